@@ -1,0 +1,71 @@
+"""Operations on several Values. Each makes one node, however many inputs it has."""
+
+from collections.abc import Iterable, Sequence
+
+from engine import ops
+from engine.value import Value, apply, as_value, as_values, new_node
+
+
+def dot(
+    ws: Iterable[Value | float], xs: Iterable[Value | float], bias: Value | float = 0.0
+) -> Value:
+    """w·x + b, the weighted sum inside a neuron. Its inputs are (*ws, *xs, bias).
+
+    >>> dot([1, 2], [3, 4], bias=5).data
+    16.0
+    """
+    [z] = affine([(as_values(ws), as_value(bias))], as_values(xs))
+    return z
+
+
+def affine(rows: Iterable[tuple[Sequence[Value], Value]], xs: Sequence[Value]) -> list[Value]:
+    """Wx + b: a `dot` for each row of (weights, bias), with x's numbers read only once."""
+    x_data = [x.data for x in xs]
+    zs = []
+    for ws, bias in rows:
+        if len(ws) != len(xs):
+            raise ValueError(f"{len(ws)} weights need {len(ws)} inputs, got {len(xs)}")
+        w_data, b = [w.data for w in ws], bias.data
+        z = ops.DOT.forward(w_data, x_data, b)
+        local_grads = ops.DOT.derivatives(w_data, x_data, b, z)
+        zs.append(new_node(z, ops.DOT, (*ws, *xs, bias), local_grads))
+    return zs
+
+
+def total(values: Iterable[Value | float]) -> Value:
+    """The sum. Python's `sum` works too, but makes a node for every term.
+
+    >>> total([1, 2, 3]).data
+    6.0
+    """
+    return apply(ops.TOTAL, list(values) or [0.0])
+
+
+def mean(values: Iterable[Value | float]) -> Value:
+    """The average.
+
+    >>> mean([1, 2, 3]).data
+    2.0
+    """
+    if not (values := list(values)):
+        raise ValueError("mean needs at least 1 value, got 0")
+    return apply(ops.MEAN, values)
+
+
+def maximum(a: Value | float, b: Value | float) -> Value:
+    """The larger of two. At a tie each gets half of the gradient."""
+    return apply(ops.MAXIMUM, (a, b))
+
+
+def minimum(a: Value | float, b: Value | float) -> Value:
+    """The smaller of two. At a tie each gets half of the gradient."""
+    return apply(ops.MINIMUM, (a, b))
+
+
+def pick(values: Iterable[Value | float], index: Value | float) -> Value:
+    """values[index] as a node, so that the index may be a Value too.
+
+    >>> pick([10, 20, 30], Value(1)).data
+    20.0
+    """
+    return apply(ops.PICK, (*values, index))

@@ -1,0 +1,40 @@
+"""Small neural networks made of `engine.Value`s. Read `layers.py` first."""
+
+import importlib
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from nn.inference import accuracy, predict, predict_proba
+from nn.layers import MLP, Layer, Neuron
+from nn.losses import binary_cross_entropy, cross_entropy, log_softmax, mse, softmax
+from nn.module import Module
+from nn.optimizers import SGD, Adam
+from nn.training import History, fit
+
+__all__ = [
+    "MLP",
+    "SGD",
+    "Adam",
+    "History",
+    "Layer",
+    "Module",
+    "Neuron",
+    "accuracy",
+    "binary_cross_entropy",
+    "cross_entropy",
+    "fit",
+    "log_softmax",
+    "mse",
+    "predict",
+    "predict_proba",
+    "softmax",
+]
+
+if TYPE_CHECKING:
+    from nn import xor as xor
+else:
+
+    def __getattr__(name: str) -> ModuleType:
+        if name in ("plot", "xor"):  # loaded on first use: one needs matplotlib, one is a program
+            return importlib.import_module(f"nn.{name}")
+        raise AttributeError(f"module 'nn' has no attribute {name!r}")

@@ -1,0 +1,165 @@
+"""Optimizers: rules that turn gradients into changes of the weights."""
+
+import math
+from collections.abc import Callable, Iterable
+from itertools import chain, repeat
+
+from engine import Value
+from nn.checks import within
+
+
+class Optimizer:
+    """Applies a rule to each parameter.
+
+    The rule is a function of plain floats, so `fit(jit=True)` can compile that same function:
+    `rule(weight, grad, *memory, step, *settings)` gives the new `(weight, *memory)`.
+    """
+
+    rule: Callable[..., tuple[float, ...]]
+
+    def __init__(self, params: Iterable[Value], lr: float, memories: int) -> None:
+        self.params = list(dict.fromkeys(params))  # listed twice, a parameter still moves once
+        if not self.params:
+            raise ValueError("the optimizer got 0 parameters; pass model.parameters()")
+        for p in self.params:
+            if not isinstance(p, Value) or p.op is not None:
+                raise TypeError(f"a parameter must be a leaf Value, not a result, got {p!r:.60}")
+        self.lr = lr
+        self.steps = 0
+        self.memory = [[0.0] * len(self.params) for _ in range(memories)]
+        self.settings()  # refuses a bad setting now, not at the first step
+
+    def settings(self) -> tuple[float, ...]:
+        """The checked settings, in the order in which `rule` takes them."""
+        raise NotImplementedError
+
+    def zero_grad(self) -> None:
+        """Forget the gradients. Without this, the next `backward()` adds to them."""
+        for p in self.params:
+            p.grad = 0.0
+
+    def step(self) -> None:
+        """Move every parameter by its gradient, or none if one would become nan or inf."""
+        weights, grads = [p.data for p in self.params], [p.grad for p in self.params]
+        shared = map(repeat, (self.steps + 1.0, *self.settings()))
+        updates = list(map(self.rule, weights, grads, *self.memory, *shared))
+        if not all(map(math.isfinite, chain.from_iterable(updates))):
+            pairs = zip(self.params, updates, strict=True)
+            culprit = next(p for p, new in pairs if not all(map(math.isfinite, new)))
+            raise diverged(f"the update of {culprit!r} is not finite")
+        new_weights, *memory = map(list, zip(*updates, strict=True))
+        self.commit(new_weights, memory, self.steps + 1)
+
+    def commit(self, weights: list[float], memory: list[list[float]], steps: int) -> None:
+        """Store the outcome of whole steps. Ctrl-C cannot leave half of it stored."""
+
+        def store() -> None:
+            for p, weight in zip(self.params, weights, strict=True):
+                p.data = weight
+            self.memory, self.steps = memory, steps
+
+        try:
+            store()
+        except KeyboardInterrupt:
+            store()
+            raise
+
+
+class SGD(Optimizer):
+    """Gradient descent: w ← w - lr · ∂L/∂w. Momentum and weight decay follow torch's SGD.
+
+    >>> w = Value(3)
+    >>> (w * w).backward()
+    >>> SGD([w], lr=0.25).step()
+    >>> w.data
+    1.5
+    """
+
+    def __init__(
+        self, params: Iterable[Value], lr: float, momentum: float = 0, weight_decay: float = 0
+    ) -> None:
+        self.momentum, self.weight_decay = momentum, weight_decay
+        super().__init__(params, lr, memories=1)
+
+    def settings(self) -> tuple[float, ...]:
+        return (
+            within("lr", self.lr),
+            within("momentum", self.momentum),
+            within("weight_decay", self.weight_decay),
+        )
+
+    @staticmethod
+    def rule(
+        weight: float,
+        grad: float,
+        velocity: float,
+        step: float,
+        lr: float,
+        momentum: float,
+        weight_decay: float,
+    ) -> tuple[float, float]:
+        velocity = momentum * velocity + (grad + weight_decay * weight)
+        return weight - lr * velocity, velocity
+
+
+class Adam(Optimizer):
+    """Descent with a step size for each weight, from running averages of its gradient.
+
+    It follows torch's AdamW: weight decay shrinks the weight and stays out of the averages.
+
+    >>> w = Value(3)
+    >>> (w * w).backward()
+    >>> Adam([w], lr=0.25).step()  # the first step is lr long, whatever the gradient's size
+    >>> round(w.data, 6)
+    2.75
+    """
+
+    def __init__(
+        self,
+        params: Iterable[Value],
+        lr: float = 0.001,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 0,
+    ) -> None:
+        self.betas, self.eps, self.weight_decay = betas, eps, weight_decay
+        super().__init__(params, lr, memories=2)
+
+    def settings(self) -> tuple[float, ...]:
+        if self.eps == 0:
+            raise ValueError("eps must be above 0, got 0: a gradient of 0 would give 0 / 0")
+        beta1, beta2 = self.betas
+        return (
+            within("lr", self.lr),
+            within("betas[0]", beta1, below=1),
+            within("betas[1]", beta2, below=1),
+            within("eps", self.eps),
+            within("weight_decay", self.weight_decay),
+        )
+
+    @staticmethod
+    def rule(
+        weight: float,
+        grad: float,
+        mean: float,
+        square: float,
+        step: float,
+        lr: float,
+        beta1: float,
+        beta2: float,
+        eps: float,
+        weight_decay: float,
+    ) -> tuple[float, float, float]:
+        mean += (grad - mean) * (1.0 - beta1)
+        square = beta2 * square + (1.0 - beta2) * grad * grad
+        # Both averages start at 0, so the early ones are too small; 1 - beta**step makes up for it.
+        size = math.sqrt(square * (1.0 / (1.0 - beta2**step))) + eps
+        change = lr / (1.0 - beta1**step) * mean / size
+        return weight * (1.0 - lr * weight_decay) - change, mean, square
+
+
+def diverged(cause: str) -> FloatingPointError:
+    return FloatingPointError(
+        f"training diverged: {cause}. The weights are the last finite ones; "
+        "lower the learning rate or scale the data"
+    )

@@ -1,0 +1,37 @@
+"""Learn XOR from random weights. Run it with `python -m nn.xor`, and copy it to start your own."""
+
+import argparse
+
+import nn
+
+X = [[0, 0], [0, 1], [1, 0], [1, 1]]
+Y = [0, 1, 1, 0]
+
+
+def train(seed: int = 0) -> tuple[nn.MLP, nn.History]:
+    """Fit a new network to the truth table, with softmax cross-entropy."""
+    # Two hidden units can do XOR, but often get stuck. With eight, some pair starts out well.
+    model = nn.MLP(2, [8, 2], activation="tanh", seed=seed)
+    optimizer = nn.SGD(model.parameters(), lr=0.5, momentum=0.8)
+    history = nn.fit(model, X, Y, loss=nn.cross_entropy, optimizer=optimizer, epochs=60)
+    return model, history
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m nn.xor", description="Learn XOR.")
+    parser.add_argument("--seed", type=int, default=0, help="picks the starting weights")
+    args = parser.parse_args()
+
+    model, history = train(args.seed)
+    print(model, "\n\nepoch    loss")
+    for epoch in (1, *range(10, len(history.loss) + 1, 10)):
+        print(f"{epoch:5}  {history.loss[epoch - 1]:.4f}")
+
+    print("\nx0 x1  XOR  predicted    P(0)    P(1)")
+    rows = zip(X, Y, nn.predict(model, X), nn.predict_proba(model, X), strict=True)
+    for (x0, x1), target, predicted, (p0, p1) in rows:
+        print(f"{x0:2} {x1:2}  {target:3}  {predicted:9}  {p0:.4f}  {p1:.4f}")
+
+
+if __name__ == "__main__":
+    main()
