@@ -18,17 +18,21 @@ def dot(
     return z
 
 
-def affine(rows: Iterable[tuple[Sequence[Value], Value]], xs: Sequence[Value]) -> list[Value]:
+def affine(
+    rows: Iterable[tuple[Sequence[Value], Value | None]], xs: Sequence[Value]
+) -> list[Value]:
     """Wx + b: a `dot` for each row of (weights, bias), with x's numbers read only once."""
-    x_data = [x.data for x in xs]
+    op, forward, derivatives = ops.DOT, ops.DOT.forward, ops.DOT.derivatives
+    x_data, n = [x.data for x in xs], len(xs)
     zs = []
     for ws, bias in rows:
-        if len(ws) != len(xs):
-            raise ValueError(f"{len(ws)} weights need {len(ws)} inputs, got {len(xs)}")
+        if len(ws) != n:
+            raise ValueError(f"{len(ws)} weights need {len(ws)} inputs, got {n}")
+        if bias is None:
+            bias = as_value(0.0)
         w_data, b = [w.data for w in ws], bias.data
-        z = ops.DOT.forward(w_data, x_data, b)
-        local_grads = ops.DOT.derivatives(w_data, x_data, b, z)
-        zs.append(new_node(z, ops.DOT, (*ws, *xs, bias), local_grads))
+        z = forward(w_data, x_data, b)
+        zs.append(new_node(z, op, (*ws, *xs, bias), derivatives(w_data, x_data, b, z)))
     return zs
 
 

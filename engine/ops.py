@@ -158,7 +158,8 @@ COS = Op("cos", lambda x: math.cos(x) if abs(x) < inf else nan,
 TANH = Op("tanh", math.tanh, lambda x, out: (1 - out * out,), "tanh({0})", "1 − {out}²")
 SIGMOID = Op("sigmoid", sigmoid, lambda x, out: (out * (1 - out),),
              "sigmoid({0})", "{out} · (1 − {out})")
-RELU = Op("relu", lambda x: 0.0 if x <= 0 else x, lambda x, out: (step(x),),
+RELU = Op("relu", lambda x: 0.0 if x <= 0 else x,
+          lambda x, out: (1.0,) if x > 0 else (0.0,) if x <= 0 else (nan,),
           "relu({0})", "step({0})")
 STEP = Op("step", step, lambda x, out: (0.0,), "step({0})", "0")
 

@@ -15,6 +15,7 @@ Kind = Literal["input", "parameter", "constant", "result"]
 Operator = Callable[["Value", "Value | float"], "Value"]
 
 clock = itertools.count()  # stamps each node as it is made
+birth = operator.attrgetter("born")
 blank = object.__new__  # makes a node without running `__init__`
 
 
@@ -99,7 +100,7 @@ class Value:
         This is the chain rule, from the result back to the leaves. In that order a node
         has heard from all its users before it passes its own gradient on.
         """
-        results = topological_order(self, leaves=False)
+        results = results_in_order(self)
         for node in results:
             node.grad = 0.0  # what an earlier pass left here has already been passed on
         self.grad += 1.0
@@ -174,23 +175,27 @@ class Value:
         self.born = next(clock)  # a pickle may come from a process with another clock
 
 
-def topological_order(root: Value, *, leaves: bool = True) -> list[Value]:
+def topological_order(root: Value) -> list[Value]:
     """Every node that `root` was computed from, once, and after all of its own inputs.
-
-    No node can be made before its inputs are, so the order of making is such an order.
 
     >>> a = Value(2, "a")
     >>> b = (a * a).named("b")
     >>> [node.label for node in topological_order((b + a).named("c"))]
     ['a', 'b', 'c']
     """
-    found, seen = [root] if root.inputs or leaves else [], {root}
+    results = results_in_order(root)
+    return sorted({root, *(input for node in results for input in node.inputs)}, key=birth)
+
+
+def results_in_order(root: Value) -> list[Value]:
+    """The same without the leaves, which have no gradient to pass on."""
+    found, seen = [root] if root.inputs else [], {root}
     for node in found:  # the list grows as we go, so no graph is too deep
         for input in node.inputs:
-            if (input.inputs or leaves) and input not in seen:
+            if input.inputs and input not in seen:
                 seen.add(input)
                 found.append(input)
-    found.sort(key=operator.attrgetter("born"))
+    found.sort(key=birth)  # no node can be made before its inputs are
     return found
 
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import Any
 
 from engine import Value, dot
 from engine.functions import affine
-from engine.value import as_value
 from nn.checks import Seed, generator, listed, table, whole
 from nn.module import Module
 
@@ -21,7 +21,7 @@ ACTIVATIONS: dict[str, Callable[[Value], Value]] = {
     "sigmoid": Value.sigmoid,
     "relu": Value.relu,
     "step": Value.step,
-    "linear": lambda z: z,
+    "linear": operator.pos,
 }
 # These two shrink the signal that passes through them, so they start with larger weights.
 GAINS: dict[object, float] = {"relu": math.sqrt(2), "sigmoid": 2.0}
@@ -48,18 +48,15 @@ class Neuron(Module):
         limit = GAINS.get(activation, 1.0) * math.sqrt(3 / whole("n_in", n_in))
         self.w = [parameter(rng.uniform(-limit, limit), f"w[{i}]") for i in range(n_in)]
         self.b = parameter(0.0, "b") if bias else None
-        self.activation = activation
+        self.f = activation if callable(activation) else ACTIVATIONS[activation]
 
     def __call__(self, x: Inputs) -> Value:
-        return self.activate(dot(self.w, as_inputs(x), self.bias()))
+        return self.f(dot(self.w, as_inputs(x), 0.0 if self.b is None else self.b))
 
-    def bias(self) -> Value:
-        """b, or a constant 0 in a unit that has none."""
-        return as_value(0.0) if self.b is None else self.b
-
-    def activate(self, z: Value) -> Value:
-        f = self.activation
-        return ACTIVATIONS[f](z) if isinstance(f, str) else f(z)
+    @property
+    def activation(self) -> Activation:
+        """The activation's name or, for one of your own, the function."""
+        return next((name for name, f in ACTIVATIONS.items() if f is self.f), self.f)
 
     def settings(self) -> str:
         name = getattr(self.activation, "__name__", self.activation)
@@ -93,8 +90,8 @@ class Layer(Module):
         self.label_parameters("W", "b")
 
     def __call__(self, x: Inputs) -> list[Value]:
-        zs = affine([(unit.w, unit.bias()) for unit in self.neurons], as_inputs(x))
-        return list(map(Neuron.activate, self.neurons, zs))
+        zs = affine([(unit.w, unit.b) for unit in self.neurons], as_inputs(x))
+        return [unit.f(z) for unit, z in zip(self.neurons, zs, strict=True)]
 
     @classmethod
     def from_weights(cls, W: Any, b: Any = None, activation: Activation = "tanh") -> Layer:
@@ -132,7 +129,8 @@ class Layer(Module):
 
     def label_parameters(self, matrix: str, vector: str) -> None:
         for j, unit in enumerate(self.neurons):
-            unit.bias().label = f"{vector}[{j}]"
+            if unit.b is not None:
+                unit.b.label = f"{vector}[{j}]"
             for i, w in enumerate(unit.w):
                 w.label = f"{matrix}[{j}][{i}]"
 
