@@ -42,8 +42,7 @@ def training_step(library: str, sizes: list[int], rows: int) -> Callable[[], Non
         import nn
 
         model = nn.MLP(sizes[0], sizes[1:], "relu")
-    X = [[random.uniform(-1, 1) for _ in range(sizes[0])] for _ in range(rows)]
-    Y = [[random.uniform(-1, 1) for _ in range(sizes[-1])] for _ in range(rows)]
+    X, Y = points(rows, sizes[0]), points(rows, sizes[-1])
 
     def error(outputs: Any, targets: list[float]) -> Any:
         outputs = outputs if isinstance(outputs, list) else [outputs]
@@ -57,6 +56,21 @@ def training_step(library: str, sizes: list[int], rows: int) -> Callable[[], Non
             p.data -= 1e-4 * p.grad
 
     return step
+
+
+def fit_step(sizes: list[int], rows: int) -> float:
+    """The same step, left to `fit`."""
+    import nn
+
+    model = nn.MLP(sizes[0], sizes[1:], "relu", seed=0)
+    optimizer = nn.SGD(model.parameters(), 1e-4)
+    X, Y = points(rows, sizes[0]), points(rows, sizes[-1])
+    return seconds(lambda: nn.fit(model, X, Y, loss=nn.mse, optimizer=optimizer, epochs=10)) / 10
+
+
+def points(rows: int, size: int) -> list[list[float]]:
+    rng = random.Random(size)
+    return [[rng.uniform(-1, 1) for _ in range(size)] for _ in range(rows)]
 
 
 def peak_bytes(work: Callable[[], object]) -> int:
@@ -85,19 +99,25 @@ def chain(nodes: int) -> float:
 
 
 def comparisons() -> Iterator[list[str]]:
+    def beside(theirs: float, ours: float) -> str:
+        return f"{duration(ours)} ({theirs / ours:.3g}×)"
+
     libraries = ("micrograd", "gradwalk")
     theirs, ours = (in_fresh_process(__name__, "expression", name) for name in libraries)
-    times = [duration(theirs), duration(ours), f"{theirs / ours:.1f}×"]
-    yield ["25-operation expression", *times, "", ""]
+    yield ["25-operation expression", duration(theirs), beside(theirs, ours), "", ""]
     for sizes, rows in NETWORKS:
         theirs, ours = (in_fresh_process(__name__, "network", n, sizes, rows) for n in libraries)
-        times = [duration(theirs[0]), duration(ours[0]), f"{theirs[0] / ours[0]:.0f}×"]
-        peaks = [f"{theirs[1] / 1e6:.2f} MB", f"{ours[1] / 1e6:.2f} MB"]
-        yield [f"{'-'.join(map(str, sizes))} step, {rows} rows", *times, *peaks]
+        yield [
+            f"{'-'.join(map(str, sizes))} step, {rows} rows",
+            duration(theirs[0]),
+            beside(theirs[0], ours[0]),
+            beside(theirs[0], in_fresh_process(__name__, "fit_step", sizes, rows)),
+            f"{theirs[1] / 1e6:.3g} MB against {ours[1] / 1e6:.2g} MB",
+        ]
 
 
 def main() -> None:
-    header = ["Work", "micrograd", "gradwalk", "Speed-up", "micrograd's peak", "gradwalk's peak"]
+    header = ["Work", "micrograd", "gradwalk, same loop", "gradwalk, `fit`", "Peak memory, loop"]
     print_table(header, comparisons())
     size = in_fresh_process(__name__, "chain", 1_000_000)
     print(f"\nA chain of 1,000,000 additions peaks at {size:.0f} bytes a node, backward included.")

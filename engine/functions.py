@@ -1,6 +1,8 @@
 """Operations on several Values. Each makes one node, however many inputs it has."""
 
 from collections.abc import Iterable, Sequence
+from types import SimpleNamespace
+from typing import Protocol
 
 from engine import ops
 from engine.value import Value, apply, as_value, as_values, new_node
@@ -14,22 +16,26 @@ def dot(
     >>> dot([1, 2], [3, 4], bias=5).data
     16.0
     """
-    [z] = affine([(as_values(ws), as_value(bias))], as_values(xs))
+    [z] = affine([SimpleNamespace(w=as_values(ws), b=as_value(bias))], as_values(xs))
     return z
 
 
-def affine(
-    rows: Iterable[tuple[Sequence[Value], Value | None]], xs: Sequence[Value]
-) -> list[Value]:
-    """Wx + b: a `dot` for each row of (weights, bias), with x's numbers read only once."""
+class Unit(Protocol):
+    """Anything with weights and perhaps a bias, such as a neuron."""
+
+    w: list[Value]
+    b: Value | None
+
+
+def affine(units: Iterable[Unit], xs: Sequence[Value]) -> list[Value]:
+    """Wx + b: a `dot` for each unit, with x's numbers read only once."""
     op, forward, derivatives = ops.DOT, ops.DOT.forward, ops.DOT.derivatives
     x_data, n = [x.data for x in xs], len(xs)
     zs = []
-    for ws, bias in rows:
+    for unit in units:
+        ws, bias = unit.w, as_value(0.0) if unit.b is None else unit.b
         if len(ws) != n:
             raise ValueError(f"{len(ws)} weights need {len(ws)} inputs, got {n}")
-        if bias is None:
-            bias = as_value(0.0)
         w_data, b = [w.data for w in ws], bias.data
         z = forward(w_data, x_data, b)
         zs.append(new_node(z, op, (*ws, *xs, bias), derivatives(w_data, x_data, b, z)))

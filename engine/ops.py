@@ -137,7 +137,7 @@ def entry(items: Sequence[Item], index: float) -> Item:
 ADD = Op("add", operator.add, lambda a, b, out: (1.0, 1.0), "{0} + {1}", ("1", "1"))
 SUB = Op("sub", operator.sub, lambda a, b, out: (1.0, -1.0), "{0} − {1}", ("1", "−1"))
 MUL = Op("mul", operator.mul, lambda a, b, out: (b, a), "{0} · {1}", ("{1}", "{0}"))
-DIV = Op("div", operator.truediv, lambda a, b, out: (1 / b, -out / b),
+DIV = Op("div", operator.truediv, lambda a, b, out: (1.0 / b, -out / b),
          "{0} / {1}", ("1 / {1}", "−{0} / {1}²"), domain="the divisor must not be 0")
 POW = Op("pow", power, power_derivatives,
          "{0} ^ {1}", ("{1} · {0} ^ ({1} − 1)", "{out} · log({0})"),
@@ -155,11 +155,11 @@ SIN = Op("sin", lambda x: math.sin(x) if abs(x) < inf else nan,
 COS = Op("cos", lambda x: math.cos(x) if abs(x) < inf else nan,
          lambda x, out: (-math.sin(x) if abs(x) < inf else nan,), "cos({0})", "−sin({0})")
 
-TANH = Op("tanh", math.tanh, lambda x, out: (1 - out * out,), "tanh({0})", "1 − {out}²")
+TANH = Op("tanh", math.tanh, lambda x, out: (1.0 - out * out,), "tanh({0})", "1 − {out}²")
 SIGMOID = Op("sigmoid", sigmoid, lambda x, out: (out * (1 - out),),
              "sigmoid({0})", "{out} · (1 − {out})")
-RELU = Op("relu", lambda x: 0.0 if x <= 0 else x,
-          lambda x, out: (1.0,) if x > 0 else (0.0,) if x <= 0 else (nan,),
+RELU = Op("relu", lambda x: 0.0 if x <= 0.0 else x,
+          lambda x, out: (1.0,) if x > 0.0 else (0.0,) if x <= 0.0 else (nan,),
           "relu({0})", "step({0})")
 STEP = Op("step", step, lambda x, out: (0.0,), "step({0})", "0")
 

@@ -106,10 +106,10 @@ class Value:
         self.grad += 1.0
         for node in reversed(results):
             # A zero on either side closes the path, even to inf, where 0 * inf is nan.
-            if upstream := node.grad:
+            if (upstream := node.grad) != 0.0:
                 local_grads, i = node.local_grads, 0  # counting is quicker than making a zip
                 for input in node.inputs:
-                    if local := local_grads[i]:
+                    if (local := local_grads[i]) != 0.0:
                         input.grad += local * upstream
                     i += 1
 
@@ -192,7 +192,7 @@ def results_in_order(root: Value) -> list[Value]:
     found, seen = [root] if root.inputs else [], {root}
     for node in found:  # the list grows as we go, so no graph is too deep
         for input in node.inputs:
-            if input.inputs and input not in seen:
+            if input.op is not None and input not in seen:
                 seen.add(input)
                 found.append(input)
     found.sort(key=birth)  # no node can be made before its inputs are
@@ -210,7 +210,7 @@ def new_node(
     node.inputs = inputs
     node.local_grads = local_grads
     node.label = ""
-    node.kind = "result" if op else "constant"
+    node.kind = "constant" if op is None else "result"
     node.born = next(clock)
     return node
 

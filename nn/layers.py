@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -90,8 +90,8 @@ class Layer(Module):
         self.label_parameters("W", "b")
 
     def __call__(self, x: Inputs) -> list[Value]:
-        zs = affine([(unit.w, unit.b) for unit in self.neurons], as_inputs(x))
-        return [unit.f(z) for unit, z in zip(self.neurons, zs, strict=True)]
+        zs = affine(self.neurons, as_inputs(x))
+        return [unit.f(z) for unit, z in zip(self.neurons, zs)]  # noqa: B905 (one z a unit)
 
     @classmethod
     def from_weights(cls, W: Any, b: Any = None, activation: Activation = "tanh") -> Layer:
@@ -162,8 +162,8 @@ class MLP(Module):
         )
 
     def __call__(self, x: Inputs) -> list[Value]:
-        h = as_inputs(x)
-        for layer in self.layers:
+        h = self.layers[0](x)
+        for layer in self.layers[1:]:
             h = layer(h)
         return h
 
@@ -194,5 +194,10 @@ def parameter(data: float, label: str = "") -> Value:
     return Value(data, label, kind="parameter")
 
 
-def as_inputs(x: Inputs) -> list[Value]:
-    return [v if isinstance(v, Value) else Value(v, f"x[{i}]") for i, v in enumerate(listed(x))]
+def as_inputs(x: Inputs) -> Sequence[Value]:
+    """Numbers become Values named x[0], x[1], ... Another layer's outputs pass as they are."""
+    xs = listed(x)
+    for v in xs:
+        if type(v) is not Value:
+            return [v if isinstance(v, Value) else Value(v, f"x[{i}]") for i, v in enumerate(xs)]
+    return xs

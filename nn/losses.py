@@ -105,7 +105,7 @@ def surprise_derivatives(logits: Sequence[float], target: float, out: float) -> 
 
 
 def binary_surprise(logit: float, target: float) -> float:
-    if not 0 <= target <= 1:
+    if target < 0 or target > 1:
         raise ValueError
     # The same as -t·log(p) - (1 - t)·log(1 - p), rearranged so that nothing overflows.
     return max(logit, 0.0) - logit * target + math.log1p(exp(-abs(logit)))

@@ -105,6 +105,7 @@ def progress_bar(run: Run, epochs: int, wanted: bool | None) -> Iterator[Callabl
             from tqdm import tqdm  # here, so that short runs never pay for the import
 
             bar = tqdm(total=epochs * run.count, initial=rows, unit=" rows", unit_scale=True)
+            bar.mininterval = 0.25
             stack.enter_context(bar)
         if run.losses:
             status = f"epoch {len(run.losses)}/{epochs}, loss {run.losses[-1]:.4g}"

@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+import nn
+from nn.xor import X
+
+
+@pytest.fixture(params=[False], ids=["eager"])
+def jit(request):
+    return request.param
+
+
+@pytest.mark.parametrize("wrap", [lambda m: m, lambda m: lambda x: m(x)], ids=["mlp", "function"])
+def test_predictions_equal_numpy(wrap, jit):
+    model, rows = nn.MLP(3, [4, 3], seed=0), np.random.default_rng(0).normal(size=(70, 3))
+    W, U = (np.array(layer.weights) for layer in model.layers)
+    exps = np.exp(np.tanh(rows @ W.T) @ U.T)
+    expected = exps / exps.sum(1, keepdims=True)
+    np.testing.assert_allclose(nn.predict_proba(wrap(model), rows, jit=jit), expected, rtol=1e-12)
+    classes = nn.predict(wrap(model), rows, jit=jit)
+    assert classes == list(expected.argmax(1))
+    assert type(classes[0]) is int
+
+
+@pytest.mark.parametrize("activation", ["linear", "sigmoid", "step"])
+def test_a_model_with_one_output_has_two_classes(activation, jit):
+    gate = nn.Layer.from_weights([[2, 2]], [-3], activation)
+    assert nn.predict(gate, X, jit=jit) == nn.predict(gate.neurons[0], X, jit=jit) == [0, 0, 0, 1]
+    p = 1 if activation == "step" else 1 / (1 + np.exp(-1))
+    assert nn.predict_proba(gate, X, jit=jit)[3] == pytest.approx([1 - p, p])
+    assert nn.accuracy(gate, X, np.array([0, 1, 0, 1]), jit=jit) == 0.75
+
+
+@pytest.mark.parametrize(
+    ("rows", "y", "message"),
+    [
+        (X, [0, 1], "4 rows but y has 2"),
+        (X, [0, 1, 2, 0], "row 2.*0 to 1, got 2"),
+        ([[1, 2, 3]], [0], "row 0.*2 inputs, got 3"),
+    ],
+)
+def test_accuracy_refuses_bad_data(rows, y, message, jit):
+    with pytest.raises(ValueError, match=message):
+        nn.accuracy(nn.MLP(2, [2]), rows, y, jit=jit)

@@ -1,0 +1,91 @@
+import copy
+import pickle
+import random
+import statistics
+
+import numpy as np
+import pytest
+
+import nn
+from engine import Value
+
+
+def weights(model):
+    return [p.data for p in model.parameters()]
+
+
+def test_layers_always_return_lists_and_take_any_iterable():
+    model = nn.MLP(2, [3, 1, 1], seed=0)
+    [y] = model([1, 2])
+    for x in ((v for v in (1, 2)), np.array([1, 2]), (Value(1), 2)):
+        assert [v.data for v in model(x)] == [y.data]
+
+
+@pytest.mark.parametrize("model", [nn.Neuron(3), nn.Layer(3, 2), nn.MLP(3, [2, 1])], ids=repr)
+@pytest.mark.parametrize("size", [2, 4])
+def test_an_input_of_the_wrong_length_is_refused(model, size):
+    with pytest.raises(ValueError, match=f"3 inputs, got {size}"):
+        model([1] * size)
+
+
+@pytest.mark.parametrize(
+    ("build", "error", "message"),
+    [
+        (lambda: nn.Neuron(0), ValueError, "n_in must be at least 1, got 0"),
+        (lambda: nn.Layer(2, 1.5), TypeError, "n_out must be a whole number, got 1.5"),
+        (lambda: nn.MLP(2, []), ValueError, "at least 1 layer"),
+        (lambda: nn.MLP(2, [3, 1], "Relu"), ValueError, "'relu'.*got 'Relu'"),
+        (lambda: nn.MLP.from_layers([nn.Layer(2, 3), nn.Layer(4, 1)]), ValueError, "3.*takes 4"),
+        (lambda: nn.Layer.from_weights([[1, 2], [3]]), ValueError, "row 1 has size 1"),
+        (lambda: nn.Layer.from_weights([1, 2]), ValueError, r"\[\[1, 2\]\]"),
+        (lambda: nn.Layer.from_weights([[1, 2]], [1, 2]), ValueError, "1 rows but b has 2"),
+    ],
+)
+def test_a_bad_shape_is_named(build, error, message):
+    with pytest.raises(error, match=message):
+        build()
+
+
+def test_a_very_wide_neuron():
+    unit = nn.Neuron(5000, "linear")
+    unit(range(5000)).backward()
+    assert [w.grad for w in unit.w] == list(range(5000))
+    assert repr(unit) == "Neuron(5000 -> 1, linear)"
+
+
+def test_seeds_decide_the_weights():
+    assert weights(nn.MLP(2, [3], seed=1)) == weights(nn.MLP(2, [3], seed=np.int64(1)))
+    assert weights(nn.MLP(2, [3], seed=1)) != weights(nn.MLP(2, [3], seed=2))
+    random.seed(5)
+    first, second = weights(nn.MLP(2, [3])), weights(nn.MLP(2, [3]))
+    random.seed(5)
+    assert weights(nn.MLP(2, [3])) == first != second
+
+
+@pytest.mark.parametrize("activation", ["tanh", "relu", "sigmoid"])
+def test_the_signal_keeps_its_size_through_wide_layers(activation):
+    x = np.random.default_rng(0).normal(size=100)
+    outputs = nn.MLP(100, [100, 100, 100], activation, seed=0)(x)
+    assert 0.3 < statistics.stdev(v.data for v in outputs) < 2
+
+
+def test_an_activation_of_your_own():
+    layer = nn.Layer.from_weights([[2]], activation=lambda z: z * z)
+    assert layer([3])[0].data == 36
+    assert repr(layer) == "Layer(1 -> 1, <lambda>, no bias)"
+
+
+def test_parameters_are_labelled_like_the_matrices():
+    labels = [p.label for p in nn.MLP(2, [1, 1]).parameters()]
+    assert labels == ["W1[0][0]", "W1[0][1]", "b1[0]", "W2[0][0]", "b2[0]"]
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_a_copy_of_a_model_is_independent(clone):
+    model = nn.MLP(2, [3, 1], seed=0)
+    twin = clone(model)
+    twin([1, 2])[0].backward()
+    assert not any(p.grad for p in model.parameters())
+    model([1, 2])[0].backward()
+    assert [p.grad for p in twin.parameters()] == [p.grad for p in model.parameters()]
+    assert repr(twin) == repr(model)
