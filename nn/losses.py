@@ -79,7 +79,7 @@ def mse(predictions: Value | float | Numbers, targets: Value | float | Numbers) 
         raise ValueError(f"mse got {len(ps)} predictions but {len(ts)} targets")
     # A model's outputs for one row are a list, even when there is just one.
     errors = [as_value(only(p, "number a prediction")) - t for p, t in zip(ps, ts, strict=True)]
-    return mean(error**2 for error in errors)
+    return errors[0] ** 2 if len(errors) == 1 else mean(error**2 for error in errors)
 
 
 def only(x: Any, what: str) -> Any:
@@ -104,6 +104,12 @@ def surprise_derivatives(logits: Sequence[float], target: float, out: float) -> 
     return [e / whole - (i == target) for i, e in enumerate(exps)] + [0.0]
 
 
+def surprise_formulas(logits: Sequence[str], target: str, out: str) -> list[str]:
+    classes = map(str, range(len(logits)))
+    truths = [int(i == target) if target.isdigit() else f"[{target} = {i}]" for i in classes]
+    return [f"P(class {i}) − {truth}" for i, truth in enumerate(truths)] + ["0"]
+
+
 def binary_surprise(logit: float, target: float) -> float:
     if target < 0 or target > 1:
         raise ValueError
@@ -116,7 +122,7 @@ CROSS_ENTROPY = Fused(
     surprise,
     surprise_derivatives,
     lambda zs, target: f"−log softmax({', '.join(zs)})[{target}]",
-    lambda zs, target, out: [f"softmax[{i}] − [{target} = {i}]" for i in range(len(zs))] + ["0"],
+    surprise_formulas,
     domain="the target must be a class number",
     split=lambda v: (v[:-1], v[-1]),
 )

@@ -1,7 +1,9 @@
 """Learn XOR from random weights. Run it with `python -m nn.xor`, and copy it to start your own."""
 
 import argparse
+from pathlib import Path
 
+import engine
 import nn
 
 X = [[0, 0], [0, 1], [1, 0], [1, 1]]
@@ -17,9 +19,21 @@ def train(seed: int = 0) -> tuple[nn.MLP, nn.History]:
     return model, history
 
 
+def write_pictures(model: nn.MLP, folder: Path) -> None:
+    """Save the graph of one example's loss, and its backward pass to step through."""
+    loss = nn.cross_entropy(model(X[1]), Y[1])
+    model.zero_grad()
+    loss.backward()
+    folder.mkdir(parents=True, exist_ok=True)
+    engine.draw(loss).save(folder / "graph.svg")
+    engine.walk(loss).save(folder / "walk.html")
+    print(f"\nWrote {folder / 'graph.svg'} and {folder / 'walk.html'}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m nn.xor", description="Learn XOR.")
     parser.add_argument("--seed", type=int, default=0, help="picks the starting weights")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="also write two pictures here")
     args = parser.parse_args()
 
     model, history = train(args.seed)
@@ -31,6 +45,9 @@ def main() -> None:
     rows = zip(X, Y, nn.predict(model, X), nn.predict_proba(model, X), strict=True)
     for (x0, x1), target, predicted, (p0, p1) in rows:
         print(f"{x0:2} {x1:2}  {target:3}  {predicted:9}  {p0:.4f}  {p1:.4f}")
+
+    if args.out:
+        write_pictures(model, args.out)
 
 
 if __name__ == "__main__":
