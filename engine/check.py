@@ -55,17 +55,10 @@ def gradcheck(
     if not xs:
         raise ValueError("gradcheck needs a point with at least 1 number, got 0")
     values = [Value(x) for x in xs]
-    out = as_value(f(*values))
-    before = {node: node.grad for node in topological_order(out)}
-    for node in before:
-        node.grad = 0.0
-    out.backward()
-    gradient = [value.grad for value in values]
+    grads = gradients(as_value(f(*values)))
     # Each node is rounded, and its gradient says how much of that reaches the output.
-    effects = [abs(node.data * node.grad) for node in before]
+    effects = [abs(node.data * grad) for node, grad in grads.items()]
     rounding = 4 * sys.float_info.epsilon * sum(filter(math.isfinite, effects))
-    for node, grad in before.items():
-        node.grad = grad  # `f` may use a model's parameters, which are not ours to change
 
     def slope(i: int, h: float) -> float:
         above, below = (
@@ -75,8 +68,8 @@ def gradcheck(
         return (above - below) / (2 * h)
 
     rows = []
-    for i, (x, backward) in enumerate(zip(xs, gradient, strict=True)):
-        error, nudged = math.inf, math.nan
+    for i, x in enumerate(xs):
+        backward, error, nudged = grads.get(values[i], 0.0), math.inf, math.nan
         for h in (NUDGE, NUDGE * abs(x)):  # the second suits a tiny or a huge x
             with suppress(ValueError, ZeroDivisionError):  # the nudge left the domain
                 estimate = slope(i, h)
@@ -86,3 +79,16 @@ def gradcheck(
         agrees = abs(backward - nudged) <= tolerance * abs(nudged) + error
         rows.append(Comparison(x, backward, nudged, agrees))
     return GradCheck(tuple(rows))
+
+
+def gradients(root: Value) -> dict[Value, float]:
+    """Each node's gradient from one backward pass, leaving every `grad` as it was."""
+    before = {node: node.grad for node in topological_order(root)}
+    try:
+        for node in before:
+            node.grad = 0.0
+        root.backward()
+        return {node: node.grad for node in before}
+    finally:
+        for node, grad in before.items():
+            node.grad = grad

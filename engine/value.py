@@ -59,13 +59,13 @@ def binary(op: Op) -> tuple[Operator, Operator]:
 def comparison(test: Callable[[float, float], bool]) -> Callable[[Value, object], bool]:
     """The method that compares two numbers. It makes no node."""
 
-    def method(a: Value, b: Any) -> Any:
+    def compare(a: Value, b: Any) -> Any:
         try:
             return test(a.data, as_value(b).data)
         except TypeError:
             return NotImplemented
 
-    return method
+    return compare
 
 
 class Value:

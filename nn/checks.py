@@ -96,9 +96,3 @@ def check_same_shape(items: list[Any], name: str, unit: str) -> None:
     for i, size in enumerate(map(shape, items)):
         if size != first:
             raise ValueError(f"{name} is ragged: {unit} {i} has size {size}, {unit} 0 has {first}")
-
-
-def at_row(i: int, error: Exception) -> None:
-    """Make an error say which row of the data caused it."""
-    if type(error) in (ValueError, TypeError, ZeroDivisionError) and error.args:
-        error.args = (f"row {i}: {error.args[0]}", *error.args[1:])

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from engine import Value, ops
+from engine.errors import on_row
 from engine.value import as_values
 from nn import checks
 from nn.losses import softmax
@@ -55,11 +56,8 @@ def probabilities(outputs: Any) -> list[Value]:
 
 def evaluate(f: Callable[[Any], Sequence[Value]], X: Any, jit: bool) -> list[list[float]]:
     """The numbers that `f` gives for each row."""
-    results = []
-    for i, x in enumerate(checks.table(X, "X")):
-        try:
-            results.append([value.data for value in f(x)])
-        except Exception as error:
-            checks.at_row(i, error)
-            raise
-    return results
+    if jit:
+        from nn import native  # here, because it needs numba
+
+        return native.evaluate(f, X)
+    return [[v.data for v in on_row(i, f, x)] for i, x in enumerate(checks.table(X, "X"))]

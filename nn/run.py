@@ -1,10 +1,12 @@
 """One run of gradient descent: the batches, the steps, and the loss of each epoch."""
 
 import math
+from array import array
 from collections.abc import Callable, MutableSequence, Sequence
 from typing import Any
 
 from engine import Value
+from engine.errors import on_row
 from nn import checks
 from nn.module import Module
 from nn.optimizers import Optimizer, diverged
@@ -45,11 +47,15 @@ class Run:
         self.parameters = list(dict.fromkeys([*optimizer.params, *model.parameters()]))
         self.count = len(data[0])
         self.batch_size = min(batch_size, self.count)
-        self.order: Any = list(range(self.count))
         self.state = checks.generator(seed).randrange(1, PRIME)
         self.losses: list[float] = []  # one for each finished epoch
         self.position = 0  # how many rows of this epoch are done,
         self.total = 0.0  # and the sum of their losses
+        self.prepare()
+        self.order: Any = range(self.count)
+        if self.batch_size < self.count:
+            self.order = array("i", self.order)
+            self.reshuffle()
 
     @classmethod
     def check(cls, X: Any, y: Any, prefix: str = "") -> Examples:
@@ -59,14 +65,23 @@ class Run:
 
     def advance(self, epochs: int) -> None:
         """Train for a moment, but not past the end of epoch number `epochs`. Here: one step."""
-        if self.position == 0 and self.batch_size < self.count:
-            self.state = shuffle(self.order, self.count, self.state)
         batch = self.order[self.position : self.position + self.batch_size]
         self.total += self.step(batch)
         self.position += len(batch)
         if self.position == self.count:
             self.losses.append(self.total / self.count)
             self.position, self.total = 0, 0.0
+            if self.batch_size < self.count:
+                self.reshuffle()
+
+    def reshuffle(self) -> None:
+        self.state = shuffle(self.order, self.count, self.state)
+
+    def prepare(self) -> None:
+        """Get ready for the first step. Plain Python has nothing to get ready,"""
+
+    def refresh(self) -> None:
+        """and nothing to bring up to date after the user's own code has run."""
 
     def step(self, batch: Sequence[int]) -> float:
         """One step down the batch's mean loss. Returns the sum of its losses."""
@@ -88,14 +103,14 @@ class Run:
         return sum(self.row_loss(data, i).data for i in range(count)) / count
 
     def row_loss(self, data: Examples, i: int) -> Value:
-        try:
-            return self.example_loss(data[0][i], data[1][i])
-        except Exception as error:
-            checks.at_row(i, error)
-            raise
+        return on_row(i, example_loss, self.model, self.loss, *self.example(data, i))
 
-    def example_loss(self, x: Any, target: Any) -> Value:
-        loss = self.loss(self.model(x), target)
-        if not isinstance(loss, Value):
-            raise TypeError(f"the loss must be one Value, got {type(loss).__name__} {loss!r:.60}")
-        return loss
+    def example(self, data: Examples, i: int) -> Sequence[Any]:
+        return data[0][i], data[1][i]
+
+
+def example_loss(model: Module, loss: Loss, x: Any, target: Any) -> Value:
+    result = loss(model(x), target)
+    if not isinstance(result, Value):
+        raise TypeError(f"the loss must be one Value, got {type(result).__name__} {result!r:.60}")
+    return result

@@ -64,6 +64,10 @@ def fit(
     [0, 0, 0, 1]
     """
     kind = Run
+    if jit:
+        from nn.native import NativeRun  # here, because it needs numba
+
+        kind = NativeRun
     epochs = whole("epochs", epochs, least=0)
     data = kind.check(X, y)
     if validation is not None:
@@ -86,6 +90,7 @@ def fit(
                     history.val_loss.append(run.mean_loss(validation))
                 if on_epoch:
                     on_epoch(history)
+                    run.refresh()
             report()
     return history
 

@@ -5,7 +5,7 @@ import nn
 from nn.xor import X
 
 
-@pytest.fixture(params=[False], ids=["eager"])
+@pytest.fixture(params=[False, True], ids=["eager", "jit"])
 def jit(request):
     return request.param
 

@@ -13,7 +13,7 @@ from nn.run import shuffle
 from nn.xor import X, Y
 
 
-@pytest.fixture(params=[False], ids=["eager"])
+@pytest.fixture(params=[False, True], ids=["eager", "jit"])
 def jit(request):
     return request.param
 

@@ -115,7 +115,9 @@ def test_labels_are_shown_as_typed(label, layout):
 @example("x" * 100_000)
 def test_any_label_gives_a_valid_picture_and_stepper(label):
     x = Value(1, label)
-    assert (printable(label) or ("v1" if label else "x")) in texts(draw(x.tanh().named("y"), local_grads=True))
+    assert (printable(label) or ("v1" if label else "x")) in texts(
+        draw(x.tanh().named("y"), local_grads=True)
+    )
     assert walk(x.tanh())._repr_html_().encode().count(b"</script>") == 2
 
 

@@ -1,0 +1,30 @@
+"""Helpers that make an error say more."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+
+@contextmanager
+def needs_extra(extra: str, feature: str) -> Iterator[None]:
+    """Add the install command to an import that fails inside this block."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise ImportError(
+            f"{feature} needs {error.name}, which is not installed. "
+            f'In your clone of gradwalk, run: pip install ".[{extra}]"',
+            name=error.name,
+        ) from error
+
+
+def on_row(i: int, f: Callable[..., Result], *arguments: object) -> Result:
+    """Call `f`. If it fails, the error also says which row of the data it was given."""
+    try:
+        return f(*arguments)
+    except (ValueError, TypeError, ZeroDivisionError) as error:
+        if len(error.args) == 1 and isinstance(error.args[0], str):
+            error.args = (f"row {i}: {error.args[0]}",)
+        raise

@@ -1,0 +1,105 @@
+"""Compile a kernel around the rules that it is to run, and keep the result on disk."""
+
+import ctypes
+import hashlib
+import math
+import operator
+from pathlib import Path
+from types import CellType, CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numba
+from numba.core.errors import NumbaError
+from numba.extending import is_jitted
+
+from engine import ops
+from engine.jit import simd
+from engine.jit.record import ReplayError
+from engine.jit.state import names_in, variables
+
+# Like NumPy, give inf or nan where Python would raise; and let a·b + c be one instruction.
+OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}}
+INLINED = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+NATIVE: dict[object, object] = {
+    ops.exp: simd.exp,
+    ops.power: operator.pow,
+    math.exp: simd.exp,
+    math.tanh: simd.tanh,
+    math.log: simd.log,
+}
+SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+EDITION = hashlib.sha256(SOURCES).hexdigest()
+
+
+class Native:
+    """A compiled function. Python calls it with NumPy arrays where it takes pointers."""
+
+    def __init__(self, function: Any) -> None:
+        self.function, self.address = function, int(function.address)
+        kinds = function.ctypes.argtypes
+        plain = [kind if kind is ctypes.c_int64 else ctypes.c_void_p for kind in kinds]
+        self.call = ctypes.CFUNCTYPE(ctypes.c_int64, *plain)(self.address)
+
+    def __call__(self, *arguments: Any) -> int:
+        return int(self.call(*[a if type(a) is int else a.ctypes.data for a in arguments]))
+
+
+compiled: dict[str, Native] = {}
+
+
+def build(template: Any, signature: Any, about: str = "", **rules: object) -> Native:
+    """`template` as a C function, in which the names of `rules` mean those rules."""
+    own = None if template.__module__.startswith("engine.jit") else fingerprint(template)
+    key = hashlib.sha256(repr([EDITION, template.__qualname__, fingerprint(rules), own]).encode())
+    name = f"{template.__name__}_{key.hexdigest()[:24]}"
+    if name not in compiled:
+        try:
+            kernel = rebuilt(template, rules)
+            kernel.__qualname__ = name  # numba's cache goes by name, and cannot see the rules
+            compiled[name] = Native(numba.cfunc(signature, cache=True, **OPTIONS)(kernel))
+        except (NumbaError, RecursionError) as error:
+            raise ReplayError(
+                f"jit cannot compile {about}. Write its rules with arithmetic, `if` and the "
+                "math module, which numba understands, or go without jit"
+            ) from error
+    return compiled[name]
+
+
+def rebuilt(f: FunctionType, overrides: dict[str, object]) -> FunctionType:
+    """A copy of `f` in which every function that it uses is one that numba can call."""
+    code = f.__code__
+    scope = {name: native(used, code) for name, used in {**variables(f), **overrides}.items()}
+    cells = tuple(CellType(scope[name]) for name in code.co_freevars)
+    return FunctionType(code, {**scope, "__name__": f.__module__}, None, f.__defaults__, cells)
+
+
+def native(used: Any, user: CodeType) -> Any:
+    if used is math:
+        module = ModuleType("math")
+        wanted = [name for name in names_in(user) if name in vars(math)]
+        vars(module).update({name: native(vars(math)[name], user) for name in wanted})
+        return module
+    used = NATIVE.get(used, used) if callable(used) else used
+    if isinstance(used, FunctionType):
+        return numba.njit(**OPTIONS, **INLINED)(rebuilt(used, {}))
+    return used
+
+
+def fingerprint(used: Any, names: tuple[str, ...] = (), outer: tuple[int, ...] = ()) -> object:
+    """All that decides the native code. numba freezes a rule's globals, so they count too."""
+    if id(used) in outer:
+        return "itself"
+    outer += (id(used),)
+    if isinstance(used, dict):
+        return [(key, fingerprint(item, names, outer)) for key, item in used.items()]
+    if isinstance(used, FunctionType):
+        parts = {"code": used.__code__, "defaults": used.__defaults__, **variables(used)}
+        return fingerprint(parts, names_in(used.__code__), outer)
+    if isinstance(used, CodeType):
+        return used.co_code, used.co_names, [fingerprint(c, (), outer) for c in used.co_consts]
+    if isinstance(used, ModuleType):
+        parts = {name: vars(used)[name] for name in names if name in vars(used)}
+        return used.__name__, fingerprint(parts, names, outer)
+    if is_jitted(used):
+        return fingerprint(used.py_func, (), outer)
+    return (used.dtype, used.shape, used.tobytes()) if hasattr(used, "flags") else repr(used)

@@ -1,0 +1,125 @@
+"""The training loop in native code: batches, both passes and the optimizer, step after step."""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numba import int32, int64, types
+
+from engine.jit import kernels
+from engine.jit.compiler import build
+from engine.jit.kernels import execute
+from engine.jit.program import Program, assemble
+from engine.jit.record import Arrays
+from engine.jit.simd import FLOATS, INTS, gather
+from engine.jit.tape import Tape
+
+ORDER = types.CPointer(int32)
+SIGNATURE = int64(FLOATS, FLOATS, INTS, INTS, FLOATS, FLOATS, ORDER, INTS, INTS, FLOATS, int64)
+
+shuffle: Any = None  # `compiler.build` supplies it
+
+
+def descend(
+    data: Any,
+    grads: Any,
+    passes: Any,
+    updates: Any,
+    X: Any,
+    y: Any,
+    order: Any,
+    layout: Any,
+    cursor: Any,
+    totals: Any,
+    steps: int,
+) -> int:
+    """Take up to `steps` steps, and say how many went well. See `Descent` for the arguments."""
+    count, batch, x_size, y_size, rows = gather(layout, (0, 1, 2, 3, 4), 0)
+    inputs, loss, shared, size, step_number = gather(layout, (5, 6, 7, 8, 9), 0)
+    for step in range(steps):
+        position, state, epoch = gather(cursor, (0, 1, 2), 0)
+        end, total, fine = min(position + batch, count), 0.0, True
+        for start in range(position, end, rows):
+            live = min(rows, end - start)
+            if step == 0 or min(batch, rows) < count:  # else the same rows are still in place
+                for lane in range(rows):
+                    i = start + min(lane, live - 1)  # spare lanes repeat a row
+                    i = order[i] if batch < count else i
+                    for k in range(x_size):
+                        data[inputs + k * rows + lane] = X[i * x_size + k]
+                    for k in range(y_size):
+                        data[inputs + (x_size + k) * rows + lane] = y[i * y_size + k]
+            for k in range(0 if start == position else shared, size):
+                grads[k] = 0.0  # the weights' gradients add up over a batch's blocks
+            for lane in range(live):
+                grads[loss + lane] = 1 / (end - position)
+            fine &= execute(data, grads, passes)
+            for lane in range(live):
+                total += data[loss + lane]
+        data[step_number] += 1
+        if not (fine and abs(total) < math.inf and execute(data, grads, updates)):
+            return step
+        totals[epoch] += total
+        cursor[0] = end % count
+        if end == count:
+            cursor[1] = shuffle(order, count, state) if batch < count else state
+            cursor[2] = epoch + 1
+    return steps
+
+
+class Descent:
+    """Lowers the mean of a tape's one output over batches of the rows of (X, y).
+
+    `rule(weight, grad, *memory, step, *settings)` gives the new `(weight, *memory)` for each
+    of the first `trained` parameters. `shuffle(order, count, state)` gives the next state.
+    """
+
+    def __init__(
+        self,
+        tape: Tape,
+        arrays: Arrays,
+        batch: int,
+        rule: Callable[..., tuple[float, ...]],
+        trained: int,
+        memories: int,
+        settings: int,
+        shuffle: Callable[..., int],
+    ) -> None:
+        program = Program(tape, tape.parameters, batch)
+        shared, size = program.shared_size, program.size
+        # After the program's own data: a copy of the shared part for each memory, then settings.
+        starts = [0, *(size + k * shared for k in range(memories))]
+        self.settings = size + memories * shared
+        self.data, self.grads = program.memory(spare=memories * shared + 1 + settings)
+        self.parameters = program.parameters
+        self.state = np.add.outer(starts, program.parameters[:trained])
+
+        shape = {"PLACES": tuple(range(1 + memories)), "SETTINGS": tuple(range(1 + settings))}
+        update = build(kernels.update, kernels.SIGNATURE, "this optimizer", rule=rule, **shape)
+        updates = []
+        places = enumerate(sorted(self.state[0].tolist()))
+        for _, run in itertools.groupby(places, lambda pair: pair[1] - pair[0]):  # neighbours
+            (_, first), *rest = run
+            fields = [1 + len(rest), self.settings, *(first + start for start in starts)]
+            updates.append([update.address, *fields])
+
+        X, y = (np.ascontiguousarray(array, float).reshape(len(array), -1) for array in arrays)
+        self.fixed = assemble(program.forward + program.backward), assemble(updates), X, y
+        layout = [len(X), batch, X.shape[1], y.shape[1], program.rows, program.inputs]
+        self.layout = np.array([*layout, *program.outputs, shared, size, self.settings], np.int64)
+        self.descend = build(descend, SIGNATURE, shuffle=shuffle)
+        self.shuffle = build(shuffle, int64(ORDER, int64, int64))
+
+    def load(
+        self, weights: Sequence[float], memory: Sequence[Sequence[float]], *settings: float
+    ) -> None:
+        """Set every parameter, the optimizer's memory, its steps so far, and its settings."""
+        self.data[self.parameters], self.data[self.settings :] = weights, settings
+        self.data[self.state[1:]] = np.reshape(memory, self.state[1:].shape)
+
+    def run(self, order: Any, cursor: Any, totals: Any, steps: int) -> int:
+        """`cursor` is (place in the epoch, random state, epoch); `totals` has each epoch's loss."""
+        arguments = *self.fixed, order, self.layout, cursor, totals, steps
+        return self.descend(self.data, self.grads, *arguments)

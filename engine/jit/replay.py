@@ -1,0 +1,142 @@
+"""A function's values and gradients over many rows."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from engine.check import gradients
+from engine.errors import on_row
+from engine.jit import kernels
+from engine.jit.compiler import build
+from engine.jit.program import Floats, Program, assemble
+from engine.jit.record import Arrays, Function, example, outputs, record
+from engine.jit.tape import Tape
+from engine.value import Value
+
+
+class Gradients(NamedTuple):
+    """What `value_and_grad` found."""
+
+    values: Floats  # f of each row
+    inputs: Floats  # inputs[r, i]: the gradient of row r's value for its input i
+    params: Floats  # for each parameter, the gradient of the sum of all the values
+
+
+def evaluate(f: Callable[..., Value | Iterable[Value]], rows: ArrayLike) -> Floats:
+    """`f(*row)` for each row: one number a row or, if `f` returns several, a row of them.
+
+    >>> evaluate(lambda a, b: a * b + 1, [[1, 2], [3, 4]])
+    array([ 3., 13.])
+    """
+    table = np.concatenate(list(Replay(lambda row: f(*row), [as_table(rows)]).blocks()))
+    return table[:, 0] if table.shape[1] == 1 else table
+
+
+def value_and_grad(
+    f: Callable[..., Value], rows: ArrayLike, params: Iterable[Value] = ()
+) -> Gradients:
+    """`f(*row)` for each row, with its gradients for the inputs and for the Values in `params`.
+
+    No `grad` changes. Each call records `f` anew, so it always sees the present numbers.
+
+    >>> slope = Value(2)
+    >>> found = value_and_grad(lambda x: slope * x * x, [1, 3], [slope])
+    >>> found.values, found.inputs[:, 0], found.params
+    (array([ 2., 18.]), array([ 4., 12.]), array([10.]))
+    """
+    params = list(params)
+    if not all(isinstance(p, Value) and p.op is None for p in params):
+        raise TypeError(f"params must be leaf Values, got {params!r:.80}")
+    place = {p: i for i, p in enumerate(dict.fromkeys(params))}
+    found = Replay(lambda row: f(*row), [as_table(rows)], list(place), backward=True).gradients()
+    return found._replace(params=found.params[[place[p] for p in params]])
+
+
+def as_table(rows: ArrayLike) -> NDArray[Any]:
+    table = np.asarray(rows)
+    if table.dtype.kind not in "biuf":
+        raise TypeError(f"rows must hold real numbers, got {table.dtype}")
+    if table.ndim not in (1, 2) or not len(table):
+        raise ValueError(f"rows must be a list or table of at least 1 row, got shape {table.shape}")
+    return table.reshape(len(table), -1).astype(float, copy=False)
+
+
+class Replay:
+    """Runs `f` on the rows of `arrays`, a block at a time. A block in trouble runs in Python."""
+
+    def __init__(
+        self,
+        f: Function,
+        arrays: Arrays,
+        parameters: Sequence[Value] = (),
+        backward: bool = False,
+        tape: Tape | None = None,
+    ) -> None:
+        self.f, self.arrays, self.parameters = f, arrays, parameters
+        tape = tape or record(f, arrays, parameters)
+        wanted = tape.inputs + tape.parameters if backward else []
+        self.program = program = Program(tape, wanted, len(arrays[0]))
+        self.data, self.grads = program.memory()
+        self.code = assemble(program.forward + program.backward)
+        self.inputs = slice(program.inputs, program.inputs + len(tape.inputs) * program.rows)
+        self.outputs = np.add.outer(np.arange(program.rows), np.array(program.outputs, np.intp))
+        self.execute = build(kernels.execute, kernels.SIGNATURE)
+
+    def run(self) -> Iterator[tuple[range, Floats | None]]:
+        """Each block's row numbers, and its outputs if all went well."""
+        count, rows = len(self.arrays[0]), self.program.rows
+        self.data[self.program.parameters] = [p.data for p in self.parameters]
+        lanes = self.data[self.inputs].reshape(-1, rows).T
+        for start in range(0, count, rows):
+            n = min(rows, count - start)
+            lanes[:n] = np.hstack([a[start : start + n].reshape(n, -1) for a in self.arrays])
+            lanes[n:] = lanes[0]  # spare lanes repeat a row, so that they cause no trouble
+            if self.program.needs_grad:
+                self.grads[:] = 0
+                self.grads[self.outputs[:n]] = 1
+            fine = self.execute(self.data, self.grads, self.code)
+            results = self.data[self.outputs[:n]]
+            yield range(start, start + n), results if fine and finite(results) else None
+
+    def blocks(self) -> Iterator[Floats]:
+        for rows, results in self.run():
+            if results is None:
+                calls = (self.call(i, example(self.arrays, i)) for i in rows)
+                results = np.array([[out.data for out in outs] for outs in calls])
+            yield results
+
+    def gradients(self) -> Gradients:
+        if len(self.program.outputs) != 1:
+            raise ValueError(f"f must return 1 Value, got {len(self.program.outputs)}")
+        [table] = self.arrays
+        found = Gradients(
+            np.empty(len(table)), np.empty(table.shape), np.zeros(len(self.parameters))
+        )
+        for rows, results in self.run():
+            inputs = self.grads[self.inputs].reshape(-1, self.program.rows).T[: len(rows)]
+            params = self.grads[self.program.parameters]
+            if results is not None and finite(inputs) and finite(params):
+                block = slice(rows.start, rows.stop)
+                found.values[block], found.inputs[block] = results[:, 0], inputs
+                found.params[:] += params
+            else:
+                for i in rows:
+                    self.add_row(found, i, [Value(x) for x in table[i]])
+        return found
+
+    def add_row(self, found: Gradients, i: int, inputs: list[Value]) -> None:
+        [out] = self.call(i, [inputs])
+        known = gradients(out)
+        grads = [known.get(leaf, 0.0) for leaf in (*inputs, *self.parameters)]
+        found.values[i], found.inputs[i] = out.data, grads[: len(inputs)]
+        with np.errstate(all="ignore"):
+            found.params[:] += grads[len(inputs) :]
+
+    def call(self, i: int, arguments: Sequence[Any]) -> Sequence[Value]:
+        return outputs(on_row(i, self.f, *arguments))
+
+
+def finite(numbers: Floats) -> bool:
+    return bool(np.isfinite(numbers).all())

@@ -1,0 +1,162 @@
+"""Arithmetic on several numbers at once, which is what a processor's SIMD lanes are for."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import float64, int64, types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+FLOATS, INTS = types.CPointer(float64), types.CPointer(int64)
+WIDTH = 8
+VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+LANE_NUMBERS = ir.VectorType(ir.IntType(32), WIDTH)
+
+
+class Lanes(types.Type):  # type: ignore[misc]
+    """Eight floats that stay in registers. numba has no such type of its own."""
+
+
+lanes = Lanes("lanes")
+register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, VECTOR))
+
+
+def instruction(signature: Any) -> Callable[[Any], Any]:
+    """Lets compiled code call a function that writes LLVM's instructions for it."""
+
+    def decorate(write: Any) -> Any:
+        def generate(context: Any, builder: Any, _: Any, packed: Any) -> Any:
+            return write(builder, *cgutils.unpack_tuple(builder, packed[0]))
+
+        def typed(_, *arguments):  # type: ignore[no-untyped-def]
+            return signature.return_type(types.StarArgTuple(signature.args)), generate
+
+        return intrinsic(typed)
+
+    return decorate
+
+
+def address(builder: Any, memory: Any, at: Any) -> Any:
+    return builder.bitcast(builder.gep(memory, [at]), VECTOR.as_pointer())
+
+
+@instruction(lanes(FLOATS, int64))
+def load(builder: Any, memory: Any, at: Any) -> Any:
+    return builder.load(address(builder, memory, at), align=8, typ=VECTOR)
+
+
+@instruction(types.none(FLOATS, int64, lanes))
+def store(builder: Any, memory: Any, at: Any, vector: Any) -> None:
+    builder.store(vector, address(builder, memory, at), align=8)
+
+
+@instruction(lanes(float64))
+def spread(builder: Any, x: Any) -> Any:
+    first = builder.insert_element(VECTOR(None), x, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, LANE_NUMBERS(None))
+
+
+@instruction(lanes(lanes, lanes, lanes))
+def add_product(builder: Any, total: Any, a: Any, b: Any) -> Any:
+    return builder.fadd(total, builder.fmul(a, b, flags=["contract"]), flags=["contract"])
+
+
+@instruction(float64(lanes))
+def across(builder: Any, vector: Any) -> Any:
+    """The sum of the lanes, by folding them in half three times."""
+    for half in (4, 2, 1):
+        upper = builder.shuffle_vector(vector, vector, LANE_NUMBERS([i ^ half for i in range(8)]))
+        vector = builder.fadd(vector, upper)
+    return builder.extract_element(vector, ir.IntType(32)(0))
+
+
+@intrinsic
+def gather(_, pointer, places, offset):  # type: ignore[no-untyped-def]
+    """tuple(pointer[place + offset] for place in places), which numba cannot compile."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        base, numbers, shift = arguments
+        ats = [builder.add(builder.extract_value(numbers, i), shift) for i in range(len(places))]
+        items = [builder.load(builder.gep(base, [at])) for at in ats]
+        return context.make_tuple(builder, signature.return_type, items)
+
+    return types.UniTuple(pointer.dtype, len(places))(pointer, places, int64), generate
+
+
+@intrinsic
+def chosen(_, slopes, which):  # type: ignore[no-untyped-def]
+    """slopes[which] as a float, where `slopes` is a tuple of any numbers, or a bare one."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if isinstance(slopes, types.List):
+            return context.compile_internal(builder, lambda s, k: s[k], signature, arguments)
+        bare = not isinstance(slopes, types.BaseTuple)
+        items = arguments[:1] if bare else cgutils.unpack_tuple(builder, arguments[0])
+        result = ir.DoubleType()(0)
+        for k, (item, kind) in enumerate(zip(items, [slopes] if bare else slopes, strict=True)):
+            wanted = builder.icmp_signed("==", arguments[1], arguments[1].type(k))
+            result = builder.select(wanted, context.cast(builder, item, kind, float64), result)
+        return result
+
+    return float64(slopes, int64), generate
+
+
+@intrinsic
+def skip(_, pointer, count):  # type: ignore[no-untyped-def]
+    """pointer + count."""
+    return pointer(pointer, int64), lambda _, builder, __, both: builder.gep(both[0], both[1:])
+
+
+@instruction(int64(int64, FLOATS, FLOATS, INTS))
+def call(builder: Any, kernel: Any, *arguments: Any) -> Any:
+    """Run the kernel that lies at an address."""
+    kind = ir.FunctionType(kernel.type, [argument.type for argument in arguments])
+    return builder.call(builder.inttoptr(kernel, kind.as_pointer()), arguments)
+
+
+# The C library's exp, tanh and log take one number at a time. These have no calls or tables,
+# so the compiler can run them across lanes. They stay within 4 units in the last place.
+
+LOG2_HIGH, LOG2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # their sum is log 2
+
+
+def two_to(k: float) -> float:
+    """2**k for a whole k, by writing k into a float's exponent."""
+    return float(np.int64(np.float64(k + (1023 + 2.0**52)).view(np.int64) << 52).view(np.float64))
+
+
+def reduced(x: float) -> tuple[float, float, float]:
+    """k, even and odd, such that exp(x) = 2**k · (even + odd) / (even - odd), after Padé."""
+    k = np.floor(x * 1.4426950408889634 + 0.5)
+    r = x - k * LOG2_HIGH - k * LOG2_LOW
+    s = r * r
+    even = 1 + s * (5 / 44 + s * (1 / 792 + s * (1 / 665280)))
+    return k, even, r * (1 / 2 + s * (1 / 66 + s * (1 / 15840)))
+
+
+def exp(x: float) -> float:
+    k, even, odd = reduced(-746.0 if x < -746 else 710.0 if x > 710 else x)
+    half = np.floor(k / 2)  # in two steps, since 2**k itself may be out of range
+    return (1 + 2 * odd / (even - odd)) * two_to(half) * two_to(k - half)
+
+
+def tanh(x: float) -> float:
+    k, even, odd = reduced(40.0 if abs(x) > 20 else 2 * abs(x))
+    less, more = two_to(k) - 1, two_to(k) + 1  # (exp(2x) - 1) / (exp(2x) + 1), multiplied out
+    return math.copysign((less * even + more * odd) / (more * even + less * odd), x)
+
+
+def log(x: float) -> float:
+    shift = 60.0 if x < 1e-300 else 0.0  # the tiniest floats have no exponent of their own
+    scaled = x * two_to(shift)
+    k = np.int32((np.float64(scaled).view(np.int64) - 0x3FE6A09E667F3BCD) >> 52)  # from sqrt(1/2)
+    m = np.int64(np.float64(scaled).view(np.int64) - (np.int64(k) << 52)).view(np.float64)
+    z = (m - 1) / (m + 1)  # log(m) = 2 (z + z³/3 + z⁵/5 + ...)
+    series = 0.0
+    for n in range(10, 0, -1):
+        series = (series + 2 / (2 * n + 1)) * (z * z)
+    out = (k - shift) * LOG2_HIGH + (2 * z + (z * series + (k - shift) * LOG2_LOW))
+    return float(out) if 0 < x < math.inf else x if x > 0 else math.nan

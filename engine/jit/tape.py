@@ -1,0 +1,112 @@
+"""`Tape`: a graph as a flat list of terms, each of which refers to earlier ones by number."""
+
+import builtins
+import math
+from collections.abc import Sequence
+from functools import reduce
+from types import FunctionType, SimpleNamespace
+from typing import Any, NamedTuple
+
+from engine import ops
+from engine.functions import maximum, pick
+from engine.jit.state import variables
+from engine.ops import Op
+from engine.value import Value, as_value, birth
+
+DETACH = Op("detach", lambda x: x, lambda x, out: (0.0,))
+
+
+class Term(NamedTuple):
+    """An operation on earlier terms, or a leaf: an "input", a "parameter" or a "constant"."""
+
+    op: Op | str
+    operands: tuple[int, ...] = ()
+    leaf: int | str = 0  # which input or parameter, or the constant in hexadecimal
+
+
+class Tape:
+    """Holds scalar operations, `pick`, and `dot` where all rows share the weights.
+
+    Any other fused operation is spelled out in those. Equal terms are stored once.
+    """
+
+    def __init__(
+        self, outputs: Sequence[Value], inputs: Sequence[Value], parameters: Sequence[Value]
+    ) -> None:
+        self.terms: list[Term] = []
+        self.numbers: dict[Term, int] = {}
+        self.term_of: dict[Value, int] = {}
+        self.sources: list[Value] = []  # the nodes that depend on an input or a parameter
+        self.unit_of: dict[int, tuple[int, ...]] = {}  # the weights that a parameter is one of
+        self.inputs = [self.leaf(v, "input", i) for i, v in enumerate(inputs)]
+        self.parameters = [self.leaf(p, "parameter", i) for i, p in enumerate(parameters)]
+        self.outputs = [self.add_graph(output) for output in outputs]
+
+    def number(self, term: Term) -> int:
+        if term not in self.numbers:
+            self.numbers[term] = len(self.terms)
+            self.terms.append(term)
+        return self.numbers[term]
+
+    def leaf(self, node: Value, kind: str, which: int | str) -> int:
+        self.term_of[node] = self.number(Term(kind, (), which))
+        return self.term_of[node]
+
+    def add_graph(self, root: Value) -> int:
+        found, seen = [root] * (root not in self.term_of), {root}
+        for node in found:
+            new = {input for input in node.inputs if input not in self.term_of} - seen
+            seen |= new
+            found += new
+        for node in sorted(found, key=birth):
+            operands = tuple([self.term_of[input] for input in node.inputs])
+            if all(self.terms[t].op == "constant" for t in operands):
+                self.leaf(node, "constant", float(node.data).hex())
+            else:
+                self.sources.append(node)
+                self.term_of[node] = self.add_node(node, operands)
+        return self.term_of[root]
+
+    def add_node(self, node: Value, operands: tuple[int, ...]) -> int:
+        op = node.op
+        assert op is not None
+        if op is ops.DOT:
+            ws, xs, bias = op.arguments(operands)
+            for unit, inputs in (((*ws, bias), xs), ((*xs, bias), ws)):
+                if inputs and self.claim(unit):
+                    return self.number(Term(op, (*unit[:-1], *inputs, bias)))
+        if op is ops.POW and self.terms[operands[1]] == Term("constant", (), (2.0).hex()):
+            return self.number(Term(ops.MUL, operands[:1] * 2))  # pow takes a row at a time
+        if op is ops.PICK or not isinstance(op, ops.Fused):
+            return self.number(Term(op, operands))
+        return self.add_graph(on_values(op.forward)(*op.arguments(node.inputs)))
+
+    def claim(self, unit: tuple[int, ...]) -> bool:
+        """Whether these weights can lie side by side in memory: a parameter has just one place."""
+        parameters = [t for t in unit if self.terms[t].op != "constant"]
+        if any(self.terms[t].op != "parameter" for t in parameters):
+            return False
+        owners = {id(owner): owner for t in parameters if (owner := self.unit_of.get(t))}
+        if owners or len(set(parameters)) < len(parameters):
+            return list(owners.values()) == [unit]
+        self.unit_of.update(dict.fromkeys(parameters, unit))
+        return True
+
+
+# A fused operation's forward rule is ordinary arithmetic. Run it on Values, with these in
+# place of the functions that only take floats, and it spells itself out as a graph.
+ON_VALUES: dict[object, object] = {
+    math: SimpleNamespace(log=ops.LOG),
+    ops.exp: ops.EXP,
+    ops.entry: pick,
+}
+BUILTINS = {
+    **vars(builtins),
+    "max": lambda values: reduce(maximum, values),
+    "sum": lambda values: reduce(Value.__add__, list(values) or [as_value(0.0)]),
+}
+
+
+def on_values(rule: Any) -> FunctionType:
+    scope = {name: ON_VALUES.get(used, used) for name, used in variables(rule).items()}
+    return FunctionType(rule.__code__, {**scope, "__builtins__": BUILTINS})
