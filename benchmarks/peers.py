@@ -29,8 +29,8 @@ def cold_and_warm(work: Callable[[], object], steps: int = 1) -> tuple[float, fl
 
 
 def many_steps(sizes: list[int], rows: int) -> int:
-    """Enough steps for one call's set-up not to count: about half a second of them."""
-    return 2_000_000_000 // (rows * sum(a * b for a, b in pairwise(sizes)) + 2000) // 2
+    """Enough steps for one call's set-up not to count: about a second of them."""
+    return 4_000_000_000 // (rows * sum(a * b for a, b in pairwise(sizes)) + 3000)
 
 
 def gradwalk(sizes: list[int], rows: int, jit: bool = True) -> tuple[float, float]:

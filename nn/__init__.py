@@ -4,17 +4,20 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from nn.embedding import Embedding
 from nn.inference import accuracy, predict, predict_proba
 from nn.layers import MLP, Layer, Neuron
 from nn.losses import binary_cross_entropy, cross_entropy, log_softmax, mse, softmax
 from nn.module import Module
 from nn.optimizers import SGD, Adam
+from nn.storage import load, save
 from nn.training import History, fit
 
 __all__ = [
     "MLP",
     "SGD",
     "Adam",
+    "Embedding",
     "History",
     "Layer",
     "Module",
@@ -23,14 +26,17 @@ __all__ = [
     "binary_cross_entropy",
     "cross_entropy",
     "fit",
+    "load",
     "log_softmax",
     "mse",
     "predict",
     "predict_proba",
+    "save",
     "softmax",
 ]
 
 if TYPE_CHECKING:
+    from nn import plot as plot
     from nn import xor as xor
 else:
 

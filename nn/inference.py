@@ -5,8 +5,9 @@ from typing import Any
 
 from engine import Value, ops
 from engine.errors import on_row
-from engine.value import as_values
+from engine.value import as_value, as_values
 from nn import checks
+from nn.layers import MLP, Layer
 from nn.losses import softmax
 
 Model = Callable[[Any], Any]
@@ -19,7 +20,8 @@ def predict_proba(model: Model, X: Any, *, jit: bool = False) -> list[list[float
     >>> predict_proba(nn.Layer.from_weights([[1.0]], activation="linear"), [[0.0]])
     [[0.5, 0.5]]
     """
-    return evaluate(lambda x: probabilities(model(x)), X, jit)
+    forward = model if jit else without_graph(model)
+    return evaluate(lambda x: probabilities(forward(x)), X, jit)
 
 
 def predict(model: Model, X: Any, *, jit: bool = False) -> list[int]:
@@ -52,6 +54,33 @@ def probabilities(outputs: Any) -> list[Value]:
     if z.op in (ops.SIGMOID, ops.STEP):  # the unit has already made it a probability
         return [1 - z, z]
     return [(-z).sigmoid(), z.sigmoid()]
+
+
+def without_graph(model: Model) -> Model:
+    """For a plain MLP, the same outputs three times as fast: the rules run on bare floats."""
+    if type(model) is not MLP or any(type(layer) is not Layer for layer in model.layers):
+        return model
+    rules: dict[object, Any] = {op.name: op.forward for op in ops.OPS} | {"linear": float}
+    layers = [
+        [
+            ([w.data for w in u.w], 0.0 if u.b is None else u.b.data, rules.get(u.activation))
+            for u in layer.neurons
+        ]
+        for layer in model.layers
+    ]
+    if any(rule is None for layer in layers for *_, rule in layer):
+        return model
+    *hidden, last = layers
+    dot, n_in, units = ops.DOT.forward, model.layers[0].n_in, model.layers[-1].neurons
+
+    def forward(x: Any) -> Any:
+        if type(x) is not list or len(x) != n_in or type(x[0]) is list:
+            return model(x)  # which knows what to say about such a row
+        for layer in hidden:
+            x = [rule(dot(ws, x, b)) for ws, b, rule in layer]  # type: ignore[misc]
+        return [u.f(as_value(dot(ws, x, b))) for u, (ws, b, _) in zip(units, last, strict=True)]
+
+    return forward
 
 
 def evaluate(f: Callable[[Any], Sequence[Value]], X: Any, jit: bool) -> list[list[float]]:

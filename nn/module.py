@@ -29,11 +29,11 @@ class Module:
 
     def parameters(self) -> list[Value]:
         """Every trainable Value, once each, in the order in which they were stored."""
-        return list(find_parameters(self))
+        return list(explore(self)[0])
 
     def named_parameters(self) -> list[tuple[str, Value]]:
         """The same, each with the attributes that lead to it, such as `layers[0].neurons[1].b`."""
-        return [(spell(route).lstrip("."), p) for p, route in find_parameters(self).items()]
+        return [(spell(route).lstrip("."), p) for p, route in explore(self)[0].items()]
 
     def zero_grad(self) -> None:
         """Forget the gradients. Without this, the next `backward()` adds to them."""
@@ -45,14 +45,15 @@ class Module:
         return f"{type(self).__name__}({', '.join(parts)})"
 
 
-def find_parameters(module: Module) -> dict[Value, Route]:
+def explore(module: Module) -> tuple[dict[Value, Route], list[Any]]:
+    """A module's parameters with the route to each, and all the parts that were looked into."""
     found: dict[Value, Route] = {}
-    entered: set[int] = set()  # a part may be shared, or point back at its owner
+    entered: dict[int, Any] = {}  # a part may be shared, or point back at its owner
 
     def search(holder: Any, route: Route) -> None:
         if id(holder) in entered:
             return
-        entered.add(id(holder))
+        entered[id(holder)] = holder
         form = ".{}" if isinstance(holder, Module) else "[{!r}]"
         for key, part in contents(holder):
             if not isinstance(part, Value):
@@ -61,7 +62,7 @@ def find_parameters(module: Module) -> dict[Value, Route]:
                 found[part] = (route, form, key)
 
     search(module, ())
-    return found
+    return found, list(entered.values())
 
 
 def contents(holder: Any) -> Iterable[tuple[Any, Any]]:

@@ -37,10 +37,12 @@ def descend(
 ) -> int:
     """Take up to `steps` steps, and say how many went well. See `Descent` for the arguments."""
     count, batch, x_size, y_size, rows = gather(layout, (0, 1, 2, 3, 4), 0)
-    inputs, loss, shared, size, step_number = gather(layout, (5, 6, 7, 8, 9), 0)
+    inputs, loss, shared, results, size, step_number = gather(layout, (5, 6, 7, 8, 9, 10), 0)
     for step in range(steps):
         position, state, epoch = gather(cursor, (0, 1, 2), 0)
         end, total, fine = min(position + batch, count), 0.0, True
+        for k in range(shared):  # the weights' gradients add up over a batch's blocks
+            grads[k] = 0.0
         for start in range(position, end, rows):
             live = min(rows, end - start)
             if step == 0 or min(batch, rows) < count:  # else the same rows are still in place
@@ -51,8 +53,8 @@ def descend(
                         data[inputs + k * rows + lane] = X[i * x_size + k]
                     for k in range(y_size):
                         data[inputs + (x_size + k) * rows + lane] = y[i * y_size + k]
-            for k in range(0 if start == position else shared, size):
-                grads[k] = 0.0  # the weights' gradients add up over a batch's blocks
+            for k in range(results, size):
+                grads[k] = 0.0
             for lane in range(live):
                 grads[loss + lane] = 1 / (end - position)
             fine &= execute(data, grads, passes)
@@ -108,7 +110,8 @@ class Descent:
         X, y = (np.ascontiguousarray(array, float).reshape(len(array), -1) for array in arrays)
         self.fixed = assemble(program.forward + program.backward), assemble(updates), X, y
         layout = [len(X), batch, X.shape[1], y.shape[1], program.rows, program.inputs]
-        self.layout = np.array([*layout, *program.outputs, shared, size, self.settings], np.int64)
+        layout += [*program.outputs, shared, program.results, size, self.settings]
+        self.layout = np.array(layout, np.int64)
         self.descend = build(descend, SIGNATURE, shuffle=shuffle)
         self.shuffle = build(shuffle, int64(ORDER, int64, int64))
 

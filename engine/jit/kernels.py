@@ -19,10 +19,12 @@ from engine.jit.simd import (
     WIDTH,
     across,
     add_product,
+    alarm,
     call,
     chosen,
     gather,
     load,
+    scatter,
     skip,
     spread,
     store,
@@ -50,18 +52,17 @@ def execute(data: Any, grads: Any, code: Any) -> bool:
 def elementwise(data: Any, grads: Any, fields: Any) -> bool:
     """Any scalar operation: forward or, if `which` names an operand, backward to that one."""
     which, count, out = gather(fields, (0, 1, 2), 0)
-    operands = gather(fields, PLACES, 3)
-    fine = True
+    operands, alarms = gather(fields, PLACES, 3), 0
     if which < 0:
         for i in range(count):
             data[out + i] = y = forward(*gather(data, operands, i))
-            fine &= abs(y) < math.inf
+            alarms |= alarm(y)
     else:
         input, places = fields[3 + which], operands + (out,)
         for i in range(count):
             local, upstream = chosen(derivatives(*gather(data, places, i)), which), grads[out + i]
             grads[input + i] += local * upstream if (local != 0) & (upstream != 0) else 0.0
-    return fine
+    return not alarms
 
 
 def or_nan(f: Callable[..., float]) -> Callable[..., float]:
@@ -128,11 +129,11 @@ def weight_gradients(data: Any, grads: Any, fields: Any) -> bool:
     """
     rows, out, x, n_out, n_in, ones = gather(fields, (0, 1, 2, 3, 4, 5), 0)
     js = skip(fields, 6)
-    for j in range(0, n_out, 2):
-        ua, ub = out + j * rows, out + min(j + 1, n_out - 1) * rows
-        for k in range(0, n_in + 1, 2):
-            xa = x + k * rows if k < n_in else ones
-            xb = xa + rows if k + 1 < n_in else ones
+    for k in range(0, n_in + 1, 2):
+        xa = x + k * rows if k < n_in else ones
+        xb = xa + rows if k + 1 < n_in else ones
+        for j in range(0, n_out, 2):
+            ua, ub = out + j * rows, out + min(j + 1, n_out - 1) * rows
             aa = ab = ba = bb = spread(0.0)
             for row in range(0, rows, WIDTH):
                 p, q = load(grads, ua + row), load(grads, ub + row)
@@ -152,12 +153,9 @@ def weight_gradients(data: Any, grads: Any, fields: Any) -> bool:
 def update(data: Any, grads: Any, fields: Any) -> bool:
     """The optimizer's rule, for `count` weights. PLACES: the weights, then each memory."""
     count, settings = fields[0], gather(data, SETTINGS, fields[1])
-    places = gather(fields, PLACES, 2)
-    fine = True
+    places, alarms = gather(fields, PLACES, 2), 0
     for i in range(count):
         old = gather(data, places, i)
         new = rule(*((old[0], grads[places[0] + i]) + old[1:] + settings))
-        for k in range(len(places)):
-            data[places[k] + i] = new[k]
-            fine &= abs(new[k]) < math.inf
-    return fine
+        alarms |= alarm(scatter(data, places, i, new))
+    return not alarms

@@ -49,10 +49,16 @@ class Program:
         self.inputs = self.allocate(tape.inputs)
 
         self.kernel = functools.cache(scalar_kernel)  # not for good: a rule's globals may change
+        self.results = self.size  # where the lanes of everything but the inputs begin
         self.forward: list[Instruction] = []
         self.backward: list[Instruction] = []
         for op, members in groups:
-            {ops.DOT: self.add_layer, ops.PICK: self.add_picks}.get(op, self.add_scalars)(members)
+            if op is ops.DOT:
+                self.add_layer(members)
+            elif op is ops.PICK:
+                self.add_picks(members)
+            else:
+                self.add_scalars(op, members)
         self.outputs = [self.in_lanes(t) for t in tape.outputs]
         self.parameters = np.array([self.shared[t] for t in tape.parameters], np.intp)
         self.backward.reverse()
@@ -123,7 +129,7 @@ class Program:
             self.add_pick(t, self.reserve(1), self.zeros, [place], stride=1)
         return start
 
-    def add_scalars(self, members: list[int]) -> None:
+    def add_scalars(self, op: Op, members: list[int]) -> None:
         operands = [[self.in_lanes(i) for i in self.terms[t].operands] for t in members]
         self.allocate(members)
 
@@ -132,7 +138,7 @@ class Program:
             wants = [i in self.needs_grad for i in self.terms[members[k]].operands]
             return [place - k * self.rows for place in operands[k]], wants
 
-        kernel = self.kernel(self.terms[members[0]].op, len(operands[0]))
+        kernel = self.kernel(op, len(operands[0]))
         for _, places in itertools.groupby(range(len(members)), run):
             first, *rest = places
             fields = [(1 + len(rest)) * self.rows, self.lanes[members[first]], *operands[first]]

@@ -108,7 +108,7 @@ def watching(varying: set[Value]) -> Iterator[None]:
         return node
 
     with RECORDING:
-        classes = [type(node) for node in nodes]
+        classes = {id(node): type(node) for node in nodes}
         plain, guard, core.blank = core.blank, look, blank  # type: ignore[assignment]
         try:
             for node in nodes:
@@ -119,8 +119,8 @@ def watching(varying: set[Value]) -> Iterator[None]:
             raise faults[0] if faults else refusal(cause) from error
         finally:
             core.blank = plain
-            for node, kind in itertools.zip_longest(nodes, classes, fillvalue=Value):
-                node.__class__ = kind  # type: ignore[assignment]
+            for node in nodes:
+                node.__class__ = classes.get(id(node), Value)
     if faults:  # the function caught it
         raise faults[0]
 
@@ -144,7 +144,7 @@ def guarded(name: str) -> property:
 
 class Watched(Value):
     __slots__ = ()
-    data, grad = guarded("data"), guarded("grad")  # type: ignore[assignment]
+    data, grad, local_grads = guarded("data"), guarded("grad"), guarded("local_grads")
 
     def detach(self) -> Value:
         return DETACH(self)

@@ -1,6 +1,7 @@
 """A function's values and gradients over many rows."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from engine.jit.compiler import build
 from engine.jit.program import Floats, Program, assemble
 from engine.jit.record import Arrays, Function, example, outputs, record
 from engine.jit.tape import Tape
-from engine.value import Value
+from engine.value import Value, as_values
 
 
 class Gradients(NamedTuple):
@@ -30,7 +31,7 @@ def evaluate(f: Callable[..., Value | Iterable[Value]], rows: ArrayLike) -> Floa
     >>> evaluate(lambda a, b: a * b + 1, [[1, 2], [3, 4]])
     array([ 3., 13.])
     """
-    table = np.concatenate(list(Replay(lambda row: f(*row), [as_table(rows)]).blocks()))
+    table = np.concatenate(list(Replay(partial(on_values, f), [as_table(rows)]).blocks()))
     return table[:, 0] if table.shape[1] == 1 else table
 
 
@@ -50,8 +51,12 @@ def value_and_grad(
     if not all(isinstance(p, Value) and p.op is None for p in params):
         raise TypeError(f"params must be leaf Values, got {params!r:.80}")
     place = {p: i for i, p in enumerate(dict.fromkeys(params))}
-    found = Replay(lambda row: f(*row), [as_table(rows)], list(place), backward=True).gradients()
+    found = Replay(partial(on_values, f), [as_table(rows)], list(place), backward=True).gradients()
     return found._replace(params=found.params[[place[p] for p in params]])
+
+
+def on_values(f: Function, row: Sequence[Value | float]) -> Any:
+    return f(*as_values(row))
 
 
 def as_table(rows: ArrayLike) -> NDArray[Any]:

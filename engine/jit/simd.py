@@ -1,5 +1,6 @@
 """Arithmetic on several numbers at once, which is what a processor's SIMD lanes are for."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -73,6 +74,12 @@ def across(builder: Any, vector: Any) -> Any:
     return builder.extract_element(vector, ir.IntType(32)(0))
 
 
+@instruction(int64(float64))
+def alarm(builder: Any, x: Any) -> Any:
+    """The bits of x - x: none for a finite x. It is the cheapest test to run across lanes."""
+    return builder.bitcast(builder.fsub(x, x), ir.IntType(64))
+
+
 @intrinsic
 def gather(_, pointer, places, offset):  # type: ignore[no-untyped-def]
     """tuple(pointer[place + offset] for place in places), which numba cannot compile."""
@@ -84,6 +91,20 @@ def gather(_, pointer, places, offset):  # type: ignore[no-untyped-def]
         return context.make_tuple(builder, signature.return_type, items)
 
     return types.UniTuple(pointer.dtype, len(places))(pointer, places, int64), generate
+
+
+@intrinsic
+def scatter(_, pointer, places, offset, items):  # type: ignore[no-untyped-def]
+    """The reverse of `gather`. It gives the items' sum, which is finite only if they all are."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        base, numbers, shift, values = arguments
+        values = cgutils.unpack_tuple(builder, values)
+        for place, value in zip(cgutils.unpack_tuple(builder, numbers), values, strict=True):
+            builder.store(value, builder.gep(base, [builder.add(place, shift)]))
+        return functools.reduce(builder.fadd, values)
+
+    return float64(pointer, places, int64, types.UniTuple(float64, len(items))), generate
 
 
 @intrinsic
@@ -120,7 +141,9 @@ def call(builder: Any, kernel: Any, *arguments: Any) -> Any:
 # The C library's exp, tanh and log take one number at a time. These have no calls or tables,
 # so the compiler can run them across lanes. They stay within 4 units in the last place.
 
-LOG2_HIGH, LOG2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # their sum is log 2
+LOG2 = math.log(2)
+LOG2_HIGH, LOG2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # the same, to more digits
+ROUNDER = 1.5 * 2.0**52  # a float this large has no fraction, so adding it rounds
 
 
 def two_to(k: float) -> float:
@@ -128,23 +151,24 @@ def two_to(k: float) -> float:
     return float(np.int64(np.float64(k + (1023 + 2.0**52)).view(np.int64) << 52).view(np.float64))
 
 
-def reduced(x: float) -> tuple[float, float, float]:
-    """k, even and odd, such that exp(x) = 2**k · (even + odd) / (even - odd), after Padé."""
-    k = np.floor(x * 1.4426950408889634 + 0.5)
-    r = x - k * LOG2_HIGH - k * LOG2_LOW
+def pade(r: float) -> tuple[float, float]:
+    """even and odd, such that exp(2r) = (even + odd) / (even - odd), for |r| ≤ log(2) / 4."""
     s = r * r
-    even = 1 + s * (5 / 44 + s * (1 / 792 + s * (1 / 665280)))
-    return k, even, r * (1 / 2 + s * (1 / 66 + s * (1 / 15840)))
+    return ((s + 210) * s + 4725) * s + 10395, ((21 * s + 1260) * s + 10395) * r
 
 
 def exp(x: float) -> float:
-    k, even, odd = reduced(-746.0 if x < -746 else 710.0 if x > 710 else x)
-    half = np.floor(k / 2)  # in two steps, since 2**k itself may be out of range
+    x = -746.0 if x < -746 else 710.0 if x > 710 else x
+    k = (x * (1 / LOG2) + ROUNDER) - ROUNDER
+    even, odd = pade((x - k * LOG2_HIGH - k * LOG2_LOW) / 2)
+    half = (k / 2 + ROUNDER) - ROUNDER  # in two steps, since 2**k itself may be out of range
     return (1 + 2 * odd / (even - odd)) * two_to(half) * two_to(k - half)
 
 
 def tanh(x: float) -> float:
-    k, even, odd = reduced(40.0 if abs(x) > 20 else 2 * abs(x))
+    size = 20.0 if abs(x) > 20 else abs(x)
+    k = (size * (2 / LOG2) + ROUNDER) - ROUNDER
+    even, odd = pade(size - k * (LOG2 / 2))
     less, more = two_to(k) - 1, two_to(k) + 1  # (exp(2x) - 1) / (exp(2x) + 1), multiplied out
     return math.copysign((less * even + more * odd) / (more * even + less * odd), x)
 

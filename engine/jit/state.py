@@ -5,7 +5,7 @@ import random
 import sys
 from collections.abc import Container, Iterator
 from functools import partial
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -14,12 +14,14 @@ from engine.value import Value
 
 LARGEST = 10_000  # a container with more items than this is taken to be data
 LIBRARIES = {"engine", "numpy", "scipy", "pandas", "matplotlib", *sys.stdlib_module_names}
+# Library code can draw from these two without our seeing how.
+GENERATORS = [("random", random.random, ()), ("numpy.random", np.random.rand, ())]
 
 
 def snapshot(f: object, parameters: Container[Value]) -> dict[str, object]:
     """What each variable and attribute within reach of `f` holds, by its path."""
     found: dict[str, object] = {}
-    waiting: list[tuple[str, Any, tuple[str, ...]]] = [("", f, ())]
+    waiting: list[tuple[str, Any, tuple[str, ...]]] = [("", f, ()), *GENERATORS]
     entered = set()
     for path, held, names in waiting:
         if isinstance(held, Value):
@@ -51,7 +53,7 @@ def parts(held: Any, names: tuple[str, ...]) -> Iterator[tuple[str, object]]:
     elif isinstance(held, ModuleType):
         yield from ((f".{name}", vars(held)[name]) for name in names if name in vars(held))
     elif hasattr(type(held), "__self__"):  # a method, such as random.random
-        yield from [(".self", held.__self__), ("", isinstance(held, MethodType) and held.__func__)]
+        yield from [("", held.__self__), (".code", getattr(held, "__func__", None))]
     elif str(getattr(held, "__module__", "")).partition(".")[0] in LIBRARIES - {"types"}:
         return
     elif isinstance(held, FunctionType):

@@ -3,15 +3,14 @@
 import builtins
 import math
 from collections.abc import Sequence
-from functools import reduce
 from types import FunctionType, SimpleNamespace
 from typing import Any, NamedTuple
 
 from engine import ops
-from engine.functions import maximum, pick
+from engine.functions import pick
 from engine.jit.state import variables
 from engine.ops import Op
-from engine.value import Value, as_value, birth
+from engine.value import Value, birth
 
 DETACH = Op("detach", lambda x: x, lambda x, out: (0.0,))
 
@@ -93,6 +92,13 @@ class Tape:
         return True
 
 
+def in_pairs(op: Op, values: Sequence[Value]) -> Value:
+    """Combine the first half with the second, and so on: a few long loops, not many short ones."""
+    while half := len(values) // 2:
+        values = [*map(op, values[:half], values[half:]), *values[2 * half :]]
+    return values[0]
+
+
 # A fused operation's forward rule is ordinary arithmetic. Run it on Values, with these in
 # place of the functions that only take floats, and it spells itself out as a graph.
 ON_VALUES: dict[object, object] = {
@@ -102,8 +108,9 @@ ON_VALUES: dict[object, object] = {
 }
 BUILTINS = {
     **vars(builtins),
-    "max": lambda values: reduce(maximum, values),
-    "sum": lambda values: reduce(Value.__add__, list(values) or [as_value(0.0)]),
+    "sum": lambda values: in_pairs(ops.ADD, list(values) or [Value(0)]),
+    # The rules take a maximum only to shift scores by it, which changes no gradient.
+    "max": lambda values: DETACH(in_pairs(ops.MAXIMUM, values)),
 }
 
 

@@ -1,0 +1,43 @@
+"""`Embedding`: a learned vector for each token."""
+
+from engine import Value, pick
+from engine.ops import entry
+from engine.value import to_float
+from nn.checks import Seed, generator, whole
+from nn.layers import parameter
+from nn.module import Module
+
+
+class Embedding(Module):
+    """A table with a row of `dim` parameters for each of `n_tokens` tokens.
+
+    Looking a row up gives what a linear layer would give for the token's one-hot vector,
+    without all the multiplying by 0.
+
+    >>> table = Embedding(5, 2, seed=0)
+    >>> [v.label for v in table(3)]
+    ['E[3][0]', 'E[3][1]']
+    """
+
+    def __init__(self, n_tokens: int, dim: int, *, seed: Seed = None) -> None:
+        rng, dim = generator(seed), whole("dim", dim)
+        self.rows = [
+            [parameter(rng.gauss(0, 0.5), f"E[{token}][{i}]") for i in range(dim)]
+            for token in range(whole("n_tokens", n_tokens))
+        ]
+
+    def __call__(self, token: Value | float) -> list[Value]:
+        if isinstance(token, Value):  # as under jit, where the choice must be part of the graph
+            return [pick(column, token) for column in zip(*self.rows, strict=True)]
+        try:
+            return list(entry(self.rows, to_float(token)))
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"an Embedding takes one token id: {error}") from None
+
+    @property
+    def weights(self) -> list[list[float]]:
+        """A copy of the table, a row for each token."""
+        return [[p.data for p in row] for row in self.rows]
+
+    def __repr__(self) -> str:
+        return f"Embedding({len(self.rows)} tokens -> {len(self.rows[0])})"

@@ -1,0 +1,146 @@
+import math
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given
+
+from engine import Op, Value, dot, jit, ops, pick
+from engine.jit.replay import Replay
+from tests import graphs
+from tests.tables import EVERY_OP, sample_inputs
+
+
+def eager(f, rows, params=()):
+    values, inputs = [], []
+    for p in params:
+        p.grad = 0.0
+    for row in rows:
+        xs = [Value(x) for x in row]
+        out = f(*xs)
+        out.backward()
+        values.append(out.data)
+        inputs.append([x.grad for x in xs])
+    return values, inputs, [p.grad for p in params]
+
+
+def assert_same_as_eager(f, rows, params=()):
+    for got, expected in zip(
+        jit.value_and_grad(f, rows, params), eager(f, rows, params), strict=True
+    ):
+        np.testing.assert_allclose(got, expected, rtol=1e-9, atol=1e-11)
+
+
+@pytest.fixture
+def natively(monkeypatch):
+    """Falling back to Python would give the right answer too, and prove nothing."""
+    monkeypatch.setattr(Replay, "call", lambda *_: pytest.fail("fell back to Python"))
+
+
+@pytest.mark.parametrize("op", EVERY_OP, ids=repr)
+def test_every_operation(op, natively):
+    rng = random.Random(0)
+    assert_same_as_eager(op, [sample_inputs(op, rng)[0] for _ in range(37)])
+
+
+@given(graphs.programs, graphs.points)
+def test_random_graphs(program, point):
+    a, b = Value(point[0]), Value(point[1])
+    rows = np.random.default_rng(0).normal(point[2], size=(11, 2))
+    assert_same_as_eager(lambda x, y: graphs.run(program, [a, x, b, y]), rows, [a, b])
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda w, x, y: dot(w[:2], [x, y], w[2]) * dot(w[:2], [y, x], w[2]),
+        lambda w, x, y: dot(w[:2], [x, y]) * dot(w[1:], [x, y]) + w[0],
+        lambda w, x, y: dot([w[0], w[0]], [x, x]) + dot([x, y], w[1:], 0.5),
+        lambda w, x, y: dot([x, y], [y, w[0] * x], x) + dot([], [], x),
+        lambda w, x, y: dot([2, w[0]], [x, 3], w[1]) + dot(w, w),
+        lambda w, x, y: dot(w[:2], [x.tanh(), y.tanh().detach()]) * w[2].detach(),
+        lambda w, x, y: pick(w, x.step() + y.step()) * pick([x, w[0], 2], 2 * y.step()),
+        lambda w, x, y: (x.relu() * w[0] ** 2).sqrt(),
+        lambda w, x, y: w[0],
+        lambda w, x, y: x,
+        lambda w, x, y: Value(2).exp(),
+    ],
+)
+def test_weights_shared_tied_and_mixed_with_inputs(f, natively):
+    w = [Value(0.3), Value(-0.8), Value(1.1)]
+    rows = np.random.default_rng(0).normal(size=(101, 2))
+    assert_same_as_eager(lambda x, y: f(w, x, y), rows, w)
+
+
+def test_many_blocks_and_several_outputs(natively):
+    x, w = np.linspace(-1, 1, 50_001), Value(3)
+    np.testing.assert_allclose(jit.evaluate(lambda x: [x * w, x.cos()], x), np.c_[3 * x, np.cos(x)])
+    assert jit.value_and_grad(lambda x: w * x * x, x, [w]).params == pytest.approx([(x * x).sum()])
+    assert w.grad == 0
+
+
+@pytest.mark.parametrize(
+    ("op", "xs"),
+    [
+        (ops.EXP, np.r_[np.linspace(-745, 709.7, 20_001), -1000, 1e-300]),
+        (ops.TANH, np.r_[np.linspace(-21, 21, 20_001), np.geomspace(1e-300, 1e300, 5001)]),
+        (ops.LOG, np.r_[np.geomspace(5e-324, 1e308, 9001), np.linspace(0.5, 2, 20_001)]),
+    ],
+)
+def test_the_fast_functions_are_within_four_ulp(op, xs, natively):
+    exact = np.array([op.forward(x) for x in xs.tolist()])
+    assert (abs(jit.evaluate(op, xs) - exact) <= 4 * np.spacing(abs(exact))).all()
+
+
+@pytest.mark.parametrize(
+    ("f", "bad", "error"),
+    [
+        (lambda x: x.log().exp(), 0, ValueError),
+        (lambda x: x.sqrt().step(), -1, ValueError),
+        (lambda x: x**0.5, -4, ValueError),
+        (lambda x: (1 / x).tanh(), 0, ZeroDivisionError),
+        (lambda x: pick([1, 2], x), 0.5, ValueError),
+    ],
+)
+def test_a_domain_fault_raises_as_in_python_even_if_later_hidden(f, bad, error):
+    for run in (jit.evaluate, jit.value_and_grad):
+        with pytest.raises(error, match="row 20: "):
+            run(f, [1] * 20 + [bad] + [1] * 20)
+
+
+def test_inf_and_nan_go_through_as_in_python():
+    w = Value(2)
+    rows = [[1], [800], [math.nan], [0], [-math.inf], [2]]
+    assert_same_as_eager(lambda x: (w * x).exp().tanh() + abs(x).sqrt(), rows, [w])
+
+
+def test_a_users_op_with_helpers_and_a_guard(capfd):
+    def gauss(x):
+        if x > 100:
+            raise ValueError("too far out")
+        return math.exp(-x * x)
+
+    bump = Op("bump", lambda x, h: h * gauss(x), lambda x, h, out: [-2 * x * out, gauss(x)])
+    assert_same_as_eager(bump, [[0.5, 2], [-1, 3]])
+    with pytest.raises(ValueError, match=r"row 1: bump.*too far out"):
+        jit.evaluate(bump, [[0, 1], [101, 1], [0, 1]])
+    assert capfd.readouterr().err == ""
+
+
+def test_a_changed_setting_is_never_stale():
+    scale, w = 1.0, Value(1)
+    leaky = Op("leaky", lambda x: scale * x, lambda x, out: scale)
+    for scale, w.data in ((2.0, 3.0), (5.0, 7.0)):
+        assert list(jit.evaluate(lambda x: leaky(x) * w, [1])) == [scale * w.data]
+
+
+def test_an_op_that_numba_cannot_compile_is_refused():
+    odd = Op("odd", lambda x: float(repr(x)[::-1].zfill(x.is_integer())), lambda x, out: 0)
+    with pytest.raises(jit.ReplayError, match=r"cannot compile Op\('odd'\).*without jit"):
+        jit.evaluate(odd, [1.0])
+
+
+@pytest.mark.parametrize(("rows", "error"), [([], ValueError), (["1"], TypeError), (1, ValueError)])
+def test_bad_rows_are_refused(rows, error):
+    with pytest.raises(error, match="rows must"):
+        jit.evaluate(abs, rows)

@@ -1,0 +1,171 @@
+"""`fit(jit=True)` gives the eager result."""
+
+import _thread
+import math
+import threading
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import nn
+from engine import Op, Value, dot, jit
+from nn.run import Run
+
+softplus = Op("softplus", lambda x: math.log1p(math.exp(x)), lambda x, out: 1 - math.exp(-out))
+rng = np.random.default_rng(0)
+POINTS, CLASSES, TOKENS = rng.normal(size=(45, 3)), np.arange(45) % 3, rng.integers(6, size=(45, 3))
+
+
+class Attention(nn.Module):
+    def __init__(self):
+        self.embed = nn.Embedding(6, 3, seed=0)
+        self.key = nn.Layer(3, 3, "linear", bias=False, seed=1)
+        self.head = nn.MLP(6, [3], seed=2)
+        self.sharpness, self.unused = Value(1), Value(1)
+
+    def __call__(self, tokens):
+        xs = [self.embed(token) for token in tokens]
+        shares = nn.softmax(self.sharpness * dot(self.key(x), xs[-1]) for x in xs)
+        return self.head([dot(shares, column) for column in zip(*xs, strict=True)] + xs[0])
+
+
+def mlp(sizes, activation="tanh", **options):
+    return lambda: nn.MLP(3, sizes, activation, seed=0, **options)
+
+
+def weighted(logits, target):
+    return -[1.0, 2.0, 0.5][target] * nn.log_softmax(logits)[target]
+
+
+def masked(logits, target):
+    return nn.cross_entropy([*logits, -math.inf], target)
+
+
+def outcome(make, X, y, loss, kind, jit, **options):
+    model = make()
+    optimizer = kind(model.parameters())
+    numbers = []
+    for _ in range(2):  # the second fit goes on from the optimizer's state
+        history = nn.fit(
+            model, X, y, loss=loss, optimizer=optimizer, epochs=3, seed=0, jit=jit, **options
+        )
+        numbers += history.loss + history.val_loss
+    state = [x for memory in optimizer.memory for x in memory]
+    weights = [x for p in model.parameters() for x in (p.data, p.grad)]
+    return [*numbers, *weights, *state, optimizer.steps]
+
+
+def sgd(params):
+    return nn.SGD(params, 0.1, momentum=0.5, weight_decay=0.01)
+
+
+def adam(params):
+    return nn.Adam(params, 0.05, weight_decay=0.1)
+
+
+@pytest.mark.parametrize(("kind", "batch_size"), [(sgd, None), (adam, 10), (sgd, 1)])
+@pytest.mark.parametrize(
+    ("make", "X", "y", "loss"),
+    [
+        (mlp([5, 3]), POINTS, CLASSES, nn.cross_entropy),
+        (mlp([150, 3], "relu", bias=False), POINTS, CLASSES, nn.cross_entropy),
+        (mlp([4, 1], "sigmoid"), POINTS, CLASSES % 2, nn.binary_cross_entropy),
+        (mlp([4, 3], softplus), POINTS, POINTS[::-1], nn.mse),
+        (mlp([3]), POINTS, CLASSES, weighted),
+        (Attention, TOKENS, CLASSES, nn.cross_entropy),
+        (lambda: nn.Embedding(6, 3, seed=0), TOKENS[:, 0], CLASSES, nn.cross_entropy),
+    ],
+    ids=["tanh", "wide", "binary", "own op", "own loss", "attention", "bigram"],
+)
+def test_native_training_equals_eager(make, X, y, loss, kind, batch_size, monkeypatch):
+    options = {"batch_size": batch_size, "validation": (X[:7], y[:7])}
+    expected = outcome(make, X, y, loss, kind, False, **options)
+    monkeypatch.setattr(Run, "step", lambda *_: pytest.fail("fell back to Python"))
+    got = outcome(make, X, y, loss, kind, True, **options)
+    np.testing.assert_allclose(got, expected, rtol=1e-9, atol=1e-12)
+
+
+@pytest.mark.parametrize("loss", [masked, lambda z, t: (z[0] * (t * 1e3)).exp().tanh() + z[1] ** 2])
+def test_steps_that_meet_inf_are_taken_in_python(loss):
+    eager, native = (
+        outcome(mlp([3]), POINTS, CLASSES, loss, sgd, jit, batch_size=2) for jit in (False, True)
+    )
+    np.testing.assert_allclose(native, eager, rtol=1e-9, atol=1e-12)
+
+
+def test_a_late_fault_leaves_the_weights_where_eager_does():
+    y, weights = np.where(np.arange(45) == 17, 3, CLASSES), []
+    for native in (False, True):
+        model = mlp([3])()
+        with pytest.raises(ValueError, match=r"row 17: .*got 3"):
+            nn.fit(model, POINTS, y, batch_size=2, seed=1, jit=native)
+        weights.append([p.data for p in model.parameters()])
+    assert weights[1] == pytest.approx(weights[0], rel=1e-9)
+    assert weights[0] != [p.data for p in mlp([3])().parameters()]
+
+
+def test_what_on_epoch_changes_takes_effect():
+    def run(jit):
+        model, settings = mlp([3])(), {"scale": 1.0}
+        optimizer = sgd(model.parameters())
+
+        def on_epoch(history):
+            settings["scale"] *= 2
+            optimizer.lr /= 3
+            model.parameters()[0].data = 0.0
+
+        def loss(logits, target):
+            return settings["scale"] * nn.cross_entropy(logits, target)
+
+        options = {"loss": loss, "optimizer": optimizer, "on_epoch": on_epoch, "jit": jit}
+        return nn.fit(model, POINTS, CLASSES, epochs=4, **options).loss
+
+    assert run(True) == pytest.approx(run(False), rel=1e-9)
+
+
+def test_a_branch_and_an_optimizers_own_step_are_refused():
+    class Clipping(nn.SGD):
+        def step(self):
+            raise NotImplementedError
+
+    model = mlp([2, 3], lambda z: z if z > 0 else 0.1 * z)()
+    with pytest.raises(jit.ReplayError, match=r"branches.*maximum"):
+        nn.fit(model, POINTS, CLASSES, jit=True)
+    with pytest.raises(jit.ReplayError, match="Clipping's own step"):
+        nn.fit(model, POINTS, CLASSES, optimizer=Clipping(model.parameters(), 0.1), jit=True)
+
+
+@pytest.mark.parametrize(
+    ("model", "cause"),
+    [
+        (lambda x: [math.sin(x[0]), 0], "works on numbers but fails on Values"),
+        (lambda x: [isinstance(x[0], float), 0], "different graph"),
+    ],
+)
+def test_a_model_that_needs_plain_numbers_is_refused(model, cause):
+    with pytest.raises(jit.ReplayError, match=cause):
+        nn.predict(model, POINTS, jit=True)
+
+
+def test_ctrl_c_stops_a_long_run_at_a_whole_step():
+    stopped, twin = mlp([3])(), mlp([3])()
+    optimizer = sgd(stopped.parameters())
+    nn.fit(stopped, POINTS, CLASSES, optimizer=optimizer, epochs=1, jit=True)
+    with pytest.raises(KeyboardInterrupt):
+        threading.Timer(0.3, _thread.interrupt_main).start()
+        nn.fit(stopped, POINTS, CLASSES, optimizer=optimizer, epochs=10**9, jit=True)
+    nn.fit(
+        twin, POINTS, CLASSES, optimizer=sgd(twin.parameters()), epochs=optimizer.steps, jit=True
+    )
+    assert [p.data for p in stopped.parameters()] == [p.data for p in twin.parameters()]
+
+
+def test_memory_stays_small_beside_the_data():
+    X, y = rng.normal(size=(500_000, 3)), np.zeros(500_000)
+    nn.fit(mlp([8, 3])(), X[:9], y[:9], epochs=1, jit=True)
+    tracemalloc.start()
+    nn.fit(mlp([8, 3])(), X, y, epochs=1, jit=True)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < X.nbytes / 10
