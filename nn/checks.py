@@ -54,6 +54,13 @@ def table(data: Any, name: str) -> list[Any]:
     return rows
 
 
+def matrix(data: Any, name: str) -> list[list[float]]:
+    rows = table(data, name)
+    if not isinstance(rows[0], list):
+        raise ValueError(f"{name} must be a list of rows, as in [{rows!s:.60}]")
+    return rows
+
+
 def paired(X: Any, y: Any, prefix: str = "") -> tuple[Any, Any]:
     X, y = (data if getattr(data, "shape", ()) else listed(data) for data in (X, y))
     if len(X) != len(y):

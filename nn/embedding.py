@@ -1,9 +1,12 @@
 """`Embedding`: a learned vector for each token."""
 
+import itertools
+from typing import Any
+
 from engine import Value, pick
 from engine.ops import entry
 from engine.value import to_float
-from nn.checks import Seed, generator, whole
+from nn.checks import Seed, generator, matrix, whole
 from nn.layers import parameter
 from nn.module import Module
 
@@ -33,6 +36,15 @@ class Embedding(Module):
             return list(entry(self.rows, to_float(token)))
         except (TypeError, ValueError) as error:
             raise type(error)(f"an Embedding takes one token id: {error}") from None
+
+    @classmethod
+    def from_weights(cls, E: Any) -> "Embedding":
+        """A table in which E[token] is that token's vector."""
+        E = matrix(E, "E")
+        table = cls(len(E), len(E[0]), seed=0)
+        for p, number in zip(table.parameters(), itertools.chain(*E), strict=True):
+            p.data = to_float(number)
+        return table
 
     @property
     def weights(self) -> list[list[float]]:

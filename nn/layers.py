@@ -10,7 +10,8 @@ from typing import Any
 
 from engine import Value, dot
 from engine.functions import affine
-from nn.checks import Seed, generator, listed, table, whole
+from engine.value import to_float
+from nn.checks import Seed, generator, listed, matrix, table, whole
 from nn.module import Module
 
 Activation = str | Callable[[Value], Value]
@@ -58,6 +59,12 @@ class Neuron(Module):
         """The activation's name or, for one of your own, the function."""
         return next((name for name, f in ACTIVATIONS.items() if f is self.f), self.f)
 
+    def label_parameters(self, weights: str, bias: str) -> None:
+        for i, w in enumerate(self.w):
+            w.label = f"{weights}[{i}]"
+        if self.b is not None:
+            self.b.label = bias
+
     def settings(self) -> str:
         name = getattr(self.activation, "__name__", self.activation)
         return f"{name}, no bias" if self.b is None else f"{name}"
@@ -96,17 +103,16 @@ class Layer(Module):
     @classmethod
     def from_weights(cls, W: Any, b: Any = None, activation: Activation = "tanh") -> Layer:
         """A layer in which W[j][i] joins input i to unit j. With no `b` it has no bias."""
-        W = table(W, "W")
-        if not isinstance(W[0], list):
-            raise ValueError(f"W must have a list of weights for each unit, as in [{W}]")
+        W = matrix(W, "W")
         biases = [] if b is None else table(b, "b")
         if b is not None and len(biases) != len(W):
             raise ValueError(f"W has {len(W)} rows but b has {len(biases)} numbers")
         layer = cls(len(W[0]), len(W), activation, bias=b is not None, seed=0)
         for j, unit in enumerate(layer.neurons):
-            unit.w = [parameter(weight) for weight in W[j]]
-            unit.b = parameter(biases[j]) if biases else None
-        layer.label_parameters("W", "b")
+            for w, number in zip(unit.w, W[j], strict=True):
+                w.data = to_float(number)
+            if unit.b is not None:
+                unit.b.data = to_float(biases[j])
         return layer
 
     @property
@@ -127,12 +133,9 @@ class Layer(Module):
         """A copy of the vector b, or None in a layer without bias."""
         return [unit.b.data for unit in self.neurons if unit.b is not None] or None
 
-    def label_parameters(self, matrix: str, vector: str) -> None:
+    def label_parameters(self, weights: str, biases: str) -> None:
         for j, unit in enumerate(self.neurons):
-            if unit.b is not None:
-                unit.b.label = f"{vector}[{j}]"
-            for i, w in enumerate(unit.w):
-                w.label = f"{matrix}[{j}][{i}]"
+            unit.label_parameters(f"{weights}[{j}]", f"{biases}[{j}]")
 
     def __repr__(self) -> str:
         return f"Layer({self.n_in} -> {self.n_out}, {self.neurons[0].settings()})"
@@ -190,7 +193,7 @@ class MLP(Module):
         return f"MLP({', '.join(map(repr, self.layers))})"
 
 
-def parameter(data: float, label: str = "") -> Value:
+def parameter(data: float, label: str) -> Value:
     return Value(data, label, kind="parameter")
 
 

@@ -1,0 +1,30 @@
+"""What the plots share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from engine.view import palette
+from nn.layers import MLP, Layer, Neuron
+
+
+def axes(ax: Axes | None, size: tuple[float, float] = (5.4, 3.8)) -> Axes:
+    if ax is None:
+        from matplotlib import pyplot  # only when a figure is ours to make
+
+        ax = pyplot.subplots(figsize=size, layout="constrained")[1]
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def colour(k: int) -> str:
+    return palette.SERIES[k % len(palette.SERIES)]
+
+
+def layers_of(model: Any, plot: str) -> Sequence[Sequence[Neuron]]:
+    if isinstance(model, MLP):
+        return [layer.neurons for layer in model.layers]
+    if isinstance(model, (Layer, Neuron)):
+        return [model.neurons if isinstance(model, Layer) else [model]]
+    raise TypeError(f"{plot} needs an MLP, a Layer or a Neuron, got {type(model).__name__}")

@@ -1,0 +1,114 @@
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+from PIL import Image
+
+import nn
+from nn.xor import X, Y
+
+layer = nn.Layer.from_weights
+RELU_XOR = nn.MLP.from_layers(
+    [layer([[1, 1], [1, 1]], [0, -1], "relu"), layer([[1, -2]], [-0.5], "linear")]
+)
+
+
+@pytest.fixture
+def ax():
+    figure = Figure()
+    yield figure.subplots()
+    figure.draw_without_rendering()
+
+
+def scattered(ax):
+    named = [c for c in ax.collections if c.get_label().startswith("class")]
+    return [c.get_offsets().tolist() for c in named]
+
+
+def legend(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def test_history(ax):
+    assert nn.plot.history(nn.History([3, 2], [4, 1]), ax=ax) is ax
+    assert [line.get_xydata().tolist() for line in ax.lines] == [[[1, 3], [2, 2]], [[1, 4], [2, 1]]]
+    assert (legend(ax), ax.get_xlabel()) == (["training", "validation"], "epoch")
+
+
+@pytest.mark.parametrize("jit", [False, True])
+def test_the_boundary_lies_where_the_logit_is_zero(ax, jit):
+    table = pd.DataFrame(X, columns=["$a", "$\\b$"])
+    model = layer([[2, 1]], [-1.2], "linear")
+    nn.plot.decision_boundary(model, table, Y, hidden_lines=True, resolution=30, ax=ax, jit=jit)
+    [line] = ax.lines
+    on_lines = [*ax.collections[0].get_paths()[0].vertices, line.get_xy1(), line.get_xy2()]
+    np.testing.assert_allclose(np.array(on_lines) @ [2, 1], 1.2, atol=1e-3)
+    red, _, blue = ax.images[0].get_array()[0, 0]
+    assert blue > red
+    assert (legend(ax), ax.get_ylabel()) == (["unit 0", "class 0", "class 1"], "$\\b$")
+
+
+def test_two_hidden_units_are_the_axes(ax):
+    nn.plot.hidden_space(RELU_XOR, X, Y, ax=ax)
+    assert scattered(ax) == [[[0, 0], [2, 1]], [[1, 0], [1, 0]]]
+
+
+def test_a_wide_layers_projection_keeps_xor_separable(ax):
+    nn.plot.hidden_space(nn.xor.train()[0], X, Y, ax=ax)
+    zeros, ones = scattered(ax)
+    assert max(x for x, _ in zeros) < min(x for x, _ in ones)
+
+
+@pytest.mark.parametrize("sizes", [[1, 2], [5, 3], [3, 2, 1]])
+def test_other_shapes_have_a_hidden_space(ax, sizes):
+    nn.plot.hidden_space(nn.MLP(2, sizes, seed=0), X, Y, ax=ax)
+    assert np.shape(scattered(ax)) == (2, 2, 2)
+
+
+def test_the_diagram_writes_weights_and_says_what_it_leaves_out(ax):
+    written = [text.get_text() for text in nn.plot.network(RELU_XOR, ax=ax).texts]
+    assert {"-2", "b = -1", "layer 1: relu"} <= set(written)
+    ax.clear()
+    written = [text.get_text() for text in nn.plot.network(nn.MLP(64, [10]), ax=ax).texts]
+    assert "inputs\nfirst 16 of 64" in written
+
+
+def test_an_embeddings_plot_keeps_distances(ax):
+    table = nn.Embedding.from_weights([[0, 0, 1], [3, 0, 1], [3, 4, 1]])
+    a, _, c = nn.plot.embedding(table, ["a", "$", "c"], ["x", "y", "x"], ax=ax).texts
+    assert np.hypot(*np.subtract(a.xy, c.xy)) == pytest.approx(5)
+    assert legend(ax) == ["x", "y"]
+
+
+@pytest.mark.parametrize(
+    ("plot", "message"),
+    [
+        (lambda: nn.plot.decision_boundary(nn.MLP(3, [2]), [[1, 2, 3]], [0]), "2 inputs"),
+        (lambda: nn.plot.decision_boundary(RELU_XOR, X, [0.5] * 4), "class number"),
+        (lambda: nn.plot.hidden_space(nn.MLP(2, [2]), X, Y), "hidden layer"),
+        (lambda: nn.plot.embedding(nn.Embedding(3, 2), ["a"]), "3 tokens"),
+    ],
+)
+def test_what_cannot_be_plotted_is_named(plot, message):
+    with pytest.raises(ValueError, match=message):
+        plot()
+
+
+def test_the_animation_trains_as_fit_does_and_plays_offline(page, tmp_path):
+    filmed, plain = nn.MLP(2, [2, 2], seed=0), nn.MLP(2, [2, 2], seed=0)
+    animation = nn.plot.training(filmed, X, Y, epochs=20, frames=3)
+    assert animation.history == nn.fit(plain, X, Y, epochs=20)
+    assert filmed.layers[0].weights == plain.layers[0].weights
+    animation.save(tmp_path / "run.gif")
+    with Image.open(tmp_path / "run.gif") as gif:
+        assert gif.n_frames == 3
+
+    animation.save(tmp_path / "run.html")
+    page.clock.install()
+    page.goto((tmp_path / "run.html").as_uri())
+    last = page.locator("img").get_attribute("src")
+    page.get_by_label("Frame").fill("0")
+    assert page.locator("img").get_attribute("src") != last
+    page.get_by_role("button", name="Play").click()
+    page.clock.run_for(2000)
+    assert page.locator("img").get_attribute("src") == last
