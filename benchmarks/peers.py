@@ -30,24 +30,23 @@ def cold_and_warm(work: Callable[[], object], steps: int = 1) -> tuple[float, fl
 
 def many_steps(sizes: list[int], rows: int) -> int:
     """Enough steps for one call's set-up not to count: about a second of them."""
-    return 4_000_000_000 // (rows * sum(a * b for a, b in pairwise(sizes)) + 3000)
+    return max(4_000_000_000 // (rows * sum(a * b for a, b in pairwise(sizes)) + 3000), 400)
 
 
-def gradwalk(sizes: list[int], rows: int, jit: bool = True) -> tuple[float, float]:
+def gradwalk(sizes: list[int], rows: int) -> tuple[float, float]:
+    import engine.jit  # noqa: F401 (no library's import is timed)
     import nn
 
     X, y = problem(sizes, rows)
     model = nn.MLP(sizes[0], sizes[1:], seed=0)
-    optimizer = nn.SGD(model.parameters(), LR)
-    steps = many_steps(sizes, rows) if jit else 10
-    return cold_and_warm(
-        lambda: nn.fit(model, X, y, optimizer=optimizer, epochs=steps, jit=jit, progress=False),
-        steps,
-    )
+    optimizer, steps = nn.SGD(model.parameters(), LR), many_steps(sizes, rows)
 
+    def fit(epochs: int) -> None:
+        nn.fit(model, X, y, optimizer=optimizer, epochs=epochs, jit=True, progress=False)
 
-def gradwalk_eager(sizes: list[int], rows: int) -> tuple[float, float]:
-    return gradwalk(sizes, rows, jit=False)
+    start = time.perf_counter()
+    fit(1)
+    return time.perf_counter() - start, seconds(lambda: fit(steps), rounds=3) / steps
 
 
 def micrograd(sizes: list[int], rows: int) -> tuple[float, float]:

@@ -134,3 +134,52 @@ def test_two_sigmoid_units_learn_xor_from_one_start_and_stick_from_another():
     assert descend(stuck, 2, 600) == pytest.approx(math.log(2) / 2, abs=0.02)
     hidden = [numbers(stuck.layers[0](x)) for x in X]
     assert min(math.dist(hidden[i], hidden[j]) for i in (0, 3) for j in (1, 2)) < 0.05
+
+
+def test_the_error_on_a_curve_falls_as_the_hidden_layer_widens():
+    xs = np.linspace(-3, 3, 60)
+    models = [nn.MLP(1, [width, 1], seed=0) for width in (1, 3, 12)]
+    errors = [
+        nn.fit(m, xs, np.sin(3 * xs), loss=nn.mse, epochs=2000, jit=True).loss[-1] for m in models
+    ]
+    assert errors[0] > errors[1] > 0.01 > errors[2]
+
+
+def test_an_output_can_be_a_real_number():
+    points = np.random.default_rng(0).normal(size=(20, 2))
+    targets = points @ [2, -1] + 0.5 + np.sin(np.arange(20))
+    model = nn.MLP(2, [1], seed=0)
+    nn.fit(model, points, targets, loss=nn.mse, optimizer=nn.SGD(model.parameters(), 0.3))
+    least_squares = np.linalg.lstsq(np.c_[points, np.ones(20)], targets, rcond=None)[0]
+    assert numbers(model.parameters()) == pytest.approx(least_squares, abs=1e-6)
+
+
+class TwoWords(nn.Module):
+    def __init__(self, n_outputs):
+        self.embed, self.mlp = nn.Embedding(5, 3, seed=0), nn.MLP(6, [6, n_outputs], seed=0)
+
+    def __call__(self, pair):
+        return self.mlp(self.embed(pair[0]) + self.embed(pair[1]))
+
+
+THE, THEY, FISH, COOK, SWIM = range(5)
+
+
+def test_a_tagger_has_one_output_a_tag_and_reads_the_context():
+    tagger, noun, verb = TwoWords(2), 0, 1
+    nn.fit(tagger, [[THE, FISH], [THEY, FISH], [THE, COOK], [THEY, SWIM]], [noun, verb, noun, verb])
+    assert nn.predict(tagger, [[THEY, COOK], [THE, SWIM]]) == [verb, noun]
+
+
+def test_a_next_word_model_nears_the_counts_and_moves_most_when_it_is_wrong():
+    model = TwoWords(5)
+    nn.fit(model, [[THE, FISH]] * 4 + [[THEY, COOK]], [SWIM, SWIM, SWIM, COOK, FISH], epochs=200)
+    [ps] = nn.predict_proba(model, [[THE, FISH]])
+    assert ps == pytest.approx([0, 0, 0, 1 / 4, 3 / 4], abs=0.01)
+
+    def pull(word):
+        model.zero_grad()
+        nn.cross_entropy(model([THEY, COOK]), word).backward()
+        return math.hypot(*(p.grad for p in model.parameters()))
+
+    assert pull(SWIM) > 100 * pull(FISH)

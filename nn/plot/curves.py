@@ -17,7 +17,8 @@ def history(history: History, *, ax: Axes | None = None) -> Axes:
             epochs = range(1, len(losses) + 1)
             ax.plot(epochs, losses, style + marker, color=colour(k), markersize=3, label=name)
     ax.set(xlabel="epoch", ylabel="loss")
-    ax.set_ylim(bottom=min([0, *history.loss, *history.val_loss]))
+    ax.update_datalim([(1, 0)])  # a loss means little without 0 in view
+    ax.autoscale_view()
     ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
     ax.legend(frameon=False)
     return ax

@@ -1,0 +1,112 @@
+"""Every other public call, on a usual input and on one ten times the size."""
+
+import io
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+from sklearn.datasets import load_digits
+from sklearn.model_selection import train_test_split
+
+import nn
+from benchmarks.eager import points
+from benchmarks.harness import duration, print_table, seconds
+from benchmarks.native import whole_process
+from engine import Value, backward_steps, draw, gradcheck, jit, mean, total, walk
+from nn.xor import X, Y
+
+Work = Callable[[], object]
+
+
+def chain(nodes: int) -> Value:
+    y = x = Value(1)
+    for _ in range(nodes // 2):
+        y = (y * x).tanh()
+    return y
+
+
+def plotted(plot: Callable[..., object], *arguments: Any) -> Work:
+    def work() -> None:
+        figure = Figure()
+        plot(*arguments, ax=figure.subplots())
+        figure.savefig(io.BytesIO())
+
+    return work
+
+
+def calls(k: int, folder: Path) -> Iterator[tuple[str, Work]]:
+    graph, small = chain(10_000 * k), chain(6 * k)
+    yield "operators, 10,000 nodes", lambda: chain(10_000 * k)
+    yield "`backward`, 10,000 nodes", graph.backward
+    yield "`backward_steps`, 10,000 nodes", lambda: backward_steps(graph)
+    yield "`draw` to SVG, 10,000 nodes", lambda: draw(graph).svg
+    yield "`walk` to HTML, 6 nodes", lambda: walk(small)._repr_html_()
+    yield "`gradcheck`, 3 inputs", lambda: gradcheck(lambda *xs: total(xs).tanh(), [0.1] * 3 * k)
+
+    model, rows, y = nn.MLP(2, [16, 16, 2], seed=0), points(1000 * k, 2), [0, 1] * 500 * k
+    yield "`fit`, an epoch of 1,000 rows", lambda: nn.fit(model, rows, y, epochs=1, progress=False)
+    yield "`predict`, 1,000 rows", lambda: nn.predict(model, rows)
+    yield "`predict(jit=True)`, 1,000 rows", lambda: nn.predict(model, rows, jit=True)
+    yield "`jit.value_and_grad`, 1,000 rows", lambda: jit.value_and_grad(lambda a, b: a * b, rows)
+
+    wide, path = nn.MLP(64, [32 * k, 10], seed=0), folder / "model.json"
+    yield "`MLP`, 2,410 parameters", lambda: nn.MLP(64, [32 * k, 10])
+    yield "`Adam.step`, the same", nn.Adam(wide.parameters()).step
+    yield "`zero_grad`, the same", wide.zero_grad
+    yield "recording, the same", lambda: nn.fit(wide, points(8, 64), y[:8], epochs=1, jit=True)
+    yield "`save`, the same", lambda: nn.save(wide, path)
+    yield "`load`, the same", lambda: nn.load(path)
+    yield "`plot.network`, the same", plotted(nn.plot.network, wide)
+
+    yield "`plot.history`, 1,000 epochs", plotted(nn.plot.history, nn.History([1.0] * 1000 * k))
+    yield "`plot.hidden_space`, 1,000 rows", plotted(nn.plot.hidden_space, model, rows, y)
+    yield "`plot.decision_boundary`, 1,000 rows", plotted(nn.plot.decision_boundary, model, rows, y)
+    table, words = nn.Embedding(50 * k, 6, seed=0), [f"w{i}" for i in range(50 * k)]
+    yield "`plot.embedding`, 50 words", plotted(nn.plot.embedding, table, words)
+    yield (
+        "`plot.training`, 3 frames",
+        lambda: nn.plot.training(nn.MLP(2, [2, 2]), X, Y, frames=3 * k),
+    )
+
+
+def jobs() -> Iterator[list[str]]:
+    def once(work: Callable[[], Any]) -> tuple[float, Any]:
+        start = time.perf_counter()
+        result = work()
+        return time.perf_counter() - start, result
+
+    runs = [once(lambda seed=seed: nn.xor.train(seed)) for seed in range(1000)]  # type: ignore[misc]
+    solved = sum(nn.predict(m, X) == Y and h.loss[-1] < 0.05 for _, (m, h) in runs)
+    slowest = duration(max(t for t, _ in runs))
+    yield ["`nn.xor.train`, 1,000 seeds", f"{solved:,} solved; the slowest took {slowest}"]
+
+    pixels, digits = load_digits(return_X_y=True)
+    train, test, y, y_test = train_test_split(pixels / 16, digits, test_size=0.2, random_state=0)
+    model = nn.MLP(64, [32, 10], seed=0)
+    t, _ = once(lambda: nn.fit(model, train, y, epochs=6, batch_size=32, seed=0, progress=False))
+    score = nn.accuracy(model, test, y_test)
+    yield ["Digits, 64-32-10, 6 epochs, no jit", f"{score:.1%} held out, in {duration(t)}"]
+
+    model = nn.MLP(2, [2, 2], seed=0)
+    loss = mean(nn.cross_entropy(model(x), y) for x, y in zip(X, Y, strict=True))
+    t, page = once(lambda: walk(loss)._repr_html_())
+    yield ["`walk` of a 2-2-2 XOR loss", f"{duration(t)}, {len(page.encode()) // 1000} kB"]
+    yield ["`draw` of that loss", f"{draw(loss).size[0]} pt wide"]
+    t = seconds(plotted(nn.plot.decision_boundary, nn.MLP(2, [16, 16, 1]), X, Y), rounds=2)
+    yield ["A 200 × 200 boundary of a 2-16-16-1 network", duration(t)]
+    bare, ours = (min(whole_process(c) for _ in range(5)) for c in ("pass", "import engine, nn"))
+    yield ["`import engine, nn`", duration(ours - bare)]
+
+
+def main() -> None:
+    print_table(["Job", "Result"], jobs())
+    with tempfile.TemporaryDirectory() as folder:
+        usual, large = (
+            {name: seconds(work, 0.3, rounds=2) for name, work in calls(k, Path(folder))}
+            for k in (1, 10)
+        )
+    rows = ([n, duration(t), duration(large[n]), f"{large[n] / t:.1f}×"] for n, t in usual.items())
+    print_table(["Call", "Time", "Ten times the size", "Growth"], rows)
