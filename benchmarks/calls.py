@@ -13,7 +13,7 @@ from sklearn.model_selection import train_test_split
 
 import nn
 from benchmarks.eager import points
-from benchmarks.harness import duration, print_table, seconds
+from benchmarks.harness import duration, in_fresh_process, print_table, seconds
 from benchmarks.native import whole_process
 from engine import Value, backward_steps, draw, gradcheck, jit, mean, total, walk
 from nn.xor import X, Y
@@ -72,16 +72,15 @@ def calls(k: int, folder: Path) -> Iterator[tuple[str, Work]]:
     )
 
 
-def jobs() -> Iterator[list[str]]:
-    def once(work: Callable[[], Any]) -> tuple[float, Any]:
-        start = time.perf_counter()
-        result = work()
-        return time.perf_counter() - start, result
+def once(work: Callable[[], Any]) -> tuple[float, Any]:
+    start = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result
 
-    runs = [once(lambda seed=seed: nn.xor.train(seed)) for seed in range(1000)]  # type: ignore[misc]
-    solved = sum(nn.predict(m, X) == Y and h.loss[-1] < 0.05 for _, (m, h) in runs)
-    slowest = duration(max(t for t, _ in runs))
-    yield ["`nn.xor.train`, 1,000 seeds", f"{solved:,} solved; the slowest took {slowest}"]
+
+def jobs() -> Iterator[list[str]]:
+    solved, slowest = in_fresh_process("benchmarks.eager", "xor", 1000)
+    yield ["`nn.xor.train`, 1,000 seeds", f"{solved:,} solved; the slowest in {duration(slowest)}"]
 
     pixels, digits = load_digits(return_X_y=True)
     train, test, y, y_test = train_test_split(pixels / 16, digits, test_size=0.2, random_state=0)

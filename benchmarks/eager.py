@@ -1,6 +1,7 @@
 """Plain gradwalk beside micrograd, both running the same hand-written code."""
 
 import random
+import time
 import tracemalloc
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -96,6 +97,19 @@ def chain(nodes: int) -> float:
         x.backward()
 
     return peak_bytes(work) / nodes
+
+
+def xor(seeds: int) -> tuple[int, float]:
+    """How many seeds learn XOR, and the longest that one took."""
+    import nn
+
+    solved, slowest = 0, 0.0
+    for seed in range(seeds):
+        start = time.perf_counter()
+        model, history = nn.xor.train(seed)
+        slowest = max(slowest, time.perf_counter() - start)
+        solved += nn.predict(model, nn.xor.X) == nn.xor.Y and history.loss[-1] < 0.05
+    return solved, slowest
 
 
 def comparisons() -> Iterator[list[str]]:

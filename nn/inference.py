@@ -20,8 +20,7 @@ def predict_proba(model: Model, X: Any, *, jit: bool = False) -> list[list[float
     >>> predict_proba(nn.Layer.from_weights([[1.0]], activation="linear"), [[0.0]])
     [[0.5, 0.5]]
     """
-    forward = model if jit else without_graph(model)
-    return evaluate(lambda x: probabilities(forward(x)), X, jit)
+    return evaluate(model, X, jit, probabilities)
 
 
 def predict(model: Model, X: Any, *, jit: bool = False) -> list[int]:
@@ -83,10 +82,14 @@ def without_graph(model: Model) -> Model:
     return forward
 
 
-def evaluate(f: Callable[[Any], Sequence[Value]], X: Any, jit: bool) -> list[list[float]]:
-    """The numbers that `f` gives for each row."""
+def evaluate(
+    model: Model, X: Any, jit: bool, finish: Callable[[Any], Sequence[Value]] = list
+) -> list[list[float]]:
+    """The numbers that `finish` makes of the model's outputs, for each row."""
     if jit:
         from nn import native  # here, because it needs numba
 
-        return native.evaluate(f, X)
-    return [[v.data for v in on_row(i, f, x)] for i, x in enumerate(checks.table(X, "X"))]
+        return native.evaluate(lambda x: finish(model(x)), X)
+    forward = without_graph(model)
+    rows = enumerate(checks.table(X, "X"))
+    return [[value.data for value in finish(on_row(i, forward, x))] for i, x in rows]

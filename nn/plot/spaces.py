@@ -1,5 +1,6 @@
 """Points in a plane: the inputs, what a hidden layer makes of them, and embeddings."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -66,13 +67,8 @@ def hidden_space(model: MLP, X: Any, y: Any, *, ax: Axes | None = None, jit: boo
     """
     if not isinstance(model, MLP) or len(model.layers) < 2:
         raise ValueError(f"hidden_space needs an MLP with a hidden layer, got {model!r}")
-    *lower, output = model.layers
-
-    def hidden(x: Any) -> Any:
-        for layer in lower:
-            x = layer(x)
-        return x
-
+    hidden = copy.copy(model)
+    *hidden.layers, output = model.layers
     rows, classes = labelled(X, y)
     h, W = np.array(evaluate(hidden, rows, jit)), np.array(output.weights)
     readout = W[-1] - W[0] * (len(W) > 1)
