@@ -28,7 +28,9 @@ def warm_rows(cold: list[list[str]]) -> Iterator[list[str]]:
         first, ours = in_fresh_process("benchmarks.peers", "gradwalk", *shape)
         peers = [*PEERS, "micrograd"] if shape in TUNED else list(PEERS)
         times = [in_fresh_process("benchmarks.peers", peer, *shape) for peer in peers]
-        cells = [f"{duration(warm)} ({warm / ours:,.1f}×)" for _, warm in times]
+        cells = [
+            f"{duration(warm)} ({warm / ours:,.{int(warm < 10 * ours)}f}×)" for _, warm in times
+        ]
         yield [name, duration(ours), *cells, ""][:6]
         if shape in TUNED:
             cold.append([name, duration(first), *(duration(max(t, w)) for t, w in times)])

@@ -30,7 +30,7 @@ def cold_and_warm(work: Callable[[], object], steps: int = 1) -> tuple[float, fl
 
 def many_steps(sizes: list[int], rows: int) -> int:
     """Enough steps for one call's set-up not to count: about a second of them."""
-    return max(4_000_000_000 // (rows * sum(a * b for a, b in pairwise(sizes)) + 3000), 400)
+    return max(4_000_000_000 // (rows * sum(a * b for a, b in pairwise(sizes)) + 3000), 2000)
 
 
 def gradwalk(sizes: list[int], rows: int) -> tuple[float, float]:

@@ -89,7 +89,8 @@ class NativeRun(Run):
             if done:
                 self.attempt(done)
             super().advance(epochs)
-        self.pace = 1 + int(done * MOMENT / (time.perf_counter() - start))
+        moment = MOMENT * max(1, len(self.parameters) / 20_000)  # many weights take long to copy
+        self.pace = 1 + int(done * moment / (time.perf_counter() - start))
 
     def attempt(self, steps: int) -> int:
         """Try some steps, and keep the outcome only if all of them go well."""

@@ -31,7 +31,7 @@ class Program:
 
     def __init__(self, tape: Tape, wanted: Collection[int], most_rows: int) -> None:
         self.terms, self.needs_grad = tape.terms, set(wanted)
-        fitting = max(CACHE_FLOATS // sum((t.op != "parameter" for t in tape.terms), 1), 4 * WIDTH)
+        fitting = max(CACHE_FLOATS // sum((t.op != "parameter" for t in tape.terms), 1), 8 * WIDTH)
         blocks = -(-most_rows // fitting)
         self.rows = -(-most_rows // (blocks * WIDTH)) * WIDTH  # blocks of equal size
 
@@ -95,7 +95,7 @@ class Program:
         return self.size - len(leaves)
 
     def number(self, constant: int) -> float:
-        return float.fromhex(str(self.terms[constant].leaf))
+        return float.fromhex(self.terms[constant].constant)
 
     def reserve(self, count: int) -> int:
         self.size += count * self.rows

@@ -50,7 +50,8 @@ def record(f: Function, arrays: Arrays, parameters: Sequence[Value]) -> Tape:
                 "parameter before the call. Compute that Value inside the function"
             )
         pairs = zip(numbers, [out.data for out in results], strict=False)
-        if tapes[-1].terms != tapes[0].terms or not all(itertools.starmap(alike, pairs)):
+        same = (tapes[-1].terms, tapes[-1].outputs) == (tapes[0].terms, tapes[0].outputs)
+        if not (same and all(itertools.starmap(alike, pairs))):
             raise refusal("it builds a different graph from call to call")
     # Dropout may spare every unit twice running, and a counter may only matter later on.
     for path, held in snapshot(f, known).items():

@@ -81,7 +81,7 @@ class Replay:
     ) -> None:
         self.f, self.arrays, self.parameters = f, arrays, parameters
         tape = tape or record(f, arrays, parameters)
-        wanted = tape.inputs + tape.parameters if backward else []
+        wanted = [*tape.inputs, *tape.parameters] if backward else []
         self.program = program = Program(tape, wanted, len(arrays[0]))
         self.data, self.grads = program.memory()
         self.code = assemble(program.forward + program.backward)

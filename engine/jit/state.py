@@ -24,8 +24,9 @@ def snapshot(f: object, parameters: Container[Value]) -> dict[str, object]:
     waiting: list[tuple[str, Any, tuple[str, ...]]] = [("", f, ()), *GENERATORS]
     entered = set()
     for path, held, names in waiting:
-        if isinstance(held, Value):
-            found[path] = [id(held) if held in parameters or held.inputs else held.data]
+        values = held if type(held) is list and held else [held]
+        if all(isinstance(v, Value) for v in values):  # a neuron's weights are taken in one go
+            found[path] = [id(v) if v in parameters or v.inputs else v.data for v in values]
         elif held is None or isinstance(held, (int, float, str, np.number, itertools.count)):
             found[path] = repr(held)
         elif isinstance(held, random.Random) and not isinstance(held, random.SystemRandom):

@@ -20,7 +20,7 @@ class Term(NamedTuple):
 
     op: Op | str
     operands: tuple[int, ...] = ()
-    leaf: int | str = 0  # which input or parameter, or the constant in hexadecimal
+    constant: str = ""  # in hexadecimal, which keeps -0 apart from 0 and makes nan equal nan
 
 
 class Tape:
@@ -32,24 +32,20 @@ class Tape:
     def __init__(
         self, outputs: Sequence[Value], inputs: Sequence[Value], parameters: Sequence[Value]
     ) -> None:
-        self.terms: list[Term] = []
+        self.terms = [Term("input")] * len(inputs) + [Term("parameter")] * len(parameters)
+        self.inputs = range(len(inputs))
+        self.parameters = range(len(inputs), len(self.terms))
+        self.term_of = {leaf: t for t, leaf in enumerate([*inputs, *parameters])}
         self.numbers: dict[Term, int] = {}
-        self.term_of: dict[Value, int] = {}
         self.sources: list[Value] = []  # the nodes that depend on an input or a parameter
         self.unit_of: dict[int, tuple[int, ...]] = {}  # the weights that a parameter is one of
-        self.inputs = [self.leaf(v, "input", i) for i, v in enumerate(inputs)]
-        self.parameters = [self.leaf(p, "parameter", i) for i, p in enumerate(parameters)]
         self.outputs = [self.add_graph(output) for output in outputs]
 
     def number(self, term: Term) -> int:
-        if term not in self.numbers:
-            self.numbers[term] = len(self.terms)
+        t = self.numbers.setdefault(term, len(self.terms))
+        if t == len(self.terms):
             self.terms.append(term)
-        return self.numbers[term]
-
-    def leaf(self, node: Value, kind: str, which: int | str) -> int:
-        self.term_of[node] = self.number(Term(kind, (), which))
-        return self.term_of[node]
+        return t
 
     def add_graph(self, root: Value) -> int:
         found, seen = [root] * (root not in self.term_of), {root}
@@ -60,7 +56,7 @@ class Tape:
         for node in sorted(found, key=birth):
             operands = tuple([self.term_of[input] for input in node.inputs])
             if all(self.terms[t].op == "constant" for t in operands):
-                self.leaf(node, "constant", float(node.data).hex())
+                self.term_of[node] = self.number(Term("constant", (), float(node.data).hex()))
             else:
                 self.sources.append(node)
                 self.term_of[node] = self.add_node(node, operands)
