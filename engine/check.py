@@ -51,6 +51,7 @@ def gradcheck(
         0            2      0.46211716      0.46211716  ok
         1          0.5       1.5728955       1.5728955  ok
     """
+    point = point if isinstance(point, Iterable) else [point]
     xs = [to_float(x.data if isinstance(x, Value) else x) for x in point]
     if not xs:
         raise ValueError("gradcheck needs a point with at least 1 number, got 0")

@@ -20,11 +20,11 @@ def needs_extra(extra: str, feature: str) -> Iterator[None]:
         ) from error
 
 
-def on_row(i: int, f: Callable[..., Result], *arguments: object) -> Result:
-    """Call `f`. If it fails, the error also says which row of the data it was given."""
+def blaming(place: str, f: Callable[..., Result], *arguments: object) -> Result:
+    """Call `f`. If it fails, the error starts with `place`, such as the row that it was given."""
     try:
         return f(*arguments)
     except (ValueError, TypeError, ZeroDivisionError) as error:
         if len(error.args) == 1 and isinstance(error.args[0], str):
-            error.args = (f"row {i}: {error.args[0]}",)
+            error.args = (f"{place}: {error.args[0]}",)
         raise

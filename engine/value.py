@@ -223,8 +223,11 @@ def apply(op: Op, operands: Iterable[Value | float]) -> Value:
         out = to_float(op.forward(*arguments))
     except (ValueError, ZeroDivisionError) as error:
         raise op.refusal(error, *arguments) from None
-    slopes = op.derivatives(*arguments, out)
-    local_grads = tuple(map(float, slopes if isinstance(slopes, (tuple, list)) else [slopes]))
+    try:
+        slopes = op.derivatives(*arguments, out)
+        local_grads = tuple(map(float, slopes if isinstance(slopes, (tuple, list)) else [slopes]))
+    except TypeError as error:
+        raise TypeError(f"{op.name} needs derivatives(*inputs, out) -> tuple: {error}") from error
     if len(local_grads) != len(inputs):
         raise ValueError(f"{op.name} has {len(inputs)} inputs but {len(local_grads)} derivatives")
     return new_node(out, op, inputs, local_grads)

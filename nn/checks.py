@@ -3,7 +3,7 @@
 import math
 import operator
 import random
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from engine.value import to_float
@@ -47,7 +47,14 @@ def listed(x: Any) -> Sequence[Any]:
 
 def table(data: Any, name: str) -> list[Any]:
     """Rows of equal shape, made of finite Python numbers. Whole numbers stay ints."""
-    rows = [cleaned(row, name, (i,)) for i, row in enumerate(listed(data))]
+    columns = getattr(data, "columns", None)
+
+    def where(place: tuple[int, ...]) -> str:
+        text = f"{name}, row {place[0]}" + "".join(f", column {j}" for j in place[1:])
+        named = columns is not None and len(place) == 2 and isinstance(columns[place[1]], str)
+        return f"{text} ({data.columns[place[1]]!r})" if named else text
+
+    rows = [cleaned(row, where, (i,)) for i, row in enumerate(listed(data))]
     if not rows:
         raise ValueError(f"{name} has 0 rows; it needs at least 1")
     check_same_shape(rows, name, "row")
@@ -61,35 +68,36 @@ def matrix(data: Any, name: str) -> list[list[float]]:
     return rows
 
 
+def sized(data: Any) -> Any:
+    """An array or table as it is, and anything else as a list."""
+    return data if getattr(data, "shape", ()) else listed(data)
+
+
 def paired(X: Any, y: Any, prefix: str = "") -> tuple[Any, Any]:
-    X, y = (data if getattr(data, "shape", ()) else listed(data) for data in (X, y))
+    X, y = sized(X), sized(y)
     if len(X) != len(y):
         raise ValueError(f"{prefix}X has {len(X)} rows but {prefix}y has {len(y)}")
     return X, y
 
 
-def cleaned(item: Any, name: str, place: tuple[int, ...]) -> Any:
+def cleaned(item: Any, where: Callable[[tuple[int, ...]], str], place: tuple[int, ...]) -> Any:
     if getattr(item, "shape", None) == ():  # a NumPy scalar
         item = item.item()
     if isinstance(item, Iterable) and not isinstance(item, (str, bytes)):
         items = listed(item)
         if set(map(type, items)) <= {int, float} and math.isfinite(sum(items)):
             return list(items)  # the usual row, passed without a call for each number
-        items = [cleaned(inner, name, (*place, j)) for j, inner in enumerate(items)]
-        check_same_shape(items, f"{name}, row {place[0]}", "column")
+        items = [cleaned(inner, where, (*place, j)) for j, inner in enumerate(items)]
+        check_same_shape(items, where(place), "column")
         return items
     missing = item is None or type(item).__name__ == "NAType"  # pandas' own nan
     try:
         number = math.nan if missing else to_float(item)
     except TypeError as error:
-        raise TypeError(f"{where(name, place)}: {error}; encode it as a number") from None
+        raise TypeError(f"{where(place)}: {error}; encode it as a number") from None
     if not math.isfinite(number):
-        raise ValueError(f"{where(name, place)} is {item}; fill it in or drop the row")
+        raise ValueError(f"{where(place)} is {item}; fill it in or drop the row")
     return int(item) if isinstance(item, int) else number
-
-
-def where(name: str, place: tuple[int, ...]) -> str:
-    return f"{name}, row {place[0]}" + "".join(f", column {j}" for j in place[1:])
 
 
 def shape(item: Any) -> str:

@@ -5,6 +5,7 @@ import math
 from contextlib import suppress
 from typing import Any
 
+from engine import Op
 from nn.embedding import Embedding
 from nn.layers import MLP, Layer, Neuron
 from nn.module import Module, explore
@@ -32,7 +33,7 @@ def describe(model: Module) -> Description:
 
 def weights_only(model: Module) -> Description:
     units = [part.activation for part in explore(model)[1] if isinstance(part, Neuron)]
-    names = [activation if isinstance(activation, str) else "custom" for activation in units]
+    names = [f if isinstance(f, str) else repr(f) if isinstance(f, Op) else "custom" for f in units]
     return {
         "type": "weights",
         "class": type(model).__name__,

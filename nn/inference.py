@@ -1,10 +1,11 @@
 """Using a trained model: classes, probabilities and accuracy, as plain Python numbers."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from engine import Value, ops
-from engine.errors import on_row
+from engine.errors import blaming
 from engine.value import as_value, as_values
 from nn import checks
 from nn.layers import MLP, Layer
@@ -20,7 +21,11 @@ def predict_proba(model: Model, X: Any, *, jit: bool = False) -> list[list[float
     >>> predict_proba(nn.Layer.from_weights([[1.0]], activation="linear"), [[0.0]])
     [[0.5, 0.5]]
     """
-    return evaluate(model, X, jit, probabilities)
+    rows = evaluate(model, X, jit, probabilities)
+    for i, ps in enumerate(rows):
+        if math.isnan(ps[0]):
+            raise ValueError(f"row {i}: the model's outputs are nan or inf, so it has no class")
+    return rows
 
 
 def predict(model: Model, X: Any, *, jit: bool = False) -> list[int]:
@@ -59,10 +64,10 @@ def without_graph(model: Model) -> Model:
     """For a plain MLP, the same outputs three times as fast: the rules run on bare floats."""
     if type(model) is not MLP or any(type(layer) is not Layer for layer in model.layers):
         return model
-    rules: dict[object, Any] = {op.name: op.forward for op in ops.OPS} | {"linear": float}
+    rules: dict[str, Any] = {op.name: op.forward for op in ops.OPS} | {"linear": float}
     layers = [
         [
-            ([w.data for w in u.w], 0.0 if u.b is None else u.b.data, rules.get(u.activation))
+            ([w.data for w in u.w], 0.0 if u.b is None else u.b.data, rules.get(str(u.activation)))
             for u in layer.neurons
         ]
         for layer in model.layers
@@ -86,10 +91,14 @@ def evaluate(
     model: Model, X: Any, jit: bool, finish: Callable[[Any], Sequence[Value]] = list
 ) -> list[list[float]]:
     """The numbers that `finish` makes of the model's outputs, for each row."""
+    if isinstance(model, MLP) and (n_in := model.layers[0].n_in) > 1:
+        X = checks.sized(X)
+        if len(X) == n_in and not isinstance(checks.listed(X[:1])[0], Iterable):
+            raise ValueError(f"X must be a list of rows. For one row of {n_in} inputs, pass [x]")
     if jit:
         from nn import native  # here, because it needs numba
 
         return native.evaluate(lambda x: finish(model(x)), X)
     forward = without_graph(model)
     rows = enumerate(checks.table(X, "X"))
-    return [[value.data for value in finish(on_row(i, forward, x))] for i, x in rows]
+    return [[value.data for value in finish(blaming(f"row {i}", forward, x))] for i, x in rows]

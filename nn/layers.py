@@ -25,7 +25,7 @@ ACTIVATIONS: dict[str, Callable[[Value], Value]] = {
     "linear": operator.pos,
 }
 # These two shrink the signal that passes through them, so they start with larger weights.
-GAINS: dict[object, float] = {"relu": math.sqrt(2), "sigmoid": 2.0}
+GAINS = {"relu": math.sqrt(2), "sigmoid": 2.0}
 
 
 class Neuron(Module):
@@ -46,7 +46,7 @@ class Neuron(Module):
             )
         rng = generator(seed)
         # A variance of 1 / n_in keeps w·x about as large as one input, however many there are.
-        limit = GAINS.get(activation, 1.0) * math.sqrt(3 / whole("n_in", n_in))
+        limit = GAINS.get(str(activation), 1.0) * math.sqrt(3 / whole("n_in", n_in))
         self.w = [parameter(rng.uniform(-limit, limit), f"w[{i}]") for i in range(n_in)]
         self.b = parameter(0.0, "b") if bias else None
         self.f = activation if callable(activation) else ACTIVATIONS[activation]

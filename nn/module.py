@@ -1,9 +1,10 @@
 """`Module`: anything that holds parameters."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any
 
 from engine import Value
+from engine.objects import attributes
 
 # The way from a module down to one of its parts, innermost step last: (route so far, step).
 Route = tuple[Any, ...]
@@ -41,7 +42,9 @@ class Module:
             p.grad = 0.0
 
     def __repr__(self) -> str:
-        parts = [f"{name}={part}" for name, part in vars(self).items() if isinstance(part, Module)]
+        parts = [
+            f"{name}={part}" for name, part in attributes(self).items() if isinstance(part, Module)
+        ]
         return f"{type(self).__name__}({', '.join(parts)})"
 
 
@@ -49,6 +52,7 @@ def explore(module: Module) -> tuple[dict[Value, Route], list[Any]]:
     """A module's parameters with the route to each, and all the parts that were looked into."""
     found: dict[Value, Route] = {}
     entered: dict[int, Any] = {}  # a part may be shared, or point back at its owner
+    results: list[tuple[Value, Route]] = []
 
     def search(holder: Any, route: Route) -> None:
         if id(holder) in entered:
@@ -58,18 +62,36 @@ def explore(module: Module) -> tuple[dict[Value, Route], list[Any]]:
         for key, part in contents(holder):
             if not isinstance(part, Value):
                 search(part, (route, form, key))
-            elif part.op is None and part.kind != "constant" and part not in found:
+            elif part.op is not None:
+                results.append((part, (route, form, key)))
+            elif part.kind != "constant" and part not in found:
                 found[part] = (route, form, key)
 
     search(module, ())
+    for result, route in results:
+        if is_orphan(result, found):
+            raise ValueError(
+                f"{spell(route).lstrip('.')} is a result of {result.op}, so it would be neither "
+                "trained nor saved. Do the arithmetic first: Value(w * 0.5), not Value(w) * 0.5"
+            )
     return found, list(entered.values())
+
+
+def is_orphan(result: Value, parameters: Container[Value]) -> bool:
+    """Whether a stored result was meant as a weight: a short sum on Values that nobody holds."""
+    nodes = [result]
+    for node in nodes:
+        if node in parameters or len(nodes) + len(node.inputs) > 20:
+            return False
+        nodes += node.inputs
+    return any(node.kind in ("input", "parameter") for node in nodes)
 
 
 def contents(holder: Any) -> Iterable[tuple[Any, Any]]:
     if isinstance(holder, (list, tuple)):
         return enumerate(holder)
     if isinstance(holder, Module):
-        return vars(holder).items()
+        return attributes(holder).items()
     if isinstance(holder, dict):
         return holder.items()
     if getattr(holder, "dtype", None) == "object" and hasattr(holder, "flat"):

@@ -2,17 +2,18 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from engine import Value, jit, pick
+from engine import Value, jit, pick, total
+from engine.jit.compiler import fingerprint
 from engine.jit.descent import Descent
-from engine.jit.record import example, record
+from engine.jit.record import example, record, trace
 from engine.jit.replay import Replay
-from engine.jit.state import snapshot
-from engine.jit.tape import Tape
+from engine.value import as_value
 from nn import checks
-from nn.optimizers import Optimizer
+from nn.optimizers import SGD, Adam
 from nn.run import Examples, Loss, Run, example_loss, shuffle
 
 import numpy as np  # isort: skip (after engine.jit, which explains a missing extra)
@@ -42,40 +43,41 @@ class NativeRun(Run):
 
     def prepare(self) -> None:
         optimizer = self.optimizer
-        if getattr(optimizer.step, "__func__", None) is not Optimizer.step:
+        if type(optimizer) not in (SGD, Adam) or "step" in vars(optimizer):
             raise jit.ReplayError(
-                f"jit cannot replay {type(optimizer).__name__}'s own step(). "
-                "Use SGD or Adam, with on_epoch for a schedule, or go without jit"
+                f"jit cannot replay {type(optimizer).__name__}'s own step or schedule. "
+                "Use SGD or Adam as they are, with on_epoch for a schedule, or go without jit"
             )
-        self.tape = self.record()
+        self.f = partial(example_loss, self.model, self.loss)
+        try:
+            self.tape = record(self.f, self.data, self.parameters)
+        except jit.ReplayError:
+            # A loss may use its target as an index or in an `if`. With few different targets
+            # that can still be replayed: record the loss for each, and pick one for each row.
+            y = self.data[1]
+            if y.size > len(y) or len(classes := np.unique(y, axis=0)) > MOST_CLASSES:
+                raise
+            loss = partial(loss_by_class, self.loss, classes.tolist())
+            self.f = partial(example_loss, self.model, loss)
+            self.tape = record(self.f, self.data, self.parameters)
         sizes = len(optimizer.params), len(optimizer.memory), len(optimizer.settings())
         self.descent = Descent(
             self.tape, self.data, self.batch_size, optimizer.rule, *sizes, shuffle
         )
-        self.seen = self.look()
+        self.rules = self.users_rules()
         self.scorer: Replay | None = None
         self.pace = 1  # how many steps fill a moment
 
-    def record(self) -> Tape:
-        f = partial(example_loss, self.model, self.loss)
-        try:
-            return record(f, self.data, self.parameters)
-        except jit.ReplayError:
-            # A loss may use its target as an index or in an `if`. For class numbers that can
-            # still be replayed: record the loss of every class, and pick one for each row.
-            y = self.data[1]
-            if y.ndim > 1 or y.min() < 0 or y.max() >= MOST_CLASSES or (y % 1).any():
-                raise
-            classes = np.arange(y.max() + 1).astype(y.dtype).tolist()
-            f = partial(example_loss, self.model, partial(loss_by_class, self.loss, classes))
-            return record(f, self.data, self.parameters)
-
-    def look(self) -> object:
-        return snapshot((self.model, self.loss, self.optimizer.rule), set(self.parameters))
+    def users_rules(self) -> object:
+        ops = dict.fromkeys(node.op for node in self.tape.samples)
+        return [(fingerprint(op.forward), fingerprint(op.derivatives)) for op in ops if op]
 
     def refresh(self) -> None:
-        if self.look() != self.seen:
-            self.prepare()
+        with suppress(jit.ReplayError):  # `prepare` will try its other way, or say it again
+            tape = trace(self.f, example(self.data, 0), self.parameters)
+            if tape == self.tape and self.users_rules() == self.rules:
+                return
+        self.prepare()
 
     def reshuffle(self) -> None:
         self.state = self.descent.shuffle(np.asarray(self.order), self.count, self.state)
@@ -127,4 +129,8 @@ class NativeRun(Run):
 
 
 def loss_by_class(loss: Loss, classes: list[Any], outputs: Any, target: Any) -> Value:
-    return pick([loss(outputs, k) for k in classes], target)
+    """`classes` is sorted, so a target's place is the number of classes that it is above."""
+    [target], numbers = checks.listed(target), [checks.listed(k)[0] for k in classes]
+    place = total(as_value(target - number).step() for number in numbers[:-1])
+    stranger = abs(target - pick(numbers, place)).step()  # half a place sends it back to Python
+    return pick([loss(outputs, k) for k in classes], place + stranger / 2)

@@ -6,7 +6,7 @@ from collections.abc import Callable, MutableSequence, Sequence
 from typing import Any
 
 from engine import Value
-from engine.errors import on_row
+from engine.errors import blaming
 from nn import checks
 from nn.module import Module
 from nn.optimizers import Optimizer, diverged
@@ -103,7 +103,7 @@ class Run:
         return sum(self.row_loss(data, i).data for i in range(count)) / count
 
     def row_loss(self, data: Examples, i: int) -> Value:
-        return on_row(i, example_loss, self.model, self.loss, *self.example(data, i))
+        return blaming(f"row {i}", example_loss, self.model, self.loss, *self.example(data, i))
 
     def example(self, data: Examples, i: int) -> Sequence[Any]:
         return data[0][i], data[1][i]
@@ -112,5 +112,8 @@ class Run:
 def example_loss(model: Module, loss: Loss, x: Any, target: Any) -> Value:
     result = loss(model(x), target)
     if not isinstance(result, Value):
-        raise TypeError(f"the loss must be one Value, got {type(result).__name__} {result!r:.60}")
+        raise TypeError(
+            f"the loss must be one Value, got {type(result).__name__} {result!r:.60}. "
+            "For max(0, z) write z.relu(), and for several terms use mean or total"
+        )
     return result

@@ -47,6 +47,8 @@ def load(path: str | os.PathLike[str], *, into: Module | None = None) -> Any:
 
     A file that is damaged or does not fit raises ValueError, and leaves `into` as it was.
     """
+    if into is not None and not isinstance(into, Module):
+        raise TypeError(f"into must be a model, such as MyModel(), got {into!r:.60}")
     with open(path, "rb") as file:
         content = file.read(MOST_BYTES + 1)
     try:

@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from engine.errors import blaming
 from nn.checks import Seed, whole
 from nn.losses import cross_entropy
 from nn.module import Module
@@ -71,11 +72,15 @@ def fit(
     epochs = whole("epochs", epochs, least=0)
     data = kind.check(X, y)
     if validation is not None:
-        if len(validation) != 2:
-            raise ValueError(f"validation must be a pair (X, y), got {len(validation)} items")
+        if not isinstance(validation, (tuple, list)) or len(validation) != 2:
+            raise TypeError(f"validation must be a pair (X, y), got {validation!r:.60}")
         validation = kind.check(*validation, "validation ")
     if optimizer is None:
         optimizer = Adam(model.parameters(), DEFAULT_LR)
+    elif not hasattr(optimizer, "params"):
+        raise TypeError(
+            f"expected an optimizer like SGD(model.parameters(), lr), got {optimizer!r}"
+        )
     elif set(optimizer.params).isdisjoint(model.parameters()):
         raise ValueError("the optimizer holds none of this model's parameters; make a new one")
     size = len(data[0]) if batch_size is None else whole("batch_size", batch_size)
@@ -87,7 +92,7 @@ def fit(
             run.advance(done + 1 if validation or on_epoch else epochs)
             if len(history.loss) > done:
                 if validation:
-                    history.val_loss.append(run.mean_loss(validation))
+                    history.val_loss.append(blaming("validation", run.mean_loss, validation))
                 if on_epoch:
                     on_epoch(history)
                     run.refresh()

@@ -7,7 +7,7 @@ import pytest
 
 from tests.conftest import ROOT
 
-CORE = {"engine.value", "engine.ops", "engine.functions", "engine.check", "engine.errors"}
+CORE = {f"engine.{path.stem}" for path in (ROOT / "engine").glob("*.py")}
 
 
 def imports(path):

@@ -149,9 +149,11 @@ def test_an_output_can_be_a_real_number():
     points = np.random.default_rng(0).normal(size=(20, 2))
     targets = points @ [2, -1] + 0.5 + np.sin(np.arange(20))
     model = nn.MLP(2, [1], seed=0)
-    nn.fit(model, points, targets, loss=nn.mse, optimizer=nn.SGD(model.parameters(), 0.3))
+    nn.fit(
+        model, points, targets, loss=nn.mse, optimizer=nn.SGD(model.parameters(), 0.3), epochs=300
+    )
     least_squares = np.linalg.lstsq(np.c_[points, np.ones(20)], targets, rcond=None)[0]
-    assert numbers(model.parameters()) == pytest.approx(least_squares, abs=1e-6)
+    assert numbers(model.parameters()) == pytest.approx(list(least_squares), abs=1e-6)
 
 
 class TwoWords(nn.Module):

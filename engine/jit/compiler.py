@@ -59,8 +59,8 @@ def build(template: Any, signature: Any, about: str = "", **rules: object) -> Na
             compiled[name] = Native(numba.cfunc(signature, cache=True, **OPTIONS)(kernel))
         except (NumbaError, RecursionError) as error:
             raise ReplayError(
-                f"jit cannot compile {about}. Write its rules with arithmetic, `if` and the "
-                "math module, which numba understands, or go without jit"
+                f"jit cannot compile {about}; numba's reason is shown above. Write its rules as "
+                "plain functions with arithmetic, `if` and simple math calls, or go without jit"
             ) from error
     return compiled[name]
 

@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 
 from engine import ops
 from engine.jit import kernels
-from engine.jit.compiler import build
+from engine.jit.compiler import Native, build
+from engine.jit.record import alike, refusal
 from engine.jit.simd import WIDTH
 from engine.jit.tape import DETACH, Tape
 from engine.ops import Op
+from engine.value import Value
 
 Floats = NDArray[np.float64]
 Instruction = list[int]  # a kernel's address, then its fields
@@ -50,6 +52,8 @@ class Program:
 
         self.kernel = functools.cache(scalar_kernel)  # not for good: a rule's globals may change
         self.results = self.size  # where the lanes of everything but the inputs begin
+        for node in tape.samples[:: 1 + len(tape.samples) // 16]:
+            check_kernel(self.kernel(node.op, len(node.inputs)), node)
         self.forward: list[Instruction] = []
         self.backward: list[Instruction] = []
         for op, members in groups:
@@ -138,7 +142,7 @@ class Program:
             wants = [i in self.needs_grad for i in self.terms[members[k]].operands]
             return [place - k * self.rows for place in operands[k]], wants
 
-        kernel = self.kernel(op, len(operands[0]))
+        kernel = self.kernel(op, len(operands[0])).address
         for _, places in itertools.groupby(range(len(members)), run):
             first, *rest = places
             fields = [(1 + len(rest)) * self.rows, self.lanes[members[first]], *operands[first]]
@@ -182,10 +186,23 @@ def address(kernel: Any) -> int:
     return build(kernel, kernels.SIGNATURE).address
 
 
-def scalar_kernel(op: Op, operands: int) -> int:
+def scalar_kernel(op: Op, operands: int) -> Native:
     forward = op.forward if op in ops.OPS else kernels.or_nan(op.forward)
     rules = {"forward": forward, "derivatives": op.derivatives, "PLACES": tuple(range(operands))}
-    return build(kernels.elementwise, kernels.SIGNATURE, repr(op), **rules).address
+    return build(kernels.elementwise, kernels.SIGNATURE, repr(op), **rules)
+
+
+def check_kernel(kernel: Native, node: Value) -> None:
+    """numba is not quite Python, so try a user's compiled rules where the answer is known."""
+    n = len(node.inputs)
+    data, grads = np.array([0.0, *(v.data for v in node.inputs)]), np.eye(1, 1 + n)[0]
+    for which in range(-1, n):
+        kernel(data, grads, np.array([which, 1, *range(1 + n)], np.int64))
+    if not all(map(alike, [data[0], *grads[1:]], [node.data, *node.local_grads])):
+        raise refusal(
+            f"compiled, {node.op} gives other numbers than in Python",
+            "Write its whole numbers as floats (in numba 2**-1 is 0)",
+        )
 
 
 def assemble(instructions: Iterable[Instruction]) -> NDArray[np.int64]:

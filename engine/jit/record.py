@@ -1,6 +1,5 @@
 """Record a function's graph, and refuse any function that a replay would get wrong."""
 
-import itertools
 import math
 import sys
 import threading
@@ -9,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from engine import value as core
-from engine.errors import on_row
+from engine.errors import blaming
 from engine.jit.state import snapshot
 from engine.jit.tape import DETACH, Tape
 from engine.value import Value, as_values, topological_order
@@ -20,9 +19,13 @@ Function = Callable[..., Any]
 RECORDING = threading.RLock()
 # The core's functions that read a number only to make a node of it.
 BUILDERS = {"__init__", "method", "new_node", "apply", "affine", "<listcomp>"}
-REMEDY = (
-    "A replay repeats the recorded operations and nothing else. Choose with maximum, minimum, "
-    "relu, step or pick, pass whatever varies in as a column of the data, or go without jit"
+CHOOSING = (
+    "A replay repeats only the operations: choose with maximum, minimum, relu, step or pick, "
+    "and write v.detach() for v.data"
+)
+CONVERTING = (
+    "While it is recorded its inputs are Values already: leave out Value(), int() and math, "
+    "and look things up with pick or nn.Embedding"
 )
 
 
@@ -34,31 +37,39 @@ def record(f: Function, arrays: Arrays, parameters: Sequence[Value]) -> Tape:
     """The tape of `f`, whose inputs are the numbers in one row of each array."""
     rows = (0, len(arrays[0]) - 1)
     # Plain numbers first, so that a plain mistake gives its usual error.
-    expected = [[out.data for out in outputs(on_row(i, f, *example(arrays, i)))] for i in rows]
-    before = snapshot(f, known := set(parameters))
-    tapes = []
-    for i, numbers in zip(rows, expected, strict=True):
-        inputs: list[Value] = []
-        arguments = as_inputs(example(arrays, i), inputs)
-        start = next(core.clock)
-        with watching({*inputs, *parameters}):
-            results = outputs(f(*arguments))
-        tapes.append(Tape(results, inputs, parameters))
-        if any(node.born < start for node in tapes[-1].sources):
-            raise ReplayError(
-                "jit cannot replay this function: it uses a Value that was computed from a "
-                "parameter before the call. Compute that Value inside the function"
-            )
-        pairs = zip(numbers, [out.data for out in results], strict=False)
-        same = (tapes[-1].terms, tapes[-1].outputs) == (tapes[0].terms, tapes[0].outputs)
-        if not (same and all(itertools.starmap(alike, pairs))):
-            raise refusal("it builds a different graph from call to call")
+    plain = [outputs(blaming(f"row {i}", f, *example(arrays, i))) for i in rows]
+    before = snapshot(f)
+    tapes = [trace(f, example(arrays, i), parameters) for i in rows]
+    numbers = ([out.data for outs in plain for out in outs], [x for t in tapes for x in t.results])
+    if tapes[0] != tapes[1] or not all(map(alike, *numbers)):
+        raise refusal(
+            "it builds a different graph from call to call",
+            "Pass whatever varies in as a column of the data, and declare each Op just once",
+        )
     # Dropout may spare every unit twice running, and a counter may only matter later on.
-    for path, held in snapshot(f, known).items():
-        if not isinstance(held, list) and before.get(path, held) != held:
+    for path, held in snapshot(f).items():
+        if before.get(path, held) != held:
             name = ".".join(path.split(".")[-3:]).strip(".")
-            raise refusal(f"it changes {name} at each call, as a counter or random draw does")
+            raise refusal(
+                f"it changes {name} at each call, as a counter or a random draw does",
+                "Pass whatever varies in as a column of the data",
+            )
+    tapes[0].samples += tapes[1].samples
     return tapes[0]
+
+
+def trace(f: Function, arguments: list[Any], parameters: Sequence[Value]) -> Tape:
+    """The tape of one watched call."""
+    inputs: list[Value] = []
+    arguments = wrapped(arguments, inputs)
+    start = next(core.clock)
+    with watching({*inputs, *parameters}):
+        results = outputs(f(*arguments))
+    tape = Tape(results, inputs, parameters)
+    if tape.earliest < start:
+        cause = "it uses a Value that was computed from a parameter before the call"
+        raise refusal(cause, "Compute that Value inside the function")
+    return tape
 
 
 def example(arrays: Arrays, i: int) -> list[Any]:
@@ -66,8 +77,8 @@ def example(arrays: Arrays, i: int) -> list[Any]:
     return [array[i].tolist() for array in arrays]
 
 
-def refusal(cause: str) -> ReplayError:
-    return ReplayError(f"jit cannot replay this function: {cause}. {REMEDY}")
+def refusal(cause: str, remedy: str) -> ReplayError:
+    return ReplayError(f"jit cannot replay this function: {cause}. {remedy}, or go without jit")
 
 
 def alike(a: float, b: float) -> bool:
@@ -78,10 +89,10 @@ def outputs(result: Any) -> Sequence[Value]:
     return as_values(result if isinstance(result, Iterable) else [result])
 
 
-def as_inputs(item: Any, inputs: list[Value]) -> Any:
+def wrapped(item: Any, inputs: list[Value]) -> Any:
     if isinstance(item, list):
-        return [as_inputs(inner, inputs) for inner in item]
-    inputs.append(Value(item))
+        return [wrapped(inner, inputs) for inner in item]
+    inputs.append(Value(item, kind="constant"))  # so that no Module takes it for a weight
     return inputs[-1]
 
 
@@ -101,7 +112,7 @@ def watching(varying: set[Value]) -> Iterator[None]:
             while frame.f_back and frame.f_globals.get("__name__") == core.__name__:
                 frame = frame.f_back
             where = f"{frame.f_code.co_name}, line {frame.f_lineno}"
-            faults.append(refusal(f"it {what} a Value that varies (in {where})"))
+            faults.append(refusal(f"it {what} a Value that varies (in {where})", CHOOSING))
             raise faults[0]
 
     def blank(_: type) -> Value:
@@ -116,8 +127,9 @@ def watching(varying: set[Value]) -> Iterator[None]:
                 node.__class__ = Watched
             yield
         except Exception as error:
-            cause = f"it works on numbers but fails on Values ({type(error).__name__}: {error})"
-            raise faults[0] if faults else refusal(cause) from error
+            said = f"{type(error).__name__}: {error}".replace(Watched.__name__, "Value")
+            cause = f"it works on numbers but fails on Values ({said})"
+            raise faults[0] if faults else refusal(cause, CONVERTING) from error
         finally:
             core.blank = plain
             for node in nodes:
@@ -157,4 +169,4 @@ class Watched(Value):
         return object.__hash__(self)
 
     def __repr__(self) -> str:
-        return "Value(being recorded)"
+        return "(being recorded)"

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from engine.check import gradients
-from engine.errors import on_row
+from engine.errors import blaming
 from engine.jit import kernels
 from engine.jit.compiler import build
 from engine.jit.program import Floats, Program, assemble
@@ -31,7 +31,7 @@ def evaluate(f: Callable[..., Value | Iterable[Value]], rows: ArrayLike) -> Floa
     >>> evaluate(lambda a, b: a * b + 1, [[1, 2], [3, 4]])
     array([ 3., 13.])
     """
-    table = np.concatenate(list(Replay(partial(on_values, f), [as_table(rows)]).blocks()))
+    table = np.concatenate(list(Replay(partial(call_with_values, f), [as_table(rows)]).blocks()))
     return table[:, 0] if table.shape[1] == 1 else table
 
 
@@ -51,11 +51,13 @@ def value_and_grad(
     if not all(isinstance(p, Value) and p.op is None for p in params):
         raise TypeError(f"params must be leaf Values, got {params!r:.80}")
     place = {p: i for i, p in enumerate(dict.fromkeys(params))}
-    found = Replay(partial(on_values, f), [as_table(rows)], list(place), backward=True).gradients()
+    found = Replay(
+        partial(call_with_values, f), [as_table(rows)], list(place), backward=True
+    ).gradients()
     return found._replace(params=found.params[[place[p] for p in params]])
 
 
-def on_values(f: Function, row: Sequence[Value | float]) -> Any:
+def call_with_values(f: Function, row: Sequence[Value | float]) -> Any:
     return f(*as_values(row))
 
 
@@ -140,7 +142,7 @@ class Replay:
             found.params[:] += grads[len(inputs) :]
 
     def call(self, i: int, arguments: Sequence[Any]) -> Sequence[Value]:
-        return outputs(on_row(i, self.f, *arguments))
+        return outputs(blaming(f"row {i}", self.f, *arguments))
 
 
 def finite(numbers: Floats) -> bool:

@@ -3,32 +3,35 @@
 import itertools
 import random
 import sys
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from functools import partial
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
+from engine.objects import attributes
 from engine.value import Value
 
 LARGEST = 10_000  # a container with more items than this is taken to be data
 LIBRARIES = {"engine", "numpy", "scipy", "pandas", "matplotlib", *sys.stdlib_module_names}
+NAMESPACES = {"types", "argparse"}  # their objects hold nothing but the user's settings
 # Library code can draw from these two without our seeing how.
 GENERATORS = [("random", random.random, ()), ("numpy.random", np.random.rand, ())]
 
 
-def snapshot(f: object, parameters: Container[Value]) -> dict[str, object]:
-    """What each variable and attribute within reach of `f` holds, by its path."""
+def snapshot(f: object) -> dict[str, object]:
+    """The numbers, texts and random states within reach of `f`, each by its path."""
     found: dict[str, object] = {}
     waiting: list[tuple[str, Any, tuple[str, ...]]] = [("", f, ()), *GENERATORS]
     entered = set()
     for path, held, names in waiting:
-        values = held if type(held) is list and held else [held]
-        if all(isinstance(v, Value) for v in values):  # a neuron's weights are taken in one go
-            found[path] = [id(v) if v in parameters or v.inputs else v.data for v in values]
-        elif held is None or isinstance(held, (int, float, str, np.number, itertools.count)):
+        if isinstance(held, (int, float, str, np.number, itertools.count)):
             found[path] = repr(held)
+        elif type(held) is list and held and set(map(type, held)) == {Value}:
+            continue  # weights, which the recording itself watches
+        elif type(held) is list and len(held) > 8 and set(map(type, held)) <= {int, float}:
+            found[f"{path}[:{len(held)}]"] = held[:LARGEST]  # in one go, for speed
         elif isinstance(held, random.Random) and not isinstance(held, random.SystemRandom):
             found[path] = held.getstate()
         elif isinstance(held, (np.random.Generator, np.random.RandomState)):
@@ -39,7 +42,6 @@ def snapshot(f: object, parameters: Container[Value]) -> dict[str, object]:
             entered.add(key)
             if isinstance(held, FunctionType):
                 names = names_in(held.__code__)
-                found[path] = [held.__code__]
             waiting += [(path + step, part, names) for step, part in parts(held, names)]
     return found
 
@@ -51,17 +53,19 @@ def parts(held: Any, names: tuple[str, ...]) -> Iterator[tuple[str, object]]:
         yield from ((f"[{key!r}]", item) for key, item in itertools.islice(items, LARGEST))
     elif isinstance(held, partial):
         yield from [("", held.func), (".args", held.args), (".keywords", held.keywords)]
+    elif isinstance(held, property):
+        yield "", held.fget
     elif isinstance(held, ModuleType):
         yield from ((f".{name}", vars(held)[name]) for name in names if name in vars(held))
     elif hasattr(type(held), "__self__"):  # a method, such as random.random
         yield from [("", held.__self__), (".code", getattr(held, "__func__", None))]
-    elif str(getattr(held, "__module__", "")).partition(".")[0] in LIBRARIES - {"types"}:
+    elif str(getattr(held, "__module__", "")).partition(".")[0] in LIBRARIES - NAMESPACES:
         return
     elif isinstance(held, FunctionType):
         yield from ((f".{name}", part) for name, part in variables(held).items())
         yield ".defaults", (held.__defaults__, held.__kwdefaults__)
     else:
-        yield from ((f".{name}", part) for name, part in getattr(held, "__dict__", {}).items())
+        yield from ((f".{name}", part) for name, part in attributes(held).items())
         yield ".__class__", held.__bases__ if isinstance(held, type) else type(held)
 
 

@@ -37,9 +37,17 @@ class Tape:
         self.parameters = range(len(inputs), len(self.terms))
         self.term_of = {leaf: t for t, leaf in enumerate([*inputs, *parameters])}
         self.numbers: dict[Term, int] = {}
-        self.sources: list[Value] = []  # the nodes that depend on an input or a parameter
+        self.earliest = math.inf  # the birth of the oldest node that is computed on the tape
+        self.samples: list[Value] = []  # nodes made by operations from outside the table
         self.unit_of: dict[int, tuple[int, ...]] = {}  # the weights that a parameter is one of
         self.outputs = [self.add_graph(output) for output in outputs]
+        self.results = [output.data for output in outputs]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Tape) and (self.terms, self.outputs) == (
+            other.terms,
+            other.outputs,
+        )
 
     def number(self, term: Term) -> int:
         t = self.numbers.setdefault(term, len(self.terms))
@@ -58,7 +66,7 @@ class Tape:
             if all(self.terms[t].op == "constant" for t in operands):
                 self.term_of[node] = self.number(Term("constant", (), float(node.data).hex()))
             else:
-                self.sources.append(node)
+                self.earliest = min(self.earliest, node.born)
                 self.term_of[node] = self.add_node(node, operands)
         return self.term_of[root]
 
@@ -73,6 +81,8 @@ class Tape:
         if op is ops.POW and self.terms[operands[1]] == Term("constant", (), (2.0).hex()):
             return self.number(Term(ops.MUL, operands[:1] * 2))  # pow takes a row at a time
         if op is ops.PICK or not isinstance(op, ops.Fused):
+            if op not in ops.OPS and op is not DETACH:
+                self.samples.append(node)
             return self.number(Term(op, operands))
         return self.add_graph(on_values(op.forward)(*op.arguments(node.inputs)))
 

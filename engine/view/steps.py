@@ -35,9 +35,11 @@ class Step(Numbers):
         )
 
     def __repr__(self) -> str:
+        if self.input.kind == "constant":
+            constant, node = number(self.input.data, 4), self.names[self.node]
+            return f"(the constant {constant} in {node} needs no gradient)"
         line = " = ".join([*self.rule(), number(self.contribution, 4)])
-        remark = "a constant" if self.input.kind == "constant" else ""
-        return f"{line}  ({remark or 'now ' + number(self.grad_after, 4)})"
+        return f"{line}  (now {number(self.grad_after, 4)})"
 
 
 class Steps(list[Step]):

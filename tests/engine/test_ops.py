@@ -150,5 +150,7 @@ def test_a_users_op_is_checked():
         Op("short", math.hypot, lambda a, b, out: a / out)(3, 4)
     with pytest.raises(ValueError, match=r"asin\(2.0\) is undefined"):
         Op("asin", math.asin, lambda x, out: 1 / math.cos(out))(2)
+    with pytest.raises(TypeError, match=r"square needs derivatives\(\*inputs, out\)"):
+        Op("square", lambda x: x * x, lambda x: 2 * x)(3)
     with pytest.raises(TypeError, match="complex"):
         Op("root", lambda x: x**0.5, lambda x, out: 0.5 / out)(-1)

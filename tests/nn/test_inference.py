@@ -42,3 +42,17 @@ def test_a_model_with_one_output_has_two_classes(activation, jit):
 def test_accuracy_refuses_bad_data(rows, y, message, jit):
     with pytest.raises(ValueError, match=message):
         nn.accuracy(nn.MLP(2, [2]), rows, y, jit=jit)
+
+
+def test_nan_is_no_class(jit):
+    with pytest.raises(ValueError, match=r"row 1.*nan or inf"):
+        nn.predict(
+            lambda x: [0, nn.Layer.from_weights([[1e308]], None, "linear")(x)[0]],
+            [[1], [9]],
+            jit=jit,
+        )
+
+
+def test_one_row_passed_as_many_gets_a_hint():
+    with pytest.raises(ValueError, match=r"pass \[x\]"):
+        nn.predict(nn.MLP(2, [2]), [0.1, 0.2])

@@ -1,4 +1,7 @@
+from dataclasses import dataclass
+
 import numpy as np
+import pytest
 
 import nn
 from engine import Value
@@ -37,3 +40,22 @@ def test_zero_grad_reaches_them_all():
 
 def test_repr_shows_the_parts():
     assert repr(Mixed()) == "Mixed(unit=Neuron(1 -> 1, tanh))"
+
+
+def test_a_dataclass_with_slots_is_searched_too():
+    @dataclass(slots=True)
+    class Scaled(nn.Module):
+        gain: Value
+
+        def __call__(self, z):
+            return self.gain * z
+
+    unit = nn.Neuron(1, Scaled(Value(2)))
+    assert [name for name, _ in unit.named_parameters()] == ["w[0]", "b", "f.gain"]
+
+
+def test_a_weight_that_is_really_a_result_is_refused():
+    model = Mixed()
+    model.w = [Value(1) * 0.5]
+    with pytest.raises(ValueError, match=r"w\[0\] is a result.*Value\(w \* 0.5\)"):
+        model.parameters()

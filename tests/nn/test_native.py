@@ -6,6 +6,7 @@ import threading
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import nn
@@ -36,6 +37,10 @@ def mlp(sizes, activation="tanh", **options):
 
 def weighted(logits, target):
     return -[1.0, 2.0, 0.5][target] * nn.log_softmax(logits)[target]
+
+
+def hinge(outputs, target):
+    return {-1: 1.0, 1: 3.0}[target[0]] * (1 - target[0] * outputs[0]).relu()
 
 
 def masked(logits, target):
@@ -73,10 +78,11 @@ def adam(params):
         (mlp([4, 1], "sigmoid"), POINTS, CLASSES % 2, nn.binary_cross_entropy),
         (mlp([4, 3], softplus), POINTS, POINTS[::-1], nn.mse),
         (mlp([3]), POINTS, CLASSES, weighted),
+        (mlp([1]), POINTS, 2 * (CLASSES[:, None] % 2) - 1, hinge),
         (Attention, TOKENS, CLASSES, nn.cross_entropy),
         (lambda: nn.Embedding(6, 3, seed=0), TOKENS[:, 0], CLASSES, nn.cross_entropy),
     ],
-    ids=["tanh", "wide", "binary", "own op", "own loss", "attention", "bigram"],
+    ids=["tanh", "wide", "binary", "own op", "own loss", "signs", "attention", "bigram"],
 )
 def test_native_training_equals_eager(make, X, y, loss, kind, batch_size, monkeypatch):
     options = {"batch_size": batch_size, "validation": (X[:7], y[:7])}
@@ -107,11 +113,18 @@ def test_a_late_fault_leaves_the_weights_where_eager_does():
 
 def test_what_on_epoch_changes_takes_effect():
     def run(jit):
-        model, settings = mlp([3])(), {"scale": 1.0}
+        settings = pd.Series({"scale": 1.0})
+        slope = 1.0
+        bend = Op("bend", lambda x: math.sin(slope * x), lambda x, out: slope * math.cos(slope * x))
+        model = mlp([2, 3], bend)()
         optimizer = sgd(model.parameters())
 
         def on_epoch(history):
-            settings["scale"] *= 2
+            nonlocal slope
+            if len(history.loss) == 2:
+                slope = 0.5
+            else:
+                settings["scale"] *= 2
             optimizer.lr /= 3
             model.parameters()[0].data = 0.0
 
@@ -146,6 +159,29 @@ def test_a_branch_and_an_optimizers_own_step_are_refused():
 def test_a_model_that_needs_plain_numbers_is_refused(model, cause):
     with pytest.raises(jit.ReplayError, match=cause):
         nn.predict(model, POINTS, jit=True)
+
+
+def test_a_validation_target_that_training_never_had():
+    def loss(outputs, target):
+        return outputs[0] ** 2 * (1 if target < 2 else target)
+
+    options = {"loss": loss, "epochs": 2, "validation": (POINTS[:2], [0.5, 7])}
+    eager, native = (nn.fit(mlp([1])(), POINTS, CLASSES, jit=j, **options) for j in (False, True))
+    assert native.val_loss == pytest.approx(eager.val_loss, rel=1e-9)
+
+
+def test_recording_leaves_no_parameters_behind():
+    class Remembers(nn.Module):
+        def __init__(self):
+            self.mlp = mlp([3])()
+
+        def __call__(self, x):
+            self.x, self.product, self.out = x, x[0] * x[1], self.mlp(x)
+            return self.out
+
+    model = Remembers()
+    nn.fit(model, POINTS, CLASSES, epochs=1, jit=True)
+    assert len(model.parameters()) == 12
 
 
 def test_ctrl_c_stops_a_long_run_at_a_whole_step():

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import nn
-from engine import Value
+from engine import Value, ops
 from nn import description, storage
 
 FIXTURES = Path(__file__).parent / "models"
@@ -136,6 +136,12 @@ def test_past_a_limit_nothing_is_built_or_written(module, limit, monkeypatch, pa
     with pytest.raises(ValueError, match="limit"):
         nn.load(FIXTURES / "format1-mlp.json")
     assert not path.exists()
+
+
+def test_an_op_as_activation_must_match_by_name(path):
+    nn.save(nn.Layer(1, 1, ops.SIN), path)
+    with pytest.raises(ValueError, match=r"sin.*cos"):
+        nn.load(path, into=nn.Layer(1, 1, ops.COS))
 
 
 def test_a_failed_save_leaves_the_old_file(path, monkeypatch):

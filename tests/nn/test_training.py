@@ -98,6 +98,7 @@ def test_validation_is_scored_after_each_epoch(jit):
         ([[0, 0], [1, math.nan]], [0, 1], ValueError, "X, row 1, column 1 is nan"),
         (np.array([[0, 0], [math.inf, 1]]), [0, 1], ValueError, "X, row 1, column 0 is inf"),
         (pd.DataFrame([[0, None]], dtype="Int64"), [0], ValueError, "row 0, column 1 is <NA>"),
+        (pd.DataFrame({"a": [0], "b": [math.nan]}), [0], ValueError, r"column 1 \('b'\) is nan"),
         (X, [0, 1, 1, math.nan], ValueError, "y, row 3 is nan"),
         ([[0, "1"]], [0], TypeError, "X, row 0, column 1.*str '1'"),
         (X, list("abba"), TypeError, "y, row 0.*encode it"),
@@ -112,6 +113,21 @@ def test_bad_data_is_refused_before_any_weight_moves(rows, targets, error, messa
     with pytest.raises(error, match=message):
         nn.fit(model, rows, targets, jit=jit)
     assert weights(model) == before
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"validation": 0.2}, TypeError, "pair"),
+        ({"validation": (X, [0, -1, 0, 0])}, ValueError, "validation: row 1.*got -1"),
+        ({"optimizer": "adam"}, TypeError, "expected an optimizer"),
+        ({"loss": lambda z, t: max(-9 + z[0], 0)}, TypeError, "one Value.*relu"),
+        ({"batch_size": 0}, ValueError, "batch_size must be at least 1"),
+    ],
+)
+def test_a_bad_option_is_named(options, error, message, jit):
+    with pytest.raises(error, match=message):
+        nn.fit(nn.MLP(2, [2]), X, Y, jit=jit, **options)
 
 
 def test_another_models_optimizer_is_refused():

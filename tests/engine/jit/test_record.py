@@ -24,6 +24,13 @@ class WarmUp:
         return x * (2 if self.calls > 1000 else 1)
 
 
+class Slotted(WarmUp):
+    __slots__ = ("calls",)
+
+    def __init__(self):
+        self.calls = 0
+
+
 def swallows_the_refusal(x):
     with contextlib.suppress(Exception):
         x = x * (x > 0)
@@ -52,6 +59,7 @@ def writes(x):
         (lambda x: x * (private.random() > 1e-9), "changes .*private"),
         (lambda x: x * (modern.random() > 1e-9), "changes .*modern"),
         (lambda x: x * (np.random.rand() > 1e-9), "changes .*rand"),
+        (Slotted(), "changes .*calls"),
         (WarmUp(), "changes .*calls"),
         (lambda x: x * computed_before, "before the call"),
         (swallows_the_refusal, "branches on"),
