@@ -83,18 +83,21 @@ class Artist:
             edge_attr={**text, "color": palette.GREY, "arrowsize": "0.7"},
         )
         graph.attr(nodesep="0.16", ranksep="0.45" if weights else "0.7", nslimit="20")
+        if 0 < weights <= MOST_WEIGHTS:
+            graph.attr(ordering="in")  # a layer's units then come in their own order
         if notes:
             graph.attr(label=f"<<br/>{'<br/>'.join(notes)}>")
 
         ids = {box.node: i for i, box in enumerate(shown.boxes)}
         for box in shown.boxes:
             i = ids[box.node]
-            graph.node(f"n{i}", self.box(box), id=f"n{i}")
+            graph.node(f"n{i}", self.box(box), id=f"n{i}", group=f"g{i}")
             for link in box.links:
                 source, edge = f"n{ids[link.source]}", f"e{i}-{link.place}"
                 if link.weight is not None and weights <= MOST_WEIGHTS:
                     # A node in mid-edge: a floating label could belong to any edge nearby.
-                    graph.node(f"w{edge}", f"<{table(self.weight(link.weight))}>")
+                    # Edges within a group are not crossed, so it stays beside its neuron.
+                    graph.node(f"w{edge}", f"<{table(self.weight(link.weight))}>", group=f"g{i}")
                     graph.edge(source, f"w{edge}", arrowhead="none")
                     source = f"w{edge}"
                 graph.edge(source, f"n{i}", self.slope(box, link), id=edge)
