@@ -1,4 +1,7 @@
-"""`Value`: a number that remembers how it was computed, and the backward pass over it."""
+"""`Value`: a number that remembers how it was computed, and the backward pass over it.
+
+Start at the class and its `backward`. The three functions above it only make its operators.
+"""
 
 from __future__ import annotations
 

@@ -31,13 +31,18 @@ def describe(model: Module) -> Description:
     return plain
 
 
-def weights_only(model: Module) -> Description:
+def activations(model: Module) -> list[str]:
+    """The neurons' activations in order, with repeats in a row written once."""
     units = [part.activation for part in explore(model)[1] if isinstance(part, Neuron)]
     names = [f if isinstance(f, str) else repr(f) if isinstance(f, Op) else "custom" for f in units]
+    return [name for name, _ in itertools.groupby(names)]
+
+
+def weights_only(model: Module) -> Description:
     return {
         "type": "weights",
         "class": type(model).__name__,
-        "activations": [name for name, _ in itertools.groupby(names)],
+        "activations": activations(model),
         "parameters": {name: float(p.data) for name, p in model.named_parameters()},
     }
 
@@ -102,7 +107,7 @@ def fill(model: Module, saved: Description) -> Module:
             f"it has {len(numbers)} parameters and the model has {len(parameters)}; "
             f"{odd[0]!r:.80} is only in the {'file' if odd[0] in numbers else 'model'}"
         )
-    theirs, ours = field(saved, "activations", list), weights_only(model)["activations"]
+    theirs, ours = field(saved, "activations", list), activations(model)
     if theirs != ours:
         raise ValueError(f"its activations are {theirs!r:.200}, but the model's are {ours}")
     for name, p in parameters.items():

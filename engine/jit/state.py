@@ -15,7 +15,7 @@ from engine.value import Value
 
 LARGEST = 10_000  # a container with more items than this is taken to be data
 LIBRARIES = {"engine", "numpy", "scipy", "pandas", "matplotlib", *sys.stdlib_module_names}
-NAMESPACES = {"types", "argparse"}  # their objects hold nothing but the user's settings
+LIBRARIES -= {"types", "argparse"}  # their namespaces hold nothing but the user's settings
 # Library code can draw from these two without our seeing how.
 GENERATORS = [("random", random.random, ()), ("numpy.random", np.random.rand, ())]
 
@@ -59,7 +59,7 @@ def parts(held: Any, names: tuple[str, ...]) -> Iterator[tuple[str, object]]:
         yield from ((f".{name}", vars(held)[name]) for name in names if name in vars(held))
     elif hasattr(type(held), "__self__"):  # a method, such as random.random
         yield from [("", held.__self__), (".code", getattr(held, "__func__", None))]
-    elif str(getattr(held, "__module__", "")).partition(".")[0] in LIBRARIES - NAMESPACES:
+    elif str(getattr(held, "__module__", "")).partition(".")[0] in LIBRARIES:
         return
     elif isinstance(held, FunctionType):
         yield from ((f".{name}", part) for name, part in variables(held).items())

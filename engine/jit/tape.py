@@ -44,10 +44,9 @@ class Tape:
         self.results = [output.data for output in outputs]
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Tape) and (self.terms, self.outputs) == (
-            other.terms,
-            other.outputs,
-        )
+        if not isinstance(other, Tape):
+            return NotImplemented
+        return self.terms == other.terms and self.outputs == other.outputs
 
     def number(self, term: Term) -> int:
         t = self.numbers.setdefault(term, len(self.terms))

@@ -88,7 +88,7 @@ class Artist:
         if notes:
             graph.attr(label=f"<<br/>{'<br/>'.join(notes)}>")
 
-        ids = {box.node: i for i, box in enumerate(shown.boxes)}
+        ids = shown.numbers()
         for box in shown.boxes:
             i = ids[box.node]
             graph.node(f"n{i}", self.box(box), id=f"n{i}", group=f"g{i}")

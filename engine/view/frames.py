@@ -26,7 +26,7 @@ class Frame:
 
 
 def forward_frames(shown: Outline, artist: Artist) -> Iterator[Frame]:
-    ids = {box.node: i for i, box in enumerate(shown.boxes)}
+    ids = shown.numbers()
     for i, box in enumerate(shown.boxes):
         if op := box.node.op:
             name = artist.names[box.node]
@@ -41,7 +41,7 @@ def forward_frames(shown: Outline, artist: Artist) -> Iterator[Frame]:
 
 
 def backward_frames(shown: Outline, artist: Artist, steps: list[Step]) -> Iterator[Frame]:
-    ids = {box.node: i for i, box in enumerate(shown.boxes)}
+    ids = shown.numbers()
     names, digits, root = artist.names, artist.digits, shown.boxes[-1].node
     if root.kind == "constant":
         return

@@ -48,6 +48,10 @@ class Outline:
     boxes: list[Box]  # in topological order
     notes: list[str] = field(default_factory=list)
 
+    def numbers(self) -> dict[Value, int]:
+        """Each box's number, by which the picture and the stepper's frames both refer to it."""
+        return {box.node: i for i, box in enumerate(self.boxes)}
+
     def values(self) -> list[Value]:
         """Every value that the picture accounts for, in topological order."""
         parts = chain.from_iterable(
@@ -64,7 +68,7 @@ def outline(root: Value, detail: Detail) -> Outline:
         return found
 
     nodes = topological_order(root)
-    uses = Counter(input for node in nodes if len(node.inputs) for input in node.inputs)
+    uses = Counter(input for node in nodes for input in node.inputs)
 
     def box_of(node: Value) -> Box:
         return neuron_box(node, uses)
