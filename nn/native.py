@@ -69,8 +69,7 @@ class NativeRun(Run):
         self.pace = 1  # how many steps fill a moment
 
     def users_rules(self) -> object:
-        ops = dict.fromkeys(node.op for node in self.tape.samples)
-        return [(fingerprint(op.forward), fingerprint(op.derivatives)) for op in ops if op]
+        return [(fingerprint(op.forward), fingerprint(op.derivatives)) for op in self.tape.samples]
 
     def refresh(self) -> None:
         with suppress(jit.ReplayError):  # `prepare` will try its other way, or say it again

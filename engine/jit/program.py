@@ -52,8 +52,9 @@ class Program:
 
         self.kernel = functools.cache(scalar_kernel)  # not for good: a rule's globals may change
         self.results = self.size  # where the lanes of everything but the inputs begin
-        for node in tape.samples[:: 1 + len(tape.samples) // 16]:
-            check_kernel(self.kernel(node.op, len(node.inputs)), node)
+        for op, nodes in tape.samples.items():
+            for node in nodes[:: 1 + len(nodes) // 16]:
+                check_kernel(self.kernel(op, len(node.inputs)), node)
         self.forward: list[Instruction] = []
         self.backward: list[Instruction] = []
         for op, members in groups:

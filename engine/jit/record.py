@@ -54,7 +54,8 @@ def record(f: Function, arrays: Arrays, parameters: Sequence[Value]) -> Tape:
                 f"it changes {name} at each call, as a counter or a random draw does",
                 "Pass whatever varies in as a column of the data",
             )
-    tapes[0].samples += tapes[1].samples
+    for op, nodes in tapes[0].samples.items():
+        nodes += tapes[1].samples[op]
     return tapes[0]
 
 

@@ -38,7 +38,7 @@ class Tape:
         self.term_of = {leaf: t for t, leaf in enumerate([*inputs, *parameters])}
         self.numbers: dict[Term, int] = {}
         self.earliest = math.inf  # the birth of the oldest node that is computed on the tape
-        self.samples: list[Value] = []  # nodes made by operations from outside the table
+        self.samples: dict[Op, list[Value]] = {}  # the nodes of each operation outside the table
         self.unit_of: dict[int, tuple[int, ...]] = {}  # the weights that a parameter is one of
         self.outputs = [self.add_graph(output) for output in outputs]
         self.results = [output.data for output in outputs]
@@ -81,7 +81,7 @@ class Tape:
             return self.number(Term(ops.MUL, operands[:1] * 2))  # pow takes a row at a time
         if op is ops.PICK or not isinstance(op, ops.Fused):
             if op not in ops.OPS and op is not DETACH:
-                self.samples.append(node)
+                self.samples.setdefault(op, []).append(node)
             return self.number(Term(op, operands))
         return self.add_graph(on_values(op.forward)(*op.arguments(node.inputs)))
 

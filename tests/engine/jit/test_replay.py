@@ -134,11 +134,13 @@ def test_a_changed_setting_is_never_stale():
         assert list(jit.evaluate(lambda x: leaky(x) * w, [1])) == [scale * w.data]
 
 
-def test_an_op_that_numba_reads_differently_is_refused():
+@pytest.mark.parametrize("others", [0, 40])
+def test_an_op_that_numba_reads_differently_is_refused(others):
     bits = 8
     rounded = Op("rounded", lambda x: round(x * 2**bits) * 2**-bits, lambda x, out: 1)
+    halve = Op("halve", lambda x: x / 2, lambda x, out: 0.5)
     with pytest.raises(jit.ReplayError, match=r"Op\('rounded'\) gives other numbers"):
-        jit.evaluate(rounded, [0, 0.5])
+        jit.evaluate(lambda x: sum(halve(x + k) for k in range(others)) + rounded(x), [0, 0.5])
 
 
 def test_an_op_that_numba_cannot_compile_is_refused():
