@@ -1,8 +1,30 @@
-"""Pictures of a graph, and its backward pass step by step. Nothing here changes a graph."""
+"""Pictures of a graph, its backward pass step by step, and why a gradient is what it is.
 
+Nothing here changes a graph. `scene.py` says what there is to show; the rest show it.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from engine.view import palette as palette
 from engine.view.drawing import draw
+from engine.view.names import callers_scope as callers_scope
+from engine.view.page import save_page as save_page
+from engine.view.page import widget as widget
+from engine.view.paths import Explanation, explain
 from engine.view.picture import Picture
-from engine.view.stepper import Stepper, walk
+from engine.view.scene import Scene as Scene
 from engine.view.steps import Step, backward_steps
+from engine.view.writing import number as number
 
-__all__ = ["Picture", "Step", "Stepper", "backward_steps", "draw", "walk"]
+# The names that are imported "as" themselves are for libraries such as nn, not for users.
+__all__ = ["Explanation", "Picture", "Step", "Stepper", "backward_steps", "draw", "explain", "walk"]
+
+if TYPE_CHECKING:
+    from engine.view.stepper import Stepper, walk
+else:
+
+    def __getattr__(name: str) -> object:
+        if name in ("Stepper", "walk"):
+            return getattr(importlib.import_module("engine.view.stepper"), name)
+        raise AttributeError(f"module 'engine.view' has no attribute {name!r}")

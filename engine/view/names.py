@@ -1,79 +1,86 @@
-"""What to call each node: its label, or the caller's variable for it, or a made-up name."""
+"""What to call each node. Only labels and the graph's shape are read, never a number."""
 
 import inspect
 import itertools
-import os
-import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
-from engine.ops import DOT
+from engine.ops import OPS
 from engine.value import Value
+from engine.view.network import Network
 
 Names = dict[Value, str]
+Scope = dict[str, Any]
+Suggestions = Iterator[tuple[Value, str]]
 
 LONGEST = 200  # characters of a name
 SEARCHED = 1000  # items of a list that are looked through for Values
 SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def name_nodes(nodes: Sequence[Value]) -> Names:
-    """Tell `nodes` apart, given in topological order. An unnamed constant gets no entry."""
-    unlabelled = {node for node in nodes if node.label == ""}
-    variables: Names = {}
-    for name, value in callers_values() if unlabelled else ():
-        if value in unlabelled:
-            variables.setdefault(value, name)
-    names = {n: printable(variables[n] if n in variables else str(n.label)) for n in nodes}
+def callers_scope() -> Scope:
+    """The variables, locals first, of the code that called the function which calls this."""
+    frame = inspect.currentframe()
+    for _ in range(2):
+        frame = frame and frame.f_back
+    scope: Scope = {}
+    for variables in (frame.f_locals, frame.f_globals) if frame else ():
+        for name, held in list(variables.items()):
+            # Jupyter keeps old results under names that start with an underscore, and in Out.
+            if name.isidentifier() and not name.startswith("_") and name != "Out":
+                scope.setdefault(name, held)
+    return scope
 
-    taken = set(names.values())
-    spare = (name for i in itertools.count(1) if (name := f"v{i}") not in taken)
-    for node in nodes:
-        if not names[node] and node.kind != "constant":
-            last = node is nodes[-1] and "out" not in taken
-            names[node] = "out" if last else name_in_network(node) or next(spare)
+
+def name_nodes(
+    nodes: list[Value], roots: list[Value], network: Network | None, scope: Scope
+) -> Names:
+    """A different name for each node, but none for a constant without a label."""
+    names = {node: name for node in nodes if (name := printable(str(node.label)))}
+    unnamed = {node for node in nodes if node not in names and node.kind != "constant"}
+    for node, name in itertools.chain(
+        ((held, name) for name, held in scope.items() if isinstance(held, Value)),
+        given_by_layers(network),
+        held_in(scope),
+        by_place(roots, network, names),
+        made_up(nodes, names),
+    ):
+        if not unnamed:
+            break
+        if node in unnamed:
+            names[node] = printable(name)
+            unnamed.remove(node)
 
     # Each example of a batch has its own x[0], so number them: x[0]⁽¹⁾, x[0]⁽²⁾, ...
     counts, so_far = Counter(names.values()), Counter[str]()
-    for node, name in names.items():
-        if name and counts[name] > 1:
-            so_far[name] += 1
-            names[node] += f"⁽{str(so_far[name]).translate(SUPERSCRIPTS)}⁾"
-    return {node: name for node, name in names.items() if name}
+    for node in nodes:
+        if counts[name := names.get(node, "")] > 1:
+            while names[node] in counts:
+                so_far[name] += 1
+                names[node] = numbered(name, so_far[name])
+    return names
 
 
-def name_in_network(node: Value) -> str:
-    """z1[0] for the weighted sum that uses W1[0][...], and h1[0] for its activation."""
-    z = node.inputs[0] if len(node.inputs) == 1 else node
-    place = z.op is DOT and re.fullmatch(r"W(\d*\[\d+\])\[0\]", str(z.inputs[0].label))
-    return f"{'z' if z is node else 'h'}{place[1]}" if place else ""
+def given_by_layers(network: Network | None) -> Suggestions:
+    for neuron in network.neurons if network else ():
+        if neuron.unit and neuron.z is not None:
+            yield neuron.z, neuron.unit.sum
+            yield neuron.value, neuron.unit.output
 
 
-def callers_values() -> Iterator[tuple[str, Value]]:
-    """The Values that the calling code has in reach, best name first."""
-    frame = inspect.currentframe()
-    while frame and os.path.dirname(frame.f_code.co_filename) == os.path.dirname(__file__):
-        frame = frame.f_back
-    scopes = (frame.f_locals, frame.f_globals) if frame else ()
-    # Jupyter keeps old results under names that start with an underscore, and in Out.
-    variables = [
-        (name, held)
-        for scope in scopes
-        for name, held in list(scope.items())
-        if name.isidentifier() and not name.startswith("_") and name != "Out"
-    ]
-    yield from ((name, held) for name, held in variables if isinstance(held, Value))
-    for name, held in variables:
+def held_in(scope: Scope) -> Suggestions:
+    """Names such as ws[1] for the Values in lists and dicts, and paths for those in modules."""
+    for name, held in scope.items():
         if hasattr(type(held), "named_parameters"):
-            yield from ((path, p) for path, p in held.named_parameters() if isinstance(p, Value))
+            yield from ((p, path) for path, p in held.named_parameters() if isinstance(p, Value))
         else:
             yield from items_of(name, held, depth=2)
 
 
-def items_of(name: str, held: Any, depth: int) -> Iterator[tuple[str, Value]]:
+def items_of(name: str, held: Any, depth: int) -> Suggestions:
     if isinstance(held, Value):
-        yield name, held
+        yield held, name
     elif depth and isinstance(held, (list, tuple, dict)):
         items = held.items() if isinstance(held, dict) else enumerate(held)
         for key, item in itertools.islice(items, SEARCHED):
@@ -83,7 +90,43 @@ def items_of(name: str, held: Any, depth: int) -> Iterator[tuple[str, Value]]:
                 break  # a list of data, which may be long
 
 
+def by_place(roots: list[Value], network: Network | None, names: Names) -> Suggestions:
+    """The roots, a network's inputs, and each example's share of a loss L: L⁽¹⁾, L⁽²⁾, ..."""
+    for i, root in enumerate(roots):
+        yield root, f"out[{i}]" if len(roots) > 1 else own_operation(root) or "out"
+    if network:
+        for neuron in network.neurons:
+            for i, source in enumerate(neuron.sources):
+                if (
+                    not any(input.inputs for input in source.inputs)
+                    and source not in network.neuron_of
+                ):
+                    yield source, f"x[{i}]"
+        if len(roots) == 1:
+            for use, end in network.ends.items():
+                yield end, numbered(names[roots[0]], use + 1)
+
+
+def made_up(nodes: list[Value], names: Names) -> Suggestions:
+    taken = set(names.values())
+    spare = (name for i in itertools.count(1) if (name := f"v{i}") not in taken)
+    for node in nodes:
+        if node not in names and node.kind != "constant":
+            yield node, own_operation(node) or next(spare)
+
+
+def own_operation(node: Value) -> str:
+    """The name of a loss or of a user's operation, which says more than v1 would."""
+    return printable(node.op.name) if node.op and node.op not in OPS else ""
+
+
+def numbered(name: str, count: int) -> str:
+    return f"{name}⁽{str(count).translate(SUPERSCRIPTS)}⁾"
+
+
 def printable(text: str) -> str:
     """The text as typed, but with characters that XML forbids or nobody can see spelled out."""
+    if not text.strip():
+        return ""
     shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:LONGEST])
-    return (shown + "…" * (len(text) > LONGEST)) if shown.strip() else ""
+    return shown + "…" * (len(text) > LONGEST)

@@ -20,12 +20,16 @@ def signed(x: float) -> str:
     return BLUE if x > 0 else VERMILLION if x < 0 else GREY
 
 
+def size(x: float, largest: float) -> float:
+    """|x| from 0 to 1. The square root keeps a tenth of the largest well in sight."""
+    return math.sqrt(abs(x) / largest) if abs(x) < largest else 1.0
+
+
 def shade(x: float, largest: float) -> str:
     """A background for text, in which hue gives a number's sign and depth its size."""
     if x == 0:
         return WHITE
-    size = abs(x) / largest if math.isfinite(x) else 1.0
-    return tint(signed(x), 0.1 + 0.45 * size)
+    return tint(signed(x), 0.04 + 0.5 * size(x, largest))
 
 
 KINDS = {

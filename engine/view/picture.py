@@ -1,20 +1,16 @@
 """`Picture`: DOT source that can be laid out, shown and saved."""
 
 import base64
-import math
 import os
 import re
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
-import graphviz
+from engine.view.rendering import render
 
 FORMATS = ("svg", "png", "pdf", "dot")
-PNG_DPI, PNG_PIXELS = 192, 8000  # sharp on a slide, but no longer than this on either side
-LAYOUT = threading.Lock()  # Graphviz keeps its state in globals
+SLIDE_DPI, SLIDE_PIXELS = 192, 8000  # a saved PNG is sharp, but no longer than this on either side
+NOTEBOOK_DPI, NOTEBOOK_PIXELS = 110, 1200  # a notebook's is kept small
 
 
 class Picture:
@@ -30,6 +26,11 @@ class Picture:
         # Comments and titles hold only the made-up ids of the nodes.
         return re.sub(r"(<!--.*?-->|<title>.*?</title>)\s*", "", svg[svg.index("<svg") :])
 
+    @cached_property
+    def png(self) -> bytes:
+        """A small PNG, for wherever a notebook's HTML cannot go."""
+        return self.pixels(NOTEBOOK_DPI, NOTEBOOK_PIXELS)
+
     @property
     def size(self) -> tuple[int, int]:
         """The natural width and height, in points."""
@@ -42,13 +43,16 @@ class Picture:
         if format not in FORMATS:
             raise ValueError(f"cannot save {path}: the name must end in .{', .'.join(FORMATS)}")
         if format == "png":
-            dpi = min(PNG_DPI, math.ceil(PNG_PIXELS * 72 / max(self.size)))
-            content = render(self.source.replace("{", f"{{ dpi={dpi};", 1), format)
+            content = self.pixels(SLIDE_DPI, SLIDE_PIXELS)
         elif format == "pdf":
             content = render(self.source, format)
         else:
             content = (self.source if format == "dot" else self.svg).encode()
         Path(path).write_bytes(content)
+
+    def pixels(self, dpi: float, longest: int) -> bytes:
+        dpi = min(dpi, longest * 72 / max(self.size))
+        return render(self.source.replace("{", f"{{ dpi={dpi:.1f};", 1), "png")
 
     def _repr_html_(self) -> str:
         # An <img> survives in an untrusted notebook, where an inline <svg> is stripped.
@@ -60,28 +64,8 @@ class Picture:
             f'src="data:image/svg+xml;base64,{data}"></div>'
         )
 
+    def _repr_png_(self) -> bytes:
+        return self.png
+
     def __repr__(self) -> str:
         return "<Picture of a graph: show it in a notebook, or call .save('graph.svg')>"
-
-
-def render(source: str, format: str) -> bytes:
-    """Lay out with the Graphviz inside pygraphviz or, where that has no wheel, the system's."""
-    try:
-        import pygraphviz
-    except ImportError:
-        return bytes(graphviz.pipe("dot", format, source.encode(), quiet=True))
-    with LAYOUT, muted():
-        return bytes(pygraphviz.AGraph(string=source).draw(format=format, prog="dot"))
-
-
-@contextmanager
-def muted() -> Iterator[None]:
-    """Silence C code: the bundled fontconfig warns about the system's newer settings."""
-    stderr = os.dup(2)
-    try:
-        with open(os.devnull, "wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(stderr, 2)
-        os.close(stderr)

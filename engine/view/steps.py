@@ -1,10 +1,14 @@
 """`backward_steps`: the backward pass as data."""
 
+from collections import Counter
 from typing import NamedTuple
 
-from engine.value import Value, topological_order
-from engine.view.formulas import number, operand
-from engine.view.names import Names, name_nodes
+from engine.value import Value
+from engine.view.names import callers_scope
+from engine.view.scene import STALE, Scene, one_value, times
+from engine.view.writing import for_printing, number, operand
+
+DIGITS = 4
 
 
 class Numbers(NamedTuple):
@@ -22,60 +26,55 @@ class Step(Numbers):
     That is its `contribution`, and `grad_after` is the sum of all that it has received so far.
     """
 
-    names: Names
-    root: Value
-
-    def rule(self, digits: int = 4) -> tuple[str, str]:
-        """The chain rule for this edge, in symbols and in numbers."""
-        root, node = self.names[self.root], self.names[self.node]
-        input = self.names.get(self.input) or operand(self.input.data, digits)
-        return (
-            f"∂{root}/∂{input} += ∂{root}/∂{node} · ∂{node}/∂{input}",
-            f"{number(self.upstream, digits)} × {operand(self.local, digits)}",
-        )
+    scene: Scene
+    parallel: bool  # whether other edges join the same two values, as in x * x
 
     def __repr__(self) -> str:
+        names = self.scene.names
+        root, node = names[self.scene.roots[0]], names[self.node]
         if self.input.kind == "constant":
-            constant, node = number(self.input.data, 4), self.names[self.node]
-            return f"(the constant {constant} in {node} needs no gradient)"
-        line = " = ".join([*self.rule(), number(self.contribution, 4)])
-        return f"{line}  (now {number(self.grad_after, 4)})"
+            constant = number(self.input.data, DIGITS)
+            return for_printing(f"(the constant {constant} in {node} needs no gradient)")
+        input = names[self.input]
+        along = " along this edge" * self.parallel
+        # The root's own gradient is 1, and ∂L/∂c += ∂L/∂L · ∂L/∂c would only puzzle.
+        if node == root:
+            rule = f"the local derivative{along}"
+        else:
+            rule = f"∂{root}/∂{node} · ∂{node}/∂{input}{along} = "
+            rule += f"{number(self.upstream, DIGITS)} × {operand(self.local, DIGITS)}"
+        contribution, now = number(self.contribution, DIGITS), number(self.grad_after, DIGITS)
+        return for_printing(f"∂{root}/∂{input} += {rule} = {contribution}  (now {now})")
 
 
 class Steps(list[Step]):
     """A list that prints one step a line."""
 
     def __repr__(self) -> str:
-        return "\n".join(map(repr, self))
+        notes = [STALE] if self and self[0].scene.stale else []
+        return "\n".join([*notes, *map(repr, self)])
 
 
 def backward_steps(root: Value) -> Steps:
     """What `root.backward()` does from zeroed gradients, one `Step` an edge. No `grad` changes.
 
     >>> x = Value(3)
-    >>> y = x * x
+    >>> square = x * x
+    >>> y = 2 * square
     >>> backward_steps(y)
-    ∂y/∂x += ∂y/∂y · ∂y/∂x = 1 × 3 = 3  (now 3)
-    ∂y/∂x += ∂y/∂y · ∂y/∂x = 1 × 3 = 3  (now 6)
+    (the constant 2 in y needs no gradient)
+    ∂y/∂square += the local derivative = 2  (now 2)
+    ∂y/∂x += ∂y/∂square · ∂square/∂x along this edge = 2 × 3 = 6  (now 6)
+    ∂y/∂x += ∂y/∂square · ∂square/∂x along this edge = 2 × 3 = 6  (now 12)
     """
-    check_arguments(root)
-    nodes = topological_order(root)
-    names, steps = name_nodes(nodes), Steps()
-    grads = {**dict.fromkeys(nodes, 0.0), root: 1.0}
-    for node in reversed(nodes):
-        upstream = grads[node]
-        for input, local in zip(node.inputs, node.local_grads, strict=True):
-            contribution = local * upstream if local and upstream else 0.0
-            grads[input] += contribution
-            step = Step(node, input, upstream, local, contribution, grads[input])
-            step.names, step.root = names, root
+    scene, steps = Scene(one_value(root), callers_scope()), Steps()
+    received = dict.fromkeys(scene.nodes, 0.0)
+    for node in reversed(scene.nodes):
+        upstream, edges = scene.now[node].grad, Counter(node.inputs)
+        for input, local in zip(node.inputs, scene.now[node].local_grads, strict=True):
+            contribution = times(local, upstream)
+            received[input] += contribution
+            step = Step(node, input, upstream, local, contribution, received[input])
+            step.scene, step.parallel = scene, edges[input] > 1
             steps.append(step)
     return steps
-
-
-def check_arguments(root: object, digits: object = 1) -> None:
-    if not isinstance(root, Value):
-        hint = "; a model returns a list, so pass one output or a loss" * isinstance(root, list)
-        raise TypeError(f"expected one Value, got {type(root).__name__}{hint}")
-    if not isinstance(digits, int) or not 1 <= digits <= 17:
-        raise ValueError(f"digits must be a whole number from 1 to 17, got {digits!r}")

@@ -1,0 +1,175 @@
+"""`Artist`: which numbers a picture shows, and how it writes them in Graphviz's labels."""
+
+import html
+import math
+import textwrap
+from collections.abc import Container, Iterable
+from typing import Any, Literal
+
+from engine.ops import DOT
+from engine.value import Value
+from engine.view import palette
+from engine.view.names import printable
+from engine.view.network import is_no_bias
+from engine.view.scene import STALE, Scene, differ
+from engine.view.writing import enough_digits, formula, number, operand
+
+Blank = Literal["grads", "all"] | None
+
+TEXT = {"fontname": "Helvetica,Arial,sans-serif", "fontsize": "12", "fontcolor": palette.INK}
+LONGEST_FORMULA, FORMULA_LINE = 72, 30  # characters; past that a box names the operation
+MOST_LEFT_OVER = 4  # that a caption lists
+
+
+class Artist:
+    """Every number, and every colour that stands for one, comes from here.
+
+    So this is the one place that has to keep a blank picture's secrets.
+    """
+
+    def __init__(
+        self, scene: Scene, digits: int, *, grads: bool, local_grads: bool, blank: Blank
+    ) -> None:
+        self.scene, self.names, self.now = scene, scene.names, scene.now
+        self.grads, self.local_grads, self.blank = grads, local_grads, blank
+        self.digits = digits
+        self.more_digits: dict[Value, int] = {}
+        self.left_over: list[Value] = []  # whose `grad` holds something else than is shown
+        self.deepest = 0.0  # the size of gradient that gets the deepest colour
+
+    def prepare(self, shown: Iterable[Value], *, sums: bool) -> None:
+        """Fit the colours to these values, and the digits too if a reader can check their sums."""
+        nodes = sorted(set(shown), key=lambda node: node.born)
+        graded = [node for node in nodes if self.has_grad(node)]
+        self.deepest = largest(self.now[v].grad for v in graded if v not in self.scene.roots)
+        self.left_over = [v for v in graded if v.grad and differ(v.grad, self.now[v].grad)]
+        for node in reversed(nodes) if sums else ():
+            if op := node.op:
+                need = enough_digits(
+                    lambda xs, op=op: op.forward(*op.arguments(xs)),  # type: ignore[misc]
+                    [self.now[input].data for input in node.inputs],
+                    self.digits_of(node),
+                )
+                for input in node.inputs:
+                    self.more_digits[input] = max(need, self.digits_of(input))
+
+    def digits_of(self, node: Value) -> int:
+        return self.more_digits.get(node, self.digits)
+
+    def has_grad(self, node: Value) -> bool:
+        return self.grads and node.kind != "constant"
+
+    def data(self, node: Value) -> str:
+        hidden = self.blank == "all" and node.op is not None
+        return "" if hidden else number(self.now[node].data, self.digits_of(node))
+
+    def grad(self, node: Value, size: int = 12, shaded: bool = True) -> str:
+        """A table cell with the gradient, on a colour that gives its sign and size."""
+        grad = self.now[node].grad
+        if self.blank:
+            return slot("grad", "", self.digits, size=size)
+        text = number(grad, self.digits) + "*" * (node in self.left_over)
+        return slot("grad", text, self.digits, palette.shade(grad, self.deepest) * shaded, size)
+
+    def slope(self, node: Value, input: Value, local: float) -> str:
+        """A table cell with one edge's local derivative."""
+        along = "this edge: " * (node.inputs.count(input) > 1)
+        name = f"{along}∂{self.names[node]}/∂{self.symbol(input)} ="
+        return slot(name, "" if self.blank else number(local, self.digits), self.digits, size=10)
+
+    def symbol(self, node: Value) -> str:
+        """What stands for a node in a formula: its name, or a constant's number."""
+        return self.names.get(node) or operand(node.data, self.digits_of(node))
+
+    def equation(self, leaf: Value) -> str:
+        return f"{self.names[leaf]} = {self.data(leaf)}" if leaf in self.names else self.data(leaf)
+
+    def written(self, node: Value, inside: Container[Value] = ()) -> str:
+        """A result's formula, with those of the results `inside` it written in their places."""
+        assert node.op is not None
+        inputs = [
+            f"({self.written(v, inside)})" if v.op and v in inside else self.symbol(v)
+            for v in node.inputs
+        ]
+        text = formula(node.op, inputs)
+        return text.removesuffix(" + 0") if node.op is DOT and is_no_bias(node.inputs[-1]) else text
+
+    def box(self, node: Value, operation: str = "") -> str:
+        """The label for a value: its name, how it was made, its data and its gradient."""
+        if node.kind == "constant":
+            return table([cell(self.equation(node), width=22)], 'border="1" style="rounded"')
+        operation = operation or (self.written(node) if node.op else node.kind)
+        if node.op and len(operation) > LONGEST_FORMULA:
+            operation = f"{node.op.name} of {len(node.inputs):,} values"
+        lines = textwrap.wrap(printable(operation), FORMULA_LINE, break_long_words=False)
+        fill = palette.KINDS[node.kind]
+        cells = [
+            cell(self.names[node], fill, size=15, bold=True),
+            *(cell(line, fill, size=11) for line in lines),
+            slot("data", self.data(node), self.digits_of(node)),
+        ]
+        return table(cells + [self.grad(node)] if self.has_grad(node) else cells, 'border="1"')
+
+    def notes(self) -> list[str]:
+        """What a reader must be told for the numbers to make sense."""
+        notes = [STALE] * self.scene.stale
+        if self.left_over and not self.blank:
+            listed, rest = self.left_over[:MOST_LEFT_OVER], self.left_over[MOST_LEFT_OVER:]
+            held = ", ".join(f"{self.names[v]} {number(v.grad, self.digits)}" for v in listed)
+            notes.append("* This pass's gradient. What .grad holds is left over from others:")
+            notes.append(held + f", and {len(rest):,} more" * bool(rest))
+        return notes
+
+
+def new_graph(notes: list[str], **attributes: str) -> Any:
+    """An empty `graphviz.Digraph` in the house style, with `notes` as its caption."""
+    import graphviz  # not at the top: plots and explanations do without it
+
+    if notes:
+        attributes["label"] = f"<<br/>{'<br/>'.join(map(escape, notes))}>"
+    return graphviz.Digraph(
+        # Its own white ground keeps the picture readable on a dark page.
+        graph_attr={**TEXT, "bgcolor": palette.WHITE, "pad": "0.15", **attributes},
+        node_attr={**TEXT, "shape": "plain"},
+        edge_attr={**TEXT, "color": palette.GREY, "arrowsize": "0.7"},
+    )
+
+
+def largest(numbers: Iterable[float]) -> float:
+    return max((abs(x) for x in numbers if math.isfinite(x)), default=0.0)
+
+
+# HTML-like labels, because Graphviz's older record labels give { | < meanings of their own.
+
+
+def table(rows: Iterable[str], frame: str = 'border="0"', padding: int = 2) -> str:
+    style = f'{frame} color="{palette.GREY}" cellborder="0" cellspacing="0" cellpadding="{padding}"'
+    return f"<<table {style}><tr>{'</tr><tr>'.join(rows)}</tr></table>>"
+
+
+def cell(
+    text: str,
+    fill: str = "",
+    size: int = 12,
+    *,
+    bold: bool = False,
+    width: int = 0,
+    align: str = "center",
+) -> str:
+    background = f' bgcolor="{fill}"' if fill else ""
+    content = f"<b>{escape(text or ' ')}</b>" if bold else escape(text or " ")
+    return f'<td align="{align}" width="{width}"{background}><font point-size="{size}">{content}</font></td>'
+
+
+def slot(name: str, text: str, digits: int, fill: str = "", size: int = 12) -> str:
+    """A cell with room for any number, so that leaving the number out moves nothing."""
+    return cell(f"{name} {text}", fill, size, width=room(len(name) + 1, digits, size), align="left")
+
+
+def room(letters: int, digits: int, size: int) -> int:
+    """Points enough for some letters and then the longest number, as -1.234e-05 is for 4 digits."""
+    return round(size * (0.5 * letters + 0.56 * digits + 2.9)) + 4
+
+
+def escape(text: str) -> str:
+    return html.escape(text).replace("\\", "\\\\")  # Graphviz would expand \N and its like

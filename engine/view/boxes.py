@@ -1,0 +1,94 @@
+"""The picture with a box for each value: all of a graph, or the part nearest its roots."""
+
+from collections import deque
+from typing import NamedTuple
+
+from engine.ops import DOT
+from engine.value import Value
+from engine.view.artist import Artist, new_graph, table
+from engine.view.network import is_no_bias
+from engine.view.scene import READABLE_VALUES, Scene
+
+Boxes = dict[Value, int]  # the values to show, and how many of each one's inputs get an edge
+
+
+class Size(NamedTuple):
+    boxes: int
+    edges: int
+
+
+READABLE = Size(READABLE_VALUES, 130)
+LIMIT = Size(250, 600)  # what Graphviz lays out in a second or two,
+LONGEST_EDGES = 1800  # provided that the edges, taken together, pass no more columns than this
+TOP_BOXES, TOP_DEPTH, TOP_EDGES = 22, 8, 3
+
+
+def shown_inputs(node: Value) -> tuple[Value, ...]:
+    return node.inputs[:-1] if node.op is DOT and is_no_bias(node.inputs[-1]) else node.inputs
+
+
+def whole(scene: Scene, limit: Size) -> Boxes | None:
+    """The whole graph, or None if it is too large."""
+    if len(scene.nodes) > limit.boxes + limit.edges:
+        return None
+    edges = [(input, node) for node in reversed(scene.nodes) for input in shown_inputs(node)]
+    # Graphviz puts a hidden node in each column that an edge passes, and they cost the time.
+    column = dict.fromkeys(scene.roots, 0)
+    for input, node in edges:
+        column[input] = max(column.get(input, 0), column[node] + 1)
+    column.update((node, max(column.values())) for node in list(column) if node.kind == "input")
+    length = sum(column[input] - column[node] for input, node in edges)
+    if len(column) > limit.boxes or len(edges) > limit.edges or length > LONGEST_EDGES:
+        return None
+    return {node: len(shown_inputs(node)) for node in column}
+
+
+def top(scene: Scene) -> Boxes:
+    """Outwards from the roots, following only the first few edges of a box that has many."""
+    boxes = dict.fromkeys(scene.roots[:TOP_BOXES], 0)
+    waiting = deque((root, 0) for root in boxes)
+    while waiting:
+        node, depth = waiting.popleft()
+        inputs = shown_inputs(node)
+        kept = inputs if len(inputs) <= TOP_EDGES else inputs[: TOP_EDGES - 1]
+        new = {input: 0 for input in kept if input not in boxes}
+        if depth < TOP_DEPTH and len(boxes) + len(new) <= TOP_BOXES:
+            boxes |= {node: len(kept), **new}
+            waiting.extend((input, depth + 1) for input in new)
+    return boxes
+
+
+def boxes_source(boxes: Boxes, artist: Artist, direction: str) -> str:
+    """The DOT. Graphviz decides where each box goes."""
+    artist.prepare(boxes, sums=True)
+    notes, count = artist.notes(), len(artist.scene.nodes)
+    hidden = {node: len(shown_inputs(node)) - kept for node, kept in boxes.items()}
+    partial = any(hidden.values()) or any(root not in boxes for root in artist.scene.roots)
+    if partial:
+        notes.append(
+            f"Showing the {len(boxes):,} of {count:,} values nearest the result; "
+            f"{count - len(boxes):,} are left out. Draw an inner value to see its part."
+        )
+    graph = new_graph(notes, rankdir=direction, nodesep="0.2", ranksep="0.5", nslimit="20")
+    ids = {node: f"n{i}" for i, node in enumerate(sorted(boxes, key=lambda node: node.born))}
+    for node, id in ids.items():
+        graph.node(id, artist.box(node))
+        for input, local in zip(
+            node.inputs[: boxes[node]], artist.now[node].local_grads, strict=False
+        ):
+            labelled = artist.local_grads and input.kind != "constant"
+            graph.edge(
+                ids[input], id, table([artist.slope(node, input, local)]) if labelled else None
+            )
+        if more := hidden[node]:
+            graph.node(
+                f"more{id}",
+                f"<<i>{more:,} {'more ' * bool(boxes[node])}input{'s' * (more > 1)} </i>>",
+            )
+            graph.edge(f"more{id}", id, style="dashed")
+    if not partial:
+        with graph.subgraph(graph_attr={"rank": "min"}) as first_column:
+            for node, id in ids.items():
+                if node.kind == "input":
+                    first_column.node(id)
+    return str(graph.source)

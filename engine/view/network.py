@@ -1,0 +1,199 @@
+"""Finding the network in a graph: its neurons, and the columns in which a textbook draws them.
+
+Only the graph's shape is read, never a number.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from engine.ops import DOT
+from engine.value import Value
+
+if TYPE_CHECKING:
+    from engine.toolkit import Unit
+
+SEVERAL = -1  # in place of the number of a use, for a value that several of them feed
+
+
+@dataclass(eq=False)
+class Cell:
+    """One place in a column: a neuron, or an input, a feature or a loss."""
+
+    value: Value  # what it passes on
+    sources: Sequence[Value] = ()  # the values of the cells that it reads
+    inside: list[Value] = field(default_factory=list)  # the other nodes that it stands for
+    # The rest is a neuron's.
+    z: Value | None = None
+    weights: Sequence[Value] = ()  # one for each source
+    bias: Value | None = None
+    activation: str = ""  # an operation's name, "linear", or "" if it takes several steps
+    unit: Unit | None = None  # what its layer calls it
+
+
+class Column(NamedTuple):
+    heading: str
+    cells: list[Cell]
+
+
+class Network:
+    """The neurons among `nodes`. A batch uses the same ones again for each example."""
+
+    def __init__(self, neurons: list[Cell], nodes: list[Value], roots: list[Value]) -> None:
+        self.neurons, self.roots = neurons, roots
+        users = Counter(input for node in nodes for input in node.inputs)
+        sources = {source for neuron in neurons for source in neuron.sources}
+        steps = steps_after(neurons, nodes)
+        passed_on = sources.union(roots) if len(roots) > 1 else sources
+        for neuron in neurons:
+            activate(neuron, steps[neuron.value], passed_on, users)
+        self.neuron_of = {
+            v: neuron for neuron in neurons for v in (neuron.z, neuron.value) if v is not None
+        }
+
+        feeding = set(sources)  # every value that some neuron depends on
+        for node in reversed(nodes):
+            if node in feeding:
+                feeding.update(node.inputs)
+        # Anything else is folded into the cell that reads it.
+        self.own_cell = sources.union(
+            v for v in feeding if v.kind == "input" or (v.inputs and users[v] > 1)
+        )
+
+        # The k-th time that a neuron of the last layer runs belongs to the k-th use.
+        self.use_of: dict[Value, int] = {}
+        self.last: dict[int, list[Cell]] = defaultdict(list)
+        runs = Counter[tuple[Value, ...]]()
+        for neuron in neurons:
+            if neuron.z is not None and neuron.z not in feeding:
+                use = self.use_of[neuron.z] = runs[tuple(neuron.weights)]
+                runs[tuple(neuron.weights)] += 1
+                self.last[use].append(neuron)
+        self.uses = len(self.last)
+        self.ends = self.find_ends(nodes)
+
+    def find_ends(self, nodes: list[Value]) -> dict[int, Value]:
+        """The value in which each use ends before it meets the others: that example's loss."""
+        ends: dict[int, set[Value]] = defaultdict(set)
+        for node in nodes:
+            fed = {input: self.use_of[input] for input in node.inputs if input in self.use_of}
+            if uses := set(fed.values()):
+                self.use_of[node] = uses.pop() if len(uses) == 1 else SEVERAL
+                if self.use_of[node] == SEVERAL:
+                    for input, use in fed.items():
+                        ends[use].add(input)
+        return {use: end.pop() for use, end in ends.items() if len(end) == 1 and use != SEVERAL}
+
+    def columns(self, use: int = 0) -> list[Column]:
+        """One example's way through the network, from the inputs to the roots."""
+        cells = {neuron.value: neuron for neuron in self.last[use]}
+        found = list(cells.values())
+        for cell in found:  # the list grows as we go
+            for source in cell.sources:
+                if source not in cells:
+                    cells[source] = self.neuron_of.get(source) or self.fold(source)
+                    found.append(cells[source])
+
+        # Each cell stands just before the first that reads it.
+        depth = dict.fromkeys(cells, 0)
+        for value in sorted(cells, key=lambda v: -v.born):
+            for source in cells[value].sources:
+                depth[source] = max(depth[source], depth[value] + 1)
+        stacks: list[list[Cell]] = [[] for _ in range(max(depth.values()) + 1)]
+        for cell in sorted(found, key=lambda cell: -1 if cell.z is None else cell.z.born):
+            stacks[-1 - depth[cell.value]].append(cell)
+        columns = [Column(heading(stack, k), stack) for k, stack in enumerate(stacks)]
+
+        roots = [root for root in self.roots if self.use_of.get(root, use) in (use, SEVERAL)]
+        for values in ([self.ends[use]] if use in self.ends else [], roots):
+            if stack := [self.fold(value) for value in values if value not in cells]:
+                for cell in stack:
+                    cell.sources = [source for source in cell.sources if source in cells]
+                cells.update((cell.value, cell) for cell in stack)
+                columns.append(Column("", stack))
+        return columns
+
+    def fold(self, value: Value) -> Cell:
+        """A cell for `value` and all that lies between it and the cells before it."""
+        sources, found, seen = [], [value], {value}
+        for node in found:
+            for input in node.inputs:
+                if input in seen:
+                    continue
+                seen.add(input)
+                if input in self.neuron_of:
+                    sources.append(self.neuron_of[input].value)
+                elif (
+                    input in self.own_cell
+                    or self.ends.get(self.use_of.get(input, SEVERAL)) is input
+                ):
+                    sources.append(input)
+                else:
+                    found.append(input)
+        return Cell(value, list(dict.fromkeys(sources)), sorted(found[1:], key=lambda v: v.born))
+
+
+def find_network(nodes: list[Value], roots: list[Value]) -> Network | None:
+    neurons = [neuron for node in nodes if node.op is DOT and (neuron := neuron_at(node))]
+    return Network(neurons, nodes, roots) if neurons else None
+
+
+def neuron_at(z: Value) -> Cell | None:
+    """A weighted sum is a neuron if its weights and its bias are leaves."""
+    ws, xs, bias = DOT.arguments(z.inputs)
+    if likeness_to_weights(xs) > likeness_to_weights(ws):
+        ws, xs = xs, ws  # written as dot(xs, ws)
+    if not ws or not likeness_to_weights(ws) or bias.inputs:
+        return None
+    bias = None if is_no_bias(bias) else bias
+    return Cell(z, xs, [], z, ws, bias, "linear", getattr(ws[0], "unit", None))
+
+
+def likeness_to_weights(values: Sequence[Value]) -> int:
+    return all(not v.inputs for v in values) + all(v.kind == "parameter" for v in values)
+
+
+def is_no_bias(bias: Value) -> bool:
+    """Whether this is the 0 that `dot` adds when it is given no bias."""
+    return bias.kind == "constant" and bias.data == 0
+
+
+def steps_after(neurons: list[Cell], nodes: list[Value]) -> dict[Value, list[Value]]:
+    """For each weighted sum, the results that are computed from it and from leaves alone."""
+    owner = {neuron.value: neuron.value for neuron in neurons}
+    steps: dict[Value, list[Value]] = {z: [] for z in owner}
+    for node in nodes:
+        if node.inputs and node not in owner:
+            owners = {owner.get(input) for input in node.inputs if input.inputs}
+            if len(owners) == 1 and (z := owners.pop()) is not None:
+                owner[node] = z
+                steps[z].append(node)
+    return steps
+
+
+def activate(
+    neuron: Cell, steps: list[Value], passed_on: set[Value], users: Counter[Value]
+) -> None:
+    """Extend a neuron from its sum to its activation, where it is plain which value that is."""
+    z, unit = neuron.value, neuron.unit
+    single = [step for step in steps if step.inputs == (z,)]
+    if unit and unit.activation:
+        outputs = [step for step in single if step.op and step.op.name == unit.activation]
+    else:
+        outputs = [step for step in steps if step in passed_on]
+        if not outputs and users[z] == 1 and (unit is None or steps == single):
+            outputs = single
+    if len(outputs) == 1 and z not in passed_on:
+        neuron.value = out = outputs[0]
+        neuron.activation = out.op.name if out.op and out in single else ""
+        steps = [step for step in steps if step.born <= out.born]
+        leaves = {input for step in steps for input in step.inputs if not input.inputs}
+        neuron.inside = sorted({z, *steps[:-1], *leaves}, key=lambda v: v.born)
+
+
+def heading(cells: list[Cell], place: int) -> str:
+    layers = (c.unit.layer if c.unit else f"layer {place}" for c in cells if c.z is not None)
+    return ", ".join(dict.fromkeys(layers)) if place else "inputs"

@@ -1,0 +1,57 @@
+"""Running Graphviz: the one inside pygraphviz or, where that is missing, the system's."""
+
+import os
+import subprocess
+import tempfile
+import threading
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+BUNDLED = threading.Lock()  # Graphviz keeps its state in globals
+
+
+def render(source: str, format: str) -> bytes:
+    """Lay DOT out, and give the bytes of a file in `format`."""
+    try:
+        import pygraphviz
+    except ImportError as error:
+        return render_with_dot(source, format, error)
+    with BUNDLED:
+        load_fonts(pygraphviz)
+        return bytes(pygraphviz.AGraph(string=source).draw(format=format, prog="dot"))
+
+
+def render_with_dot(source: str, format: str, missing: ImportError) -> bytes:
+    try:
+        dot = ["dot", f"-T{format}"]
+        return subprocess.run(dot, input=source.encode(), capture_output=True, check=True).stdout
+    except OSError as error:  # no such program or, as on Pyodide, no programs at all
+        reason = str(error)
+    except subprocess.CalledProcessError as error:
+        reason = error.stderr.decode(errors="replace").strip()
+    raise RuntimeError(
+        "drawing needs Graphviz. Install it with `apt install graphviz`, `apk add graphviz "
+        "font-dejavu`, `brew install graphviz` or `winget install graphviz`. Where you cannot, "
+        "picture.source is DOT for any Graphviz viewer.\n"
+        f"  pygraphviz did not load: {missing}\n  dot did not run: {reason}"
+    ) from None
+
+
+@cache
+def load_fonts(pygraphviz: Any) -> None:
+    """Draw one letter, to get past the bundled fontconfig's warnings about newer settings.
+
+    C code writes them straight to file descriptor 2. Whatever else lands there meanwhile,
+    from another thread, is passed on.
+    """
+    with suppress(OSError), tempfile.TemporaryFile() as heard:  # there may be no stderr to quiet
+        stderr = os.dup(2)
+        os.dup2(heard.fileno(), 2)
+        try:
+            pygraphviz.AGraph(string="graph {a}").draw(format="svg", prog="dot")
+        finally:
+            os.dup2(stderr, 2)
+            os.close(stderr)
+            heard.seek(0)
+            os.write(2, b"".join(line for line in heard if not line.startswith(b"Fontconfig ")))

@@ -1,0 +1,101 @@
+"""`Scene`: what every picture, page and explanation of a graph has to know about it."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Literal, get_args
+
+from engine.value import Value, apply, topological_order
+from engine.view.names import Scope, name_nodes
+from engine.view.network import find_network
+
+Detail = Literal["auto", "values", "neurons", "top"]
+Roots = Value | Iterable[Value]
+
+STALE = "Some leaves have changed. These numbers are worked out from the leaves as they are now."
+EASY_VALUES = 30  # "auto" gives each value a box up to here, even if some make up neurons
+READABLE_VALUES = 70  # and up to here if they make no network
+
+
+class Scene:
+    """The nodes behind `roots`, their names, the network that they form, and their numbers.
+
+    Only `now` and `stale` read a number, so the rest also works on a recorded graph.
+    """
+
+    def __init__(self, roots: Roots, scope: Scope) -> None:
+        self.roots = as_roots(roots)
+        found = {node for root in self.roots for node in topological_order(root)}
+        self.nodes = sorted(found, key=lambda node: node.born)
+        self.network = find_network(self.nodes, self.roots)
+        self.names = name_nodes(self.nodes, self.roots, self.network, scope)
+
+    def shows_network(self, detail: Detail) -> bool:
+        """Whether this level of detail has a column for each layer, or a box for each value."""
+        if detail not in get_args(Detail):
+            raise ValueError(f"detail must be one of {get_args(Detail)}, got {detail!r}")
+        if self.network is None or detail != "auto":
+            return self.network is not None and detail == "neurons"
+        neurons = self.network.neurons
+        if len(neurons) == 1:
+            return len(self.nodes) > READABLE_VALUES
+        return any(neuron.unit for neuron in neurons) or len(self.nodes) > EASY_VALUES
+
+    @cached_property
+    def now(self) -> dict[Value, Value]:
+        """A copy of the graph, run from the leaves as they are now, and backward if it has one root.
+
+        The graph's own numbers may not agree with one another: an optimizer moves the leaves
+        but no result, and `grad` adds up over passes.
+        """
+        now: dict[Value, Value] = {}
+        for node in self.nodes:
+            if node.op is None:
+                now[node] = Value(node.data)
+                continue
+            try:
+                now[node] = apply(node.op, [now[input] for input in node.inputs])
+            except (ValueError, ZeroDivisionError) as error:
+                place = f"{self.names[node]} has no value at the leaves as they are now"
+                raise type(error)(f"{place}: {error}") from None
+        if len(self.roots) == 1:
+            now[self.roots[0]].backward()
+        return now
+
+    @cached_property
+    def stale(self) -> bool:
+        """Whether the graph holds other numbers than `now` does."""
+        return any(
+            differ(old, new)
+            for node, copy in self.now.items()
+            if node.inputs
+            for old, new in zip(
+                (node.data, *node.local_grads), (copy.data, *copy.local_grads), strict=True
+            )
+        )
+
+
+def differ(a: float, b: float) -> bool:
+    return a != b and (a == a or b == b)  # nan is the same as nan here
+
+
+def as_roots(roots: Roots) -> list[Value]:
+    listed = list(roots) if isinstance(roots, Iterable) else [roots]
+    for root in listed:
+        if not isinstance(root, Value):
+            raise TypeError(f"expected a Value or a list of Values, got {type(root).__name__}")
+    if not listed:
+        raise ValueError("expected a Value or a list of Values, got an empty list")
+    return list(dict.fromkeys(listed))
+
+
+def one_value(root: object) -> Value:
+    """`root`, which must be a single Value: a gradient is the gradient of one number."""
+    if not isinstance(root, Value):
+        hint = "; a model returns a list, so pass one output or a loss" * isinstance(root, list)
+        raise TypeError(f"expected one Value, got {type(root).__name__}{hint}")
+    return root
+
+
+def times(a: float, b: float) -> float:
+    """A product as the backward pass takes it: a zero closes the path, even to inf."""
+    return a * b if a and b else 0.0
