@@ -1,36 +1,44 @@
-"""A scalar autograd engine. Read `value.py` first, then `ops.py` and `functions.py`."""
+"""A scalar autograd engine. Read `value.py` first, then `order.py`, `ops.py` and `functions.py`."""
 
 import importlib
 from typing import TYPE_CHECKING
 
-from engine.check import gradcheck
+from engine import math as math
+from engine.derivatives import grad, gradients, value_and_grad
+from engine.finite_differences import gradcheck
 from engine.functions import dot, maximum, mean, minimum, pick, total
-from engine.ops import Op
-from engine.value import Value, topological_order
+from engine.operation import Op
+from engine.order import topological_order
+from engine.value import Value
 
+# `math` is left out, so that `from engine import *` does not hide Python's own.
 __all__ = [
     "Op",
     "Value",
     "backward_steps",
     "dot",
     "draw",
+    "explain",
+    "grad",
     "gradcheck",
+    "gradients",
     "maximum",
     "mean",
     "minimum",
     "pick",
     "topological_order",
     "total",
+    "value_and_grad",
     "walk",
 ]
 
 if TYPE_CHECKING:
-    from engine.view import backward_steps, draw, walk
+    from engine.view import backward_steps, draw, explain, walk
 else:
 
     def __getattr__(name: str) -> object:
         # Loaded on first use, so that the core needs nothing but the standard library.
-        if name in ("backward_steps", "draw", "walk"):
+        if name in ("backward_steps", "draw", "explain", "walk"):
             return getattr(importlib.import_module("engine.view"), name)
         if name in ("jit", "view"):
             return importlib.import_module(f"engine.{name}")

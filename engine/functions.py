@@ -1,57 +1,46 @@
 """Operations on several Values. Each makes one node, however many inputs it has."""
 
 from collections.abc import Iterable, Sequence
-from types import SimpleNamespace
-from typing import Protocol
+from typing import Any
 
-from engine import ops
-from engine.value import Value, apply, as_value, as_values, new_node
+from engine import floats, ops
+from engine.coercion import Unknown, to_float
+from engine.value import Value, as_value, as_values, new_node
+
+Numbers = Iterable[Value | float]
 
 
-def dot(
-    ws: Iterable[Value | float], xs: Iterable[Value | float], bias: Value | float = 0.0
-) -> Value:
+def dot(ws: Numbers, xs: Numbers, bias: Value | float = 0.0) -> Value:
     """w·x + b, the weighted sum inside a neuron. Its inputs are (*ws, *xs, bias).
 
     >>> dot([1, 2], [3, 4], bias=5).data
     16.0
     """
-    [z] = affine([SimpleNamespace(w=as_values(ws), b=as_value(bias))], as_values(xs))
-    return z
+    weights: list[Any] = [*ws]
+    inputs: list[Any] = [*xs]
+    if len(weights) != len(inputs):
+        raise ValueError(f"{len(weights)} weights need {len(weights)} inputs, got {len(inputs)}")
+    bias = as_value(bias)
+    try:  # a network spends most of its time here, so first assume Values that hold floats
+        w, x = [w.data for w in weights], [x.data for x in inputs]
+        if type(z := ops.DOT.forward(w, x, bias.data)) is float:
+            local_grads = ops.DOT.derivatives(w, x, bias.data, z)
+            return new_node(z, ops.DOT, (*weights, *inputs, bias), local_grads)
+    except (AttributeError, TypeError):
+        pass
+    return ops.DOT(*weights, *inputs, bias)
 
 
-class Unit(Protocol):
-    """Anything with weights and perhaps a bias, such as a neuron."""
-
-    w: list[Value]
-    b: Value | None
-
-
-def affine(units: Iterable[Unit], xs: Sequence[Value]) -> list[Value]:
-    """Wx + b: a `dot` for each unit, with x's numbers read only once."""
-    op, forward, derivatives = ops.DOT, ops.DOT.forward, ops.DOT.derivatives
-    x_data, n = [x.data for x in xs], len(xs)
-    zs = []
-    for unit in units:
-        ws, bias = unit.w, as_value(0.0) if unit.b is None else unit.b
-        if len(ws) != n:
-            raise ValueError(f"{len(ws)} weights need {len(ws)} inputs, got {n}")
-        w_data, b = [w.data for w in ws], bias.data
-        z = forward(w_data, x_data, b)
-        zs.append(new_node(z, op, (*ws, *xs, bias), derivatives(w_data, x_data, b, z)))
-    return zs
-
-
-def total(values: Iterable[Value | float]) -> Value:
+def total(values: Numbers) -> Value:
     """The sum. Python's `sum` works too, but makes a node for every term.
 
     >>> total([1, 2, 3]).data
     6.0
     """
-    return apply(ops.TOTAL, list(values) or [0.0])
+    return ops.TOTAL(*(list(values) or [0.0]))
 
 
-def mean(values: Iterable[Value | float]) -> Value:
+def mean(values: Numbers) -> Value:
     """The average.
 
     >>> mean([1, 2, 3]).data
@@ -59,23 +48,41 @@ def mean(values: Iterable[Value | float]) -> Value:
     """
     if not (values := list(values)):
         raise ValueError("mean needs at least 1 value, got 0")
-    return apply(ops.MEAN, values)
+    return ops.MEAN(*values)
 
 
 def maximum(a: Value | float, b: Value | float) -> Value:
     """The larger of two. At a tie each gets half of the gradient."""
-    return apply(ops.MAXIMUM, (a, b))
+    return ops.MAXIMUM(a, b)
 
 
 def minimum(a: Value | float, b: Value | float) -> Value:
     """The smaller of two. At a tie each gets half of the gradient."""
-    return apply(ops.MINIMUM, (a, b))
+    return ops.MINIMUM(a, b)
 
 
-def pick(values: Iterable[Value | float], index: Value | float) -> Value:
-    """values[index] as a node, so that the index may be a Value too.
+def pick(values: Iterable[Any], index: Value | float) -> Any:
+    """values[index], where the index may be a Value too. From a list of rows it gives a row.
 
     >>> pick([10, 20, 30], Value(1)).data
     20.0
+    >>> [v.data for v in pick([[1, 2], [3, 4]], 1)]
+    [3.0, 4.0]
     """
-    return apply(ops.PICK, (*values, index))
+    items = values if isinstance(values, Sequence) else list(values)
+    if not items or not hasattr(items[0], "__len__"):
+        return ops.PICK(*items, index)
+    place = index.data if isinstance(index, Value) else index
+    if isinstance(place, Unknown):
+        return place.row(items, as_value(index))
+    try:
+        return list(as_values(floats.entry(items, to_float(place))))
+    except ValueError as error:
+        raise ops.PICK.refusal(error) from None
+
+
+class Values(list[Value]):
+    """A list whose index may also be a Value, as in `log_softmax(logits)[target]`."""
+
+    def __getitem__(self, index: Any) -> Any:
+        return pick(self, index) if isinstance(index, Value) else super().__getitem__(index)

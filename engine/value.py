@@ -1,257 +1,189 @@
-"""`Value`: a number that remembers how it was computed, and the backward pass over it.
-
-Start at the class and its `backward`. The three functions above it only make its operators.
-"""
+"""`Value`: a number that remembers how it was computed, and the backward pass over it."""
 
 from __future__ import annotations
 
-import itertools
-import operator
-from collections.abc import Callable, Iterable
-from numbers import Real
-from typing import Any, Literal, NoReturn
+from collections.abc import Iterable
+from typing import Any, Literal
 
 from engine import ops
-from engine.ops import Op
+from engine.coercion import Unknown, to_float
+from engine.manners import Manners, Unit
+from engine.operation import Op
+from engine.order import clock, results_in_order
 
 Kind = Literal["input", "parameter", "constant", "result"]
-Operator = Callable[["Value", "Value | float"], "Value"]
-
-clock = itertools.count()  # stamps each node as it is made
-birth = operator.attrgetter("born")
-blank = object.__new__  # makes a node without running `__init__`
 
 
-def unary(op: Op, doc: str) -> Callable[[Value], Value]:
-    """The method that runs a one-input operation and records it as a node."""
-    forward, derivatives = op.forward, op.derivatives
-
-    def method(a: Value) -> Value:
-        x = a.data
-        try:
-            out = forward(x)
-        except ValueError as error:
-            raise op.refusal(error, x) from None
-        return new_node(out, op, (a,), derivatives(x, out))
-
-    method.__name__, method.__doc__ = op.name, doc
-    method.__qualname__ = f"Value.{op.name}"  # the name that pickle looks it up by
-    return method
-
-
-def binary(op: Op) -> tuple[Operator, Operator]:
-    """The same for two inputs: one method for `v - 1`, and its mirror image for `1 - v`."""
-    forward, derivatives = op.forward, op.derivatives
-
-    def method(a: Any, b: Any) -> Any:
-        try:
-            a = a if type(a) is Value else as_value(a)
-            b = b if type(b) is Value else as_value(b)
-        except TypeError:
-            return NotImplemented  # Python now asks the other side, which may be an array
-        x, y = a.data, b.data
-        try:
-            out = forward(x, y)
-        except (ValueError, ZeroDivisionError) as error:
-            raise op.refusal(error, x, y) from None
-        return new_node(out, op, (a, b), derivatives(x, y, out))
-
-    return method, lambda b, a: method(a, b)
-
-
-def comparison(test: Callable[[float, float], bool]) -> Callable[[Value, object], bool]:
-    """The method that compares two numbers. It makes no node."""
-
-    def compare(a: Value, b: Any) -> Any:
-        try:
-            return test(a.data, as_value(b).data)
-        except TypeError:
-            return NotImplemented
-
-    return compare
-
-
-class Value:
+class Value(Manners):
     """One node of a computation graph.
 
-    Arithmetic on Values gives new Values. Each holds its `inputs`, the `op` that joined
-    them, and `local_grads`: its own derivative with respect to each of those inputs.
+    Arithmetic on Values gives new Values, called results. Those that you make yourself are the
+    leaves. `backward()` then tells each leaf how fast the last result grows when that leaf does.
 
     >>> a, b, c = Value(3), Value(1), Value(-2)
     >>> loss = c * (a + 2 * b)
+    >>> loss.data, [input.data for input in loss.inputs], loss.local_grads
+    (-10.0, [-2.0, 5.0], (5.0, -2.0))
     >>> loss.backward()
-    >>> loss.data, a.grad, b.grad, c.grad
-    (-10.0, -2.0, -4.0, 5.0)
+    >>> a.grad, b.grad, c.grad
+    (-2.0, -4.0, 5.0)
     """
 
     # Slots keep a node small, and a graph has a great many.
-    __slots__ = ("born", "data", "grad", "inputs", "kind", "label", "local_grads", "op")
+    __slots__ = ("born", "data", "grad", "inputs", "kind", "label", "local_grads", "op", "unit")
 
     def __init__(self, data: float, label: str = "", *, kind: Kind = "input") -> None:
-        self.data: float = data if type(data) is float else to_float(data)
-        self.grad = 0.0
-        self.op: Op | None = None
-        self.inputs: tuple[Value, ...] = ()
-        self.local_grads: tuple[float, ...] = ()
-        self.label = label
-        self.kind = kind
-        self.born = next(clock)
+        self.data: float = to_float(data)  # the number itself
+        self.grad = 0.0  # ∂loss/∂self, once loss.backward() has run
+        self.op: Op | None = None  # the operation that made this node; a leaf has none
+        self.inputs: tuple[Value, ...] = ()  # what that operation was given
+        self.local_grads: tuple[float, ...] = ()  # ∂self/∂input, for each of those
+        self.born = next(clock)  # a node is always born after its inputs
+        self.label, self.kind = label, kind  # these and `unit` only say what to call it
+        self.unit: Unit | None = None
 
     def backward(self) -> None:
         """Add ∂self/∂leaf to the `grad` of every leaf that this Value was computed from.
 
-        This is the chain rule, from the result back to the leaves. In that order a node
-        has heard from all its users before it passes its own gradient on.
+        This is the chain rule, from the newest result back to the oldest. In that order a node
+        has heard from all the nodes that use it before it passes its own gradient on.
         """
-        results = results_in_order(self)
+        results = results_in_order([self])
         for node in results:
             node.grad = 0.0  # what an earlier pass left here has already been passed on
-        self.grad += 1.0
+        self.grad += 1.0  # ∂self/∂self
         for node in reversed(results):
-            # A zero on either side closes the path, even to inf, where 0 * inf is nan.
-            if (upstream := node.grad) != 0.0:
-                local_grads, i = node.local_grads, 0  # counting is quicker than making a zip
-                for input in node.inputs:
-                    if (local := local_grads[i]) != 0.0:
-                        input.grad += local * upstream
-                    i += 1
+            upstream = node.grad
+            for input, local in zip(node.inputs, node.local_grads):
+                if local != 0.0 and upstream != 0.0:  # a 0 closes the path, but 0 * inf is nan
+                    input.grad += local * upstream
 
-    def named(self, label: str) -> Value:
-        """Set the label and return this same node."""
-        self.label = label
-        return self
+    def __add__(self, other: Value | float) -> Value:
+        return binary(ops.ADD, self, other)
+
+    def __mul__(self, other: Value | float) -> Value:
+        return binary(ops.MUL, self, other)
+
+    def __sub__(self, other: Value | float) -> Value:
+        return binary(ops.SUB, self, other)
+
+    def __truediv__(self, other: Value | float) -> Value:
+        return binary(ops.DIV, self, other)
+
+    def __pow__(self, other: Value | float) -> Value:
+        return binary(ops.POW, self, other)
+
+    # Python calls these five when the Value is on the right, as in 2 * v.
+
+    def __radd__(self, other: float) -> Value:
+        return binary(ops.ADD, other, self)
+
+    def __rmul__(self, other: float) -> Value:
+        return binary(ops.MUL, other, self)
+
+    def __rsub__(self, other: float) -> Value:
+        return binary(ops.SUB, other, self)
+
+    def __rtruediv__(self, other: float) -> Value:
+        return binary(ops.DIV, other, self)
+
+    def __rpow__(self, other: float) -> Value:
+        return binary(ops.POW, other, self)
+
+    def __neg__(self) -> Value:
+        return unary(ops.NEG, self)
+
+    def __abs__(self) -> Value:
+        return unary(ops.ABS, self)
+
+    def exp(self) -> Value:
+        """e to the power x."""
+        return unary(ops.EXP, self)
+
+    def log(self) -> Value:
+        """The natural logarithm, for x > 0."""
+        return unary(ops.LOG, self)
+
+    def sqrt(self) -> Value:
+        """The square root, for x ≥ 0."""
+        return unary(ops.SQRT, self)
+
+    def sin(self) -> Value:
+        """The sine of an angle in radians."""
+        return unary(ops.SIN, self)
+
+    def cos(self) -> Value:
+        """The cosine of an angle in radians."""
+        return unary(ops.COS, self)
+
+    def tanh(self) -> Value:
+        """An S-shaped curve from -1 to 1."""
+        return unary(ops.TANH, self)
+
+    def sigmoid(self) -> Value:
+        """1 / (1 + exp(-x)): an S-shaped curve from 0 to 1."""
+        return unary(ops.SIGMOID, self)
+
+    def relu(self) -> Value:
+        """max(x, 0). Its slope at 0 is 0."""
+        return unary(ops.RELU, self)
+
+    def step(self) -> Value:
+        """1 for x > 0, else 0. Its slope is 0 everywhere."""
+        return unary(ops.STEP, self)
 
     def detach(self) -> Value:
         """The same number as a constant: no gradient flows back through it."""
-        return as_value(self.data)
-
-    def item(self) -> float:
-        """The number, as a plain float."""
-        return self.data
-
-    exp = unary(ops.EXP, "e to the power x.")
-    log = unary(ops.LOG, "The natural logarithm, for x > 0.")
-    sqrt = unary(ops.SQRT, "The square root, for x ≥ 0.")
-    sin = unary(ops.SIN, "The sine of an angle in radians.")
-    cos = unary(ops.COS, "The cosine of an angle in radians.")
-    tanh = unary(ops.TANH, "An S-shaped curve from -1 to 1.")
-    sigmoid = unary(ops.SIGMOID, "1 / (1 + exp(-x)): an S-shaped curve from 0 to 1.")
-    relu = unary(ops.RELU, "max(x, 0). Its slope at 0 is 0.")
-    step = unary(ops.STEP, "1 for x > 0, else 0. Its slope is 0 everywhere.")
-
-    __neg__ = unary(ops.NEG, "-x")
-    __abs__ = unary(ops.ABS, "|x|. Its slope at 0 is 0.")
-    __add__, __radd__ = binary(ops.ADD)
-    __sub__, __rsub__ = binary(ops.SUB)
-    __mul__, __rmul__ = binary(ops.MUL)
-    __truediv__, __rtruediv__ = binary(ops.DIV)
-    __pow__, __rpow__ = binary(ops.POW)
-
-    def __pos__(self) -> Value:
-        return self
-
-    # Comparisons go by the data. Hashing goes by identity: equal nodes are still two nodes.
-    __eq__ = comparison(operator.eq)
-    __lt__, __le__ = comparison(operator.lt), comparison(operator.le)
-    __gt__, __ge__ = comparison(operator.gt), comparison(operator.ge)
-    __hash__ = object.__hash__
-
-    def __bool__(self) -> bool:
-        return bool(self.data)
-
-    def __float__(self) -> NoReturn:
-        raise TypeError(
-            "turning a Value into a float would cut it out of the graph: "
-            "write v.exp() instead of math.exp(v), or v.data for the bare number"
-        )
-
-    def __format__(self, spec: str) -> str:
-        return format(self.data, spec)
-
-    def __repr__(self) -> str:
-        label = f", label={self.label!r}" if self.label else ""
-        return f"Value(data={self.data}, grad={self.grad}{label})"
-
-    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
-        for slot, held in state[1].items():
-            setattr(self, slot, held)
-        self.born = next(clock)  # a pickle may come from a process with another clock
+        return ops.DETACH(self) if isinstance(self.data, Unknown) else as_value(self.data)
 
 
-def topological_order(root: Value) -> list[Value]:
-    """Every node that `root` was computed from, once, and after all of its own inputs.
+def binary(op: Op, a: Any, b: Any) -> Value:
+    """Run an operation on two inputs, and make a node that remembers it."""
+    try:
+        a = a if type(a) is Value else as_value(a)
+        b = b if type(b) is Value else as_value(b)
+    except TypeError:  # not a number, so Python will ask the other side, which may be an array
+        return NotImplemented  # type: ignore[no-any-return]
+    x, y = a.data, b.data
+    if type(x) is not float or type(y) is not float:
+        return op(a, b)  # the slower way, which can deal with anything
+    try:
+        out = op.forward(x, y)
+    except (ValueError, ZeroDivisionError) as error:
+        raise op.refusal(error, x, y) from None
+    return new_node(out, op, (a, b), op.derivatives(x, y, out))
 
-    >>> a = Value(2, "a")
-    >>> b = (a * a).named("b")
-    >>> [node.label for node in topological_order((b + a).named("c"))]
-    ['a', 'b', 'c']
-    """
-    results = results_in_order(root)
-    return sorted({root, *(input for node in results for input in node.inputs)}, key=birth)
 
-
-def results_in_order(root: Value) -> list[Value]:
-    """The same without the leaves, which have no gradient to pass on."""
-    found, seen = [root] if root.inputs else [], {root}
-    for node in found:  # the list grows as we go, so no graph is too deep
-        for input in node.inputs:
-            if input.op is not None and input not in seen:
-                seen.add(input)
-                found.append(input)
-    found.sort(key=birth)  # no node can be made before its inputs are
-    return found
+def unary(op: Op, a: Value) -> Value:
+    """The same for one input."""
+    if type(x := a.data) is not float:
+        return op(a)
+    try:
+        out = op.forward(x)
+    except ValueError as error:
+        raise op.refusal(error, x) from None
+    return new_node(out, op, (a,), op.derivatives(x, out))
 
 
 def new_node(
     data: float, op: Op | None, inputs: tuple[Value, ...], local_grads: tuple[float, ...]
 ) -> Value:
-    """A node that the engine makes: an operation's result or, with no operation, a constant."""
-    node = blank(Value)
+    """An operation's result or, with no operation, a constant."""
+    node = object.__new__(Value)  # `Value(...)` would make a leaf, and take twice as long
     node.data = data
     node.grad = 0.0
     node.op = op
     node.inputs = inputs
     node.local_grads = local_grads
-    node.label = ""
-    node.kind = "constant" if op is None else "result"
     node.born = next(clock)
+    node.label, node.kind, node.unit = "", "constant" if op is None else "result", None
     return node
 
 
-def apply(op: Op, operands: Iterable[Value | float]) -> Value:
-    """Run any operation and record it. `unary` and `binary` are its quick special cases."""
-    inputs = as_values(operands)
-    arguments = op.arguments([input.data for input in inputs])
-    try:
-        out = to_float(op.forward(*arguments))
-    except (ValueError, ZeroDivisionError) as error:
-        raise op.refusal(error, *arguments) from None
-    try:
-        slopes = op.derivatives(*arguments, out)
-        local_grads = tuple(map(float, slopes if isinstance(slopes, (tuple, list)) else [slopes]))
-    except TypeError as error:
-        raise TypeError(f"{op.name} needs derivatives(*inputs, out) -> tuple: {error}") from error
-    if len(local_grads) != len(inputs):
-        raise ValueError(f"{op.name} has {len(inputs)} inputs but {len(local_grads)} derivatives")
-    return new_node(out, op, inputs, local_grads)
-
-
 def as_value(x: Value | float) -> Value:
-    """A Value as it is, and a number as a constant."""
-    if type(x) is float or type(x) is int:
-        return new_node(float(x), None, (), ())
-    return x if isinstance(x, Value) else as_value(to_float(x))
+    """A Value as it is, and a number, such as the 2 in 2 * v, as a constant."""
+    return x if isinstance(x, Value) else new_node(to_float(x), None, (), ())
 
 
 def as_values(xs: Iterable[Value | float]) -> tuple[Value, ...]:
     return tuple([x if type(x) is Value else as_value(x) for x in xs])
-
-
-def to_float(x: Any) -> float:
-    """Any real number as a Python float, so that no sum is done in float32 or uint8."""
-    if not isinstance(x, (float, int)):
-        if getattr(x, "shape", None) == ():  # a NumPy scalar
-            x = x.item()
-        if not isinstance(x, Real):
-            raise TypeError(f"expected a real number, got {type(x).__name__} {x!r:.60}")
-    return float(x)

@@ -7,7 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from engine.value import Value, as_value, to_float, topological_order
+from engine.coercion import to_float
+from engine.derivatives import plain_gradients
+from engine.order import topological_order
+from engine.value import Value, as_value
 
 NUDGE = 1e-5
 
@@ -56,7 +59,8 @@ def gradcheck(
     if not xs:
         raise ValueError("gradcheck needs a point with at least 1 number, got 0")
     values = [Value(x) for x in xs]
-    grads = gradients(as_value(f(*values)))
+    nodes = topological_order(out := as_value(f(*values)))
+    grads = dict(zip(nodes, plain_gradients(out, nodes), strict=True))
     # Each node is rounded, and its gradient says how much of that reaches the output.
     effects = [abs(node.data * grad) for node, grad in grads.items()]
     rounding = 4 * sys.float_info.epsilon * sum(filter(math.isfinite, effects))
@@ -80,16 +84,3 @@ def gradcheck(
         agrees = abs(backward - nudged) <= tolerance * abs(nudged) + error
         rows.append(Comparison(x, backward, nudged, agrees))
     return GradCheck(tuple(rows))
-
-
-def gradients(root: Value) -> dict[Value, float]:
-    """Each node's gradient from one backward pass, leaving every `grad` as it was."""
-    before = {node: node.grad for node in topological_order(root)}
-    try:
-        for node in before:
-            node.grad = 0.0
-        root.backward()
-        return {node: node.grad for node in before}
-    finally:
-        for node, grad in before.items():
-            node.grad = grad

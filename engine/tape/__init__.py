@@ -1,0 +1,13 @@
+"""A graph as a flat list of terms, which jit compiles and the page evaluates. In reading order:
+
+hidden.py     run a function without letting it see its numbers, so its graph suits any numbers
+terms.py      flatten a graph into a `Tape`
+recording.py  do both to a user's function, and audit the result against plain Python
+state.py      notice a function that is not pure
+"""
+
+from engine.tape.hidden import ReplayError
+from engine.tape.recording import Recording, by_class, record
+from engine.tape.terms import Tape, Term
+
+__all__ = ["Recording", "ReplayError", "Tape", "Term", "by_class", "record"]

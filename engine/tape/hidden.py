@@ -1,0 +1,180 @@
+"""Run a function on Values whose numbers it cannot see.
+
+Such a Value has a `Hidden` as its `data`. An operation on it makes a node as usual, but computes
+nothing, and any look at the number is refused. So the graph that comes out did not depend on
+the numbers, and is right for all of them.
+"""
+
+from __future__ import annotations
+
+import threading
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import repeat
+from pathlib import Path
+from typing import Any, NoReturn
+
+from engine import ops
+from engine.coercion import Unknown
+from engine.operation import Op
+from engine.order import birth, clock
+from engine.value import Value, as_value, as_values, new_node
+
+ENGINE = Path(__file__).parent.parent
+ONE_AT_A_TIME = threading.RLock()  # two recordings may share their parameters
+
+CHOOSING = (
+    "A replay repeats only the operations: choose with maximum, minimum, relu, step or pick, "
+    "and write v.detach() for v.data"
+)
+INDEXING = "Write pick(table, index) for table[index]; it takes a list of numbers or of rows"
+CONVERTING = "While it is recorded its inputs are Values already: leave out Value(), int() and math"
+
+
+class ReplayError(ValueError):
+    """The function cannot be replayed faithfully. The message says why, and what to do."""
+
+
+def refusal(cause: str, remedy: str) -> ReplayError:
+    return ReplayError(f"cannot replay this function: {cause}. {remedy}, or run it in plain Python")
+
+
+class Look(TypeError):
+    """The function tried to see a hidden number. The arguments are a cause and a remedy."""
+
+
+class Hidden(Unknown):
+    """The `data`, `grad` and `local_grads` of every varying Value in one call."""
+
+    def __init__(self, parameters: Sequence[Value] = ()) -> None:
+        self.parameters, self.numbers = parameters, [p.data for p in parameters]
+        self.nodes: list[Value] = []
+        self.looks: list[Look] = []
+        self.thread: int | None = None  # the one that is being watched, during the call
+
+    def call(self, f: Callable[..., Any], arguments: Sequence[Any]) -> Any:
+        """f(*arguments), with the parameters hidden meanwhile."""
+        self.thread, hidden = threading.get_ident(), repeat(self)
+        try:
+            with replaced(self.parameters, hidden, hidden):
+                result = f(*arguments)
+                if isinstance(result, Iterator):  # it would do its work when it is too late
+                    result = list(result)
+                for node in (*self.parameters, *self.nodes):
+                    if node.data is not self or node.grad is not self:  # type: ignore[comparison-overlap]
+                        raise Look("it sets the .data or .grad of a Value that varies", CHOOSING)
+            if self.looks:  # the function caught the error, and went on
+                raise self.looks[0]
+        except Exception as error:
+            raise explained(self.looks[0] if self.looks else error) from error
+        finally:
+            self.thread = None
+            self.nodes, self.looks = [], []  # they point back at this object
+        return result
+
+    def leaf(self) -> Value:
+        return self.node(None, ())
+
+    def node(self, op: Op | None, inputs: tuple[Value, ...]) -> Value:
+        node: Any = object.__new__(Traced)
+        node.data = node.grad = self
+        node.op, node.inputs, node.local_grads = op, inputs, self if inputs else ()
+        node.born, node.label, node.unit = next(clock), "", None
+        node.kind = "result" if inputs else "input"
+        self.nodes.append(node)
+        return node  # type: ignore[no-any-return]
+
+    def result(self, op: Op, inputs: tuple[Value, ...]) -> Value:
+        if self.thread != threading.get_ident():  # another thread may use the weights meanwhile
+            numbers = [self.known.get(input.born, input.data) for input in inputs]
+            if not any(isinstance(number, Unknown) for number in numbers):
+                plain = op(*numbers)
+                return new_node(plain.data, op, inputs, plain.local_grads)
+        return self.node(op, inputs)
+
+    @cached_property
+    def known(self) -> dict[int, float]:
+        return dict(zip(map(birth, self.parameters), self.numbers, strict=True))
+
+    def row(self, rows: Sequence[Any], index: Value) -> list[Value]:
+        return [ops.PICK(*column, index) for column in zip(*rows, strict=True)]
+
+    def refuse(self, *_: object) -> NoReturn:
+        raise Look("it uses the .data, .grad or .local_grads of a Value that varies", CHOOSING)
+
+    def decide(self, *_: object) -> NoReturn:
+        self.note(Look("it branches on a Value that varies, or reads its .data", CHOOSING))
+
+    def note(self, look: Look) -> NoReturn:
+        """Raise, and remember: a function that caught the error would still be refused."""
+        if self.thread == threading.get_ident():
+            self.looks.append(look)
+        raise look
+
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = refuse
+    __rtruediv__ = __pow__ = __rpow__ = __neg__ = __abs__ = __getitem__ = refuse
+    __float__ = __bool__ = __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = decide
+    __format__ = __str__ = decide
+
+
+class Traced(Value):
+    """A Value that varies. In plain Python it may be a bare number, so it has more to refuse."""
+
+    __slots__ = ()
+    data: Any
+
+    def __eq__(self, other: object) -> bool:
+        if self is not other and self.data.thread is not None:
+            self.data.decide()
+        return self is other
+
+    def __hash__(self) -> int:
+        if self.data.thread is not None:
+            self.data.note(Look("it looks up a Value that varies in a set or dict", INDEXING))
+        return object.__hash__(self)
+
+    def __index__(self) -> NoReturn:
+        self.data.note(Look("it uses a Value that varies as an index or a whole number", INDEXING))
+        raise AssertionError
+
+    def __repr__(self) -> str:
+        return "Value(being recorded)"
+
+
+def explained(error: Exception) -> ReplayError:
+    if isinstance(error, ReplayError):
+        return error
+    lines = traceback.extract_tb(error.__traceback__)
+    users = [line for line in lines if not Path(line.filename).is_relative_to(ENGINE)]
+    where = f" (in {users[-1].name}, line {users[-1].lineno})" if users else ""
+    if isinstance(error, Look):
+        return refusal(error.args[0] + where, error.args[1])
+    said = f"{type(error).__name__}: {error}".replace(Traced.__name__, "Value")
+    return refusal(f"it works on numbers but fails on Values{where} with {said}", CONVERTING)
+
+
+@contextmanager
+def replaced(values: Sequence[Value], data: Iterable[Any], grads: Iterable[Any]) -> Iterator[None]:
+    """Give Values other contents for a while. Not even Ctrl-C leaves them so."""
+
+    def put(data: Iterable[Any], grads: Iterable[Any]) -> None:
+        for value, value.data, value.grad in zip(values, data, grads, strict=False):  # noqa: B020
+            pass
+
+    with ONE_AT_A_TIME:
+        before = [value.data for value in values], [value.grad for value in values]
+        try:
+            put(data, grads)
+            yield
+        finally:
+            try:
+                put(*before)
+            except KeyboardInterrupt:
+                put(*before)
+                raise
+
+
+def outputs_of(result: Any) -> tuple[Value, ...]:
+    return as_values(result) if isinstance(result, Iterable) else (as_value(result),)

@@ -1,0 +1,175 @@
+"""Record a function once, so that it can be replayed on any row.
+
+The function must be pure: its result may depend only on its arguments and on the parameters,
+and it must change nothing. Hiding the numbers makes sure of most of that. The rest is audited,
+by comparing the recording with plain Python.
+"""
+
+import itertools
+import math
+import random
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from engine.errors import blaming
+from engine.functions import pick, total
+from engine.operation import Op
+from engine.order import clock
+from engine.tape.hidden import ONE_AT_A_TIME, Hidden, outputs_of, refusal, replaced
+from engine.tape.state import changed_by
+from engine.tape.terms import Tape
+from engine.value import Value
+
+Function = Callable[..., Any]
+Row = Sequence[Any]  # a function's arguments: numbers, or nested lists of them
+
+AUDIT_EDGES = 150_000  # the audit's budget, which lasts some tens of milliseconds,
+EDGES_A_NODE = 25  # where a node costs as much as this many edges
+FEWEST_CALLS, CALLS_FOR_LUCK = 4, 64  # a random draw may do nothing many times running
+MOST_CLASSES = 100
+PURE = "Pass whatever varies in as a column of the data, and treat numbers and Values alike"
+
+
+class Verbatim(Tape):
+    """A tape that spells nothing out."""
+
+    def keeps(self, op: Op) -> bool:
+        return True
+
+
+@dataclass(eq=False)
+class Recording:
+    """The graph of one call with the numbers hidden, and the same as a tape."""
+
+    inputs: list[Value]  # a leaf for each number in a row
+    parameters: Sequence[Value]
+    outputs: Sequence[Value]
+    tape: Tape
+    results: list[int]  # the outputs' terms
+    samples: list[list[Any]] = field(default_factory=list)  # all terms' numbers, on a few rows
+
+    def same_as(self, other: "Recording") -> bool:
+        return self.results == other.results and self.tape.terms == other.tape.terms
+
+
+def record(
+    f: Function,
+    rows: Sequence[Row],
+    parameters: Sequence[Value] = (),
+    *,
+    extremes: Sequence[Row] | None = None,
+    hiding: type[Hidden] = Hidden,
+) -> Recording:
+    """The graph of `f(*row)`, or a ReplayError if that graph would not be right for every row.
+
+    `extremes` are two rows, of each column's least and greatest, if those are known already.
+    """
+    # Plain numbers first, so that a plain mistake gives its usual error.
+    for i in sorted({0, len(rows) - 1}):
+        outputs_of(blaming(f"row {i}", f, *copied(rows[i])))
+    recording = trace(f, rows[0], parameters, hiding)
+    if extremes is None:
+        extremes = [extreme(min, rows), extreme(max, rows)]
+    audit(f, recording, [*extremes, *spread(rows, recording.tape)])
+    if name := changed_by(f, lambda: outputs_of(f(*copied(rows[0])))):
+        raise refusal(f"it changes {name} at each call, as a counter or a random draw does", PURE)
+    return recording
+
+
+def trace(
+    f: Function, row: Row, parameters: Sequence[Value], hiding: type[Hidden] = Hidden
+) -> Recording:
+    """The recording without its audit. Only the shape of `row` matters."""
+    with ONE_AT_A_TIME:
+        hidden, start = hiding(parameters), next(clock)
+        inputs = [hidden.leaf() for _ in flat(row)]
+        outputs = outputs_of(hidden.call(f, shaped(row, iter(inputs))))
+        tape = Verbatim(inputs, parameters)
+        results = tape.add_all(outputs)
+    for born, t in itertools.islice(tape.term_of.items(), tape.parameters.stop, None):
+        if born < start and tape.terms[t].op != "constant":
+            cause = "it uses a Value that was computed from a parameter before the call"
+            raise refusal(cause, "Compute that Value inside the function")
+    return Recording(inputs, parameters, outputs, tape, results)
+
+
+def audit(f: Function, recording: Recording, rows: Iterable[Row]) -> None:
+    """Refuse a function that gives other numbers in plain Python than on its tape."""
+    # A weight of 0 would hide whatever goes wrong behind it, so those get a small number.
+    zeros, rng = [p for p in recording.parameters if p.data == 0], random.Random(0)
+    with replaced(zeros, [rng.uniform(1e-3, 2e-3) for _ in zeros], [p.grad for p in zeros]):
+        weights = [p.item() for p in recording.parameters]
+        for row in rows:
+            try:
+                replayed = recording.tape.run([*map(float, flat(row)), *weights])
+            except Exception:  # a replay hands such a row back to plain Python
+                continue
+            try:
+                plain = [out.item() for out in outputs_of(f(*copied(row)))]
+            except Exception:  # it may be a made-up row, or a fault that can wait for its batch
+                continue
+            found = [replayed[t] for t in recording.results]
+            if len(plain) != len(found) or not all(map(alike, plain, found)):
+                raise refusal("it builds a different graph from call to call", PURE)
+            if len(recording.samples) < FEWEST_CALLS:
+                recording.samples.append(replayed)
+
+
+def spread(rows: Sequence[Row], tape: Tape) -> Iterator[Row]:
+    """As many rows as the budget allows, evenly spaced. A few rows are tried several times."""
+    cost = sum(EDGES_A_NODE + len(term.operands) for term in tape.terms[tape.parameters.stop :])
+    calls = min(AUDIT_EDGES // (cost + EDGES_A_NODE), max(len(rows), CALLS_FOR_LUCK))
+    calls = max(calls, FEWEST_CALLS - 2)
+    return (rows[k * (len(rows) - 1) // (calls - 1)] for k in range(calls))
+
+
+def alike(a: float, b: float) -> bool:
+    return math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-12) or not math.isfinite(a + b)
+
+
+def extreme(choose: Callable[..., Any], items: Sequence[Any]) -> Any:
+    if isinstance(items[0], (list, tuple)):
+        return [extreme(choose, column) for column in zip(*items, strict=True)]
+    return choose(items)
+
+
+def flat(item: Any) -> list[Any]:
+    if not isinstance(item, (list, tuple)):
+        return [item]
+    if item and not isinstance(item[0], (list, tuple)):
+        return list(item)
+    return [number for inner in item for number in flat(inner)]
+
+
+def shaped(like: Any, items: Iterator[Any]) -> Any:
+    if isinstance(like, (list, tuple)):
+        return [shaped(inner, items) for inner in like]
+    return next(items)
+
+
+def copied(row: Row) -> Any:
+    """The function may change the lists that it is given."""
+    return shaped(row, iter(flat(row)))
+
+
+def by_class(loss: Function, targets: Iterable[Any]) -> Function:
+    """A loss that indexes or branches on its target, in a form that can be recorded.
+
+    It works out the loss for each different target, and picks one. So there must be few.
+    """
+    classes = {tuple(flat(target)): target for target in targets}
+    if len(classes) > MOST_CLASSES or any(len(key) != 1 for key in classes):
+        cause = f"its loss looks at the target, which is not one of at most {MOST_CLASSES} numbers"
+        raise refusal(cause, "Choose with pick(values, target)")
+    numbers = sorted(number for [number] in classes)
+
+    def chosen(outputs: Any, target: Any) -> Value:
+        [target] = flat(target)
+        if not isinstance(target, Value):
+            return loss(outputs, shaped(classes[numbers[0],], iter([target])))  # type: ignore[no-any-return]
+        place = total((target - number).step() for number in numbers[:-1])  # how many it is above
+        stranger = abs(target - pick(numbers, place)).step()  # half a place is refused
+        return pick([loss(outputs, classes[k,]) for k in numbers], place + stranger / 2)  # type: ignore[no-any-return]
+
+    return chosen

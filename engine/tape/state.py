@@ -1,0 +1,92 @@
+"""Notice a function that changes something: a counter, a list, an iterator, a random generator.
+
+Such a change may alter the graph only after thousands of calls, which no audit would see.
+"""
+
+import io
+import operator
+import pickle
+import random
+import sys
+import zlib
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from types import FunctionType, ModuleType
+from typing import Any
+
+from engine.attributes import attributes, names_in, variables
+from engine.value import Value
+
+TRIES = 6  # another thread may draw a random number too, but hardly during every try
+LIBRARIES = {"engine", "numpy", "scipy", "pandas", "matplotlib", *sys.stdlib_module_names}
+LIBRARIES -= {"types", "argparse"}  # their namespaces hold nothing but the user's settings
+
+
+def changed_by(f: object, call: Callable[[], object]) -> str:
+    """The name of something within reach of `f` that every `call()` changes, or ""."""
+    before = snapshot(f)
+    suspects = list(before)
+    for _ in range(TRIES):
+        call()
+        after = snapshot(f)
+        suspects = [path for path in suspects if after.get(path, before) != before.get(path)]
+        if not suspects:
+            return ""
+        before = after
+    return ".".join(suspects[0].split(".")[-3:]).strip(".")
+
+
+def snapshot(f: object) -> dict[str, object]:
+    """A summary of each thing within reach of `f`, by its path."""
+    # Library code can draw from the two global generators without our seeing how.
+    shared = {
+        "random": random.random,
+        "numpy.random": getattr(sys.modules.get("numpy.random"), "rand", 0),
+    }
+    waiting: list[tuple[str, Any, tuple[str, ...]]] = [("", f, ())]
+    waiting += [(name, draw, ()) for name, draw in shared.items()]
+    found: dict[str, object] = {}
+    entered = set()
+    for path, held, names in waiting:
+        if held is None or isinstance(held, (int, float, str, Value)):
+            found[path] = repr(held.data if isinstance(held, Value) else held)
+        elif (key := (id(held), isinstance(held, ModuleType) and names)) not in entered:
+            entered.add(key)
+            names = names_in(held.__code__) if isinstance(held, FunctionType) else names
+            found[path], parts = examine(held, names)
+            waiting += [(path + step, part, names) for step, part in parts]
+    return found
+
+
+def examine(held: Any, names: tuple[str, ...]) -> tuple[object, Iterable[tuple[str, object]]]:
+    """A summary of `held`, and the things one step away. `names` are in the code that led here."""
+    if isinstance(held, (list, tuple, deque, dict)) or getattr(held, "dtype", 0) == "object":
+        items = list(held.values() if isinstance(held, dict) else getattr(held, "flat", held))
+        if (kinds := set(map(type, items))) <= {int, float, str}:
+            return digest(items), ()
+        keys = held if isinstance(held, dict) else range(len(items) * (kinds != {Value}))
+        return len(items), ((f"[{key!r}]", item) for key, item in zip(keys, items, strict=False))
+    if isinstance(held, ModuleType):
+        return None, ((f".{name}", vars(held)[name]) for name in names if name in vars(held))
+    if isinstance(held, partial):
+        return None, [("", held.func), (".args", held.args), (".keywords", held.keywords)]
+    if isinstance(held, (property, staticmethod, classmethod)) or hasattr(type(held), "__self__"):
+        return None, [(f".{n}", getattr(held, n, None)) for n in ("__self__", "__func__", "fget")]
+    if str(getattr(held, "__module__", "builtins")).partition(".")[0] in LIBRARIES:
+        return None if callable(held) else digest(held), ()
+    parts = variables(held) if isinstance(held, FunctionType) else attributes(held)
+    classes = held.__bases__ if isinstance(held, type) else type(held)
+    more = {"class": classes, "defaults": getattr(held, "__defaults__", None)}
+    return None, ((f".{name}", part) for name, part in {**parts, **more}.items())
+
+
+def digest(held: object) -> object:
+    """A checksum of a library's object. An iterator that shows no position is taken to move."""
+    if isinstance(held, Iterator) and not isinstance(held, io.IOBase):
+        left = operator.length_hint(held, -1)
+        return left if left >= 0 else object()
+    try:
+        return zlib.crc32(pickle.dumps(held))
+    except Exception:  # a file or a lock, say
+        return None

@@ -1,0 +1,119 @@
+"""`Tape`: a graph as a flat list of terms, each of which refers to earlier ones by number."""
+
+import itertools
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from engine import ops
+from engine.coercion import to_float
+from engine.operation import Op
+from engine.order import birth, results_in_order
+from engine.tape.hidden import Hidden, ReplayError, outputs_of
+from engine.value import Value, as_value
+
+PRIMITIVES = frozenset(ops.OPS)
+
+
+class Term(NamedTuple):
+    """An operation on earlier terms, or a leaf: an "input", a "parameter" or a "constant"."""
+
+    op: Op | str
+    operands: tuple[int, ...] = ()
+    constant: float = 0.0
+
+
+class Tape:
+    """The inputs come first, then the parameters. Any other leaf is a constant.
+
+    An operation that the tape does not keep is spelled out in those that it does, by running its
+    own rule on Values. Equal terms are stored once.
+
+    >>> x = Value(3)
+    >>> tape = Tape([x], [])
+    >>> y = tape.add(x * x + 1)
+    >>> tape.run([10.0])[y]
+    101.0
+    """
+
+    def __init__(self, inputs: Sequence[Value], parameters: Sequence[Value]) -> None:
+        self.terms = [Term("input")] * len(inputs) + [Term("parameter")] * len(parameters)
+        self.inputs = range(len(inputs))
+        self.parameters = range(len(inputs), len(self.terms))
+        self.term_of = dict(zip(map(birth, (*inputs, *parameters)), itertools.count()))
+        self.numbers: dict[object, int] = {}
+
+    def keeps(self, op: Op) -> bool:
+        return op in PRIMITIVES
+
+    def add(self, root: Value) -> int:
+        """Put the graph behind `root` on the tape, and give the number of its term."""
+        return self.add_all([root])[0]
+
+    def add_all(self, roots: Sequence[Value]) -> list[int]:
+        term_of = self.term_of
+        # Nodes that are added one by one, in order, need no search.
+        ready = all(i.op is None or i.born in term_of for root in roots for i in root.inputs)
+        for node in roots if ready else results_in_order(roots):
+            if node.op is not None and node.born not in term_of:
+                operands = self.terms_of(node.inputs)
+                if all(self.terms[t].op == "constant" for t in operands):
+                    term_of[node.born] = self.fold(node.op, operands)
+                else:
+                    term_of[node.born] = self.operation(node.op, operands)
+        return list(self.terms_of(roots))
+
+    def local_grads(self, node: Value) -> list[int]:
+        """A term for each of a result's local derivatives."""
+        op, out = node.op, self.add(node)
+        assert op is not None
+        return self.spell(
+            op, lambda *xs: op.slopes(xs[:-1], xs[-1]), *self.terms_of(node.inputs), out
+        )
+
+    def terms_of(self, nodes: Iterable[Value]) -> tuple[int, ...]:
+        known = self.term_of
+        return tuple([known[v.born] if v.born in known else self.constant(v.data) for v in nodes])
+
+    def constant(self, number: float) -> int:
+        number = to_float(number)
+        # In hexadecimal -0 is not 0, and nan is nan.
+        return self.store(Term("constant", (), number), number.hex())
+
+    def fold(self, op: Op, operands: Sequence[int]) -> int:
+        return self.constant(op(*[self.terms[t].constant for t in operands]).data)
+
+    def operation(self, op: Op, operands: tuple[int, ...]) -> int:
+        if self.keeps(op):
+            return self.store(term := Term(op, operands), term)
+        return self.spell(op, lambda *xs: op.forward(*op.arguments(xs)), *operands)[0]
+
+    def store(self, term: Term, key: object) -> int:
+        t = self.numbers.setdefault(key, len(self.terms))
+        if t == len(self.terms):
+            self.terms.append(term)
+        return t
+
+    def spell(self, op: Op, rule: Callable[..., Any], *operands: int) -> list[int]:
+        """Run one of `op`'s rules on stand-ins for these terms, and add the graph that it builds."""
+        hidden, terms = Hidden(), [self.terms[t] for t in operands]
+        xs = [as_value(t.constant) if t.op == "constant" else hidden.leaf() for t in terms]
+        self.term_of.update(zip(map(birth, xs), operands, strict=True))
+        try:
+            return self.add_all(outputs_of(hidden.call(rule, xs)))
+        except ReplayError as error:
+            raise ReplayError(
+                f"the rules of {op.name} do not run on Values: write them with arithmetic "
+                "and engine.math, and without `if`"
+            ) from error
+
+    def run(
+        self, leaves: Sequence[Any], rule: Callable[[Op], Any] = lambda op: op.forward
+    ) -> list[Any]:
+        """The number of every term, from those of the inputs and then the parameters."""
+        numbers = list(leaves)
+        for op, operands, constant in self.terms[len(numbers) :]:
+            if isinstance(op, str):
+                numbers.append(constant)
+            else:
+                numbers.append(rule(op)(*op.arguments([numbers[t] for t in operands])))
+        return numbers
