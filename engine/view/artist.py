@@ -7,6 +7,7 @@ from collections.abc import Container, Iterable
 from typing import Any, Literal
 
 from engine.ops import DOT
+from engine.order import birth
 from engine.value import Value
 from engine.view import palette
 from engine.view.names import printable
@@ -17,8 +18,8 @@ from engine.view.writing import enough_digits, formula, number, operand
 Blank = Literal["grads", "all"] | None
 
 TEXT = {"fontname": "Helvetica,Arial,sans-serif", "fontsize": "12", "fontcolor": palette.INK}
-LONGEST_FORMULA, FORMULA_LINE = 72, 30  # characters; past that a box names the operation
-MOST_LEFT_OVER = 4  # that a caption lists
+LONGEST_FORMULA, FORMULA_LINE = 72, 28  # characters; past that a box names the operation
+MOST_LEFT_OVER = 3  # that a caption lists
 
 
 class Artist:
@@ -34,15 +35,15 @@ class Artist:
         self.grads, self.local_grads, self.blank = grads, local_grads, blank
         self.digits = digits
         self.more_digits: dict[Value, int] = {}
-        self.left_over: list[Value] = []  # whose `grad` holds something else than is shown
+        self.left_over: dict[Value, float] = {}  # whose `grad` holds something else than is shown
         self.deepest = 0.0  # the size of gradient that gets the deepest colour
 
     def prepare(self, shown: Iterable[Value], *, sums: bool) -> None:
         """Fit the colours to these values, and the digits too if a reader can check their sums."""
-        nodes = sorted(set(shown), key=lambda node: node.born)
+        nodes = sorted(set(shown), key=birth)
         graded = [node for node in nodes if self.has_grad(node)]
         self.deepest = largest(self.now[v].grad for v in graded if v not in self.scene.roots)
-        self.left_over = [v for v in graded if v.grad and differ(v.grad, self.now[v].grad)]
+        self.left_over = {v: v.grad for v in graded if v.grad and differ(v.grad, self.now[v].grad)}
         for node in reversed(nodes) if sums else ():
             if op := node.op:
                 need = enough_digits(
@@ -63,17 +64,18 @@ class Artist:
         hidden = self.blank == "all" and node.op is not None
         return "" if hidden else number(self.now[node].data, self.digits_of(node))
 
-    def grad(self, node: Value, size: int = 12, shaded: bool = True) -> str:
+    def grad(self, node: Value) -> str:
+        shown = number(self.now[node].grad, self.digits) + "*" * (node in self.left_over)
+        return "" if self.blank else shown
+
+    def grad_slot(self, node: Value, size: int = 12) -> str:
         """A table cell with the gradient, on a colour that gives its sign and size."""
-        grad = self.now[node].grad
-        if self.blank:
-            return slot("grad", "", self.digits, size=size)
-        text = number(grad, self.digits) + "*" * (node in self.left_over)
-        return slot("grad", text, self.digits, palette.shade(grad, self.deepest) * shaded, size)
+        fill = palette.shade(0.0 if self.blank else self.now[node].grad, self.deepest)
+        return slot("grad", self.grad(node), self.digits, fill, size)
 
     def slope(self, node: Value, input: Value, local: float) -> str:
         """A table cell with one edge's local derivative."""
-        along = "this edge: " * (node.inputs.count(input) > 1)
+        along = "along this edge " * ((node, input) in self.scene.partial_edges)
         name = f"{along}∂{self.names[node]}/∂{self.symbol(input)} ="
         return slot(name, "" if self.blank else number(local, self.digits), self.digits, size=10)
 
@@ -97,27 +99,27 @@ class Artist:
     def box(self, node: Value, operation: str = "") -> str:
         """The label for a value: its name, how it was made, its data and its gradient."""
         if node.kind == "constant":
-            return table([cell(self.equation(node), width=22)], 'border="1" style="rounded"')
+            return table([td(self.equation(node), width=22)], 'border="1" style="rounded"')
         operation = operation or (self.written(node) if node.op else node.kind)
         if node.op and len(operation) > LONGEST_FORMULA:
             operation = f"{node.op.name} of {len(node.inputs):,} values"
         lines = textwrap.wrap(printable(operation), FORMULA_LINE, break_long_words=False)
         fill = palette.KINDS[node.kind]
         cells = [
-            cell(self.names[node], fill, size=15, bold=True),
-            *(cell(line, fill, size=11) for line in lines),
+            td(self.names[node], fill, size=15, bold=True),
+            *(td(line, fill, size=11) for line in lines),
             slot("data", self.data(node), self.digits_of(node)),
         ]
-        return table(cells + [self.grad(node)] if self.has_grad(node) else cells, 'border="1"')
+        return table(cells + [self.grad_slot(node)] * self.has_grad(node), 'border="1"')
 
     def notes(self) -> list[str]:
         """What a reader must be told for the numbers to make sense."""
         notes = [STALE] * self.scene.stale
         if self.left_over and not self.blank:
-            listed, rest = self.left_over[:MOST_LEFT_OVER], self.left_over[MOST_LEFT_OVER:]
-            held = ", ".join(f"{self.names[v]} {number(v.grad, self.digits)}" for v in listed)
-            notes.append("* This pass's gradient. What .grad holds is left over from others:")
-            notes.append(held + f", and {len(rest):,} more" * bool(rest))
+            held = [f"{self.names[v]} {number(g, self.digits)}" for v, g in self.left_over.items()]
+            if len(held) > MOST_LEFT_OVER:
+                held[MOST_LEFT_OVER:] = [f"and {len(held) - MOST_LEFT_OVER:,} more"]
+            notes.append(f"* This pass's gradient. Left over in .grad: {', '.join(held)}.")
         return notes
 
 
@@ -147,7 +149,7 @@ def table(rows: Iterable[str], frame: str = 'border="0"', padding: int = 2) -> s
     return f"<<table {style}><tr>{'</tr><tr>'.join(rows)}</tr></table>>"
 
 
-def cell(
+def td(
     text: str,
     fill: str = "",
     size: int = 12,
@@ -158,12 +160,13 @@ def cell(
 ) -> str:
     background = f' bgcolor="{fill}"' if fill else ""
     content = f"<b>{escape(text or ' ')}</b>" if bold else escape(text or " ")
-    return f'<td align="{align}" width="{width}"{background}><font point-size="{size}">{content}</font></td>'
+    font = f'<font point-size="{size}">{content}</font>'
+    return f'<td align="{align}" width="{width}"{background}>{font}</td>'
 
 
 def slot(name: str, text: str, digits: int, fill: str = "", size: int = 12) -> str:
     """A cell with room for any number, so that leaving the number out moves nothing."""
-    return cell(f"{name} {text}", fill, size, width=room(len(name) + 1, digits, size), align="left")
+    return td(f"{name} {text}", fill, size, width=room(len(name) + 1, digits, size), align="left")
 
 
 def room(letters: int, digits: int, size: int) -> int:

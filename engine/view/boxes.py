@@ -4,6 +4,7 @@ from collections import deque
 from typing import NamedTuple
 
 from engine.ops import DOT
+from engine.order import birth
 from engine.value import Value
 from engine.view.artist import Artist, new_graph, table
 from engine.view.network import is_no_bias
@@ -70,7 +71,7 @@ def boxes_source(boxes: Boxes, artist: Artist, direction: str) -> str:
             f"{count - len(boxes):,} are left out. Draw an inner value to see its part."
         )
     graph = new_graph(notes, rankdir=direction, nodesep="0.2", ranksep="0.5", nslimit="20")
-    ids = {node: f"n{i}" for i, node in enumerate(sorted(boxes, key=lambda node: node.born))}
+    ids = {node: f"n{i}" for i, node in enumerate(sorted(boxes, key=birth))}
     for node, id in ids.items():
         graph.node(id, artist.box(node))
         for input, local in zip(

@@ -67,13 +67,20 @@ def picture_of(
     check_digits(digits)
     if direction not in get_args(Direction):
         raise ValueError(f"direction must be one of {get_args(Direction)}, got {direction!r}")
-    as_network = scene.shows_network(detail) and not (local_grads and detail == "auto")
+    as_network = scene.shows_network(detail)
     grads = grads and len(scene.roots) == 1
     artist = Artist(scene, digits, grads=grads, local_grads=local_grads, blank=blank)
 
     if detail != "top":
-        if not as_network and (boxes := whole(scene, READABLE if detail == "auto" else LIMIT)):
+        # A network's edges are its weights, so local derivatives need a box for each value.
+        if (local_grads or not as_network) and (
+            boxes := whole(scene, READABLE if detail == "auto" else LIMIT)
+        ):
             return Picture(boxes_source(boxes, artist, direction))
-        if scene.network and len(columns := scene.network.columns()) <= MOST_COLUMNS:
+        if (
+            scene.network
+            and not local_grads
+            and len(columns := scene.network.columns()) <= MOST_COLUMNS
+        ):
             return Picture(Diagram(columns, scene.network.uses, artist, direction).source)
     return Picture(boxes_source(top(scene), artist, direction))

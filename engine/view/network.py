@@ -8,13 +8,12 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from engine.manners import Unit
 from engine.ops import DOT
+from engine.order import birth
 from engine.value import Value
-
-if TYPE_CHECKING:
-    from engine.toolkit import Unit
 
 SEVERAL = -1  # in place of the number of a use, for a value that several of them feed
 
@@ -99,7 +98,7 @@ class Network:
 
         # Each cell stands just before the first that reads it.
         depth = dict.fromkeys(cells, 0)
-        for value in sorted(cells, key=lambda v: -v.born):
+        for value in sorted(cells, key=birth, reverse=True):
             for source in cells[value].sources:
                 depth[source] = max(depth[source], depth[value] + 1)
         stacks: list[list[Cell]] = [[] for _ in range(max(depth.values()) + 1)]
@@ -133,7 +132,7 @@ class Network:
                     sources.append(input)
                 else:
                     found.append(input)
-        return Cell(value, list(dict.fromkeys(sources)), sorted(found[1:], key=lambda v: v.born))
+        return Cell(value, list(dict.fromkeys(sources)), sorted(found[1:], key=birth))
 
 
 def find_network(nodes: list[Value], roots: list[Value]) -> Network | None:
@@ -149,7 +148,7 @@ def neuron_at(z: Value) -> Cell | None:
     if not ws or not likeness_to_weights(ws) or bias.inputs:
         return None
     bias = None if is_no_bias(bias) else bias
-    return Cell(z, xs, [], z, ws, bias, "linear", getattr(ws[0], "unit", None))
+    return Cell(z, xs, [], z, ws, bias, "linear", ws[0].unit)
 
 
 def likeness_to_weights(values: Sequence[Value]) -> int:
@@ -191,7 +190,7 @@ def activate(
         neuron.activation = out.op.name if out.op and out in single else ""
         steps = [step for step in steps if step.born <= out.born]
         leaves = {input for step in steps for input in step.inputs if not input.inputs}
-        neuron.inside = sorted({z, *steps[:-1], *leaves}, key=lambda v: v.born)
+        neuron.inside = sorted({z, *steps[:-1], *leaves}, key=birth)
 
 
 def heading(cells: list[Cell], place: int) -> str:

@@ -6,14 +6,15 @@ from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
 
+from engine.ops import times
 from engine.value import Value
 from engine.view import latex
 from engine.view.names import callers_scope
-from engine.view.scene import STALE, Scene, one_value, times
+from engine.view.scene import STALE, Scene, one_value
 from engine.view.writing import enough_digits, for_printing, number, operand
 
 DIGITS = 4
-MOST_PATHS = 8  # that are written out
+MOST_PATHS, SAMPLE = 8, 4  # up to 8 paths are all written out; of more, the largest 4
 MOST_FACTORS = 8  # of a path; the middle of a longer one is written as one factor
 
 
@@ -21,17 +22,15 @@ def explain(root: Value, value: Value) -> Explanation:
     """Why ∂root/∂value is what it is: each path between them, largest first. No `grad` changes.
 
     >>> a = Value(1)
-    >>> b = 3 * a
-    >>> c = b * b
-    >>> d = 5 * b
-    >>> L = c + d
-    >>> explain(L, a).total
-    33.0
-    >>> explain(L, d)
-    ∂L/∂d is the sum over 1 path from d to L:
-      d → L
-        ∂L/∂d = 1
-    ∂L/∂d = 1
+    >>> b, c = 3 * a, a + 4
+    >>> L = b * c
+    >>> explain(L, a)
+    ∂L/∂a is the sum over 2 paths from a to L:
+      ∂L/∂b · ∂b/∂a
+        = 5 × 3 = 15
+      ∂L/∂c · ∂c/∂a
+        = 3 × 1 = 3
+    ∂L/∂a = 15 + 3 = 18
     """
     scene = Scene(one_value(root), callers_scope())
     if one_value(value) not in scene.now:
@@ -58,6 +57,20 @@ class Factor(NamedTuple):
     below: str = ""
     remark: str = ""
 
+    def __str__(self) -> str:
+        if not self.above:
+            return f"({self.remark})"
+        return f"∂{self.above}/∂{self.below} {self.remark}".rstrip()
+
+    def latex(self) -> str:
+        """The symbols, with the number beneath them."""
+        symbols = rf"\text{{{self.remark}}}"
+        if self.above:
+            derivative = latex.derivative(self.above, self.below)
+            symbols = rf"\left.{derivative}\right|_{{{symbols}}}" if self.remark else derivative
+        slope = latex.numbers(number(self.slope, DIGITS))
+        return rf"\underbrace{{{symbols}}}_{{\textstyle {slope}}}"
+
 
 class Explanation:
     """What `explain` returns. It prints, and is typeset in a notebook.
@@ -69,8 +82,10 @@ class Explanation:
     def __init__(self, scene: Scene, value: Value) -> None:
         self.scene, self.value, self.root = scene, value, scene.roots[0]
         self.total = scene.now[value].grad
-        trails, self.remainder, self.count = follow(scene, value)
-        self.paths = [trail.path() for trail in trails]
+        trails, remainder, self.count = follow(scene, value)
+        kept = len(trails) if self.count <= MOST_PATHS else SAMPLE
+        self.paths = [trail.path() for trail in trails[:kept]]
+        self.remainder = remainder + sum(trail.product for trail in trails[kept:])
 
     def name(self, node: Value) -> str:
         return self.scene.names.get(node) or operand(node.data, DIGITS)
@@ -79,9 +94,7 @@ class Explanation:
         """From the root back, in the order in which the chain rule is written."""
         factors = []
         for (below, above), slope in zip(pairwise(path.nodes), path.local_grads, strict=True):
-            # Without the remark, these two would claim to be the whole derivative.
-            shortcut = (below, above) == (self.value, self.root) and self.count > 1
-            remark = "along this edge" * (shortcut or above.inputs.count(below) > 1)
+            remark = "along this edge" * ((above, below) in self.scene.partial_edges)
             factors.append(Factor(slope, self.name(above), self.name(below), remark))
         if len(factors) > MOST_FACTORS:
             middle = [factor.slope for factor in factors[3:-3]]
@@ -106,18 +119,10 @@ class Explanation:
         lines = [STALE] * self.scene.stale
         lines.append(f"∂{root}/∂{value} is the sum over {paths} from {value} to {root}:")
         for path in self.paths:
-            factors = self.factors(path)
-            symbols = [
-                f"∂{f.above}/∂{f.below} {f.remark}" if f.above else f"({f.remark})" for f in factors
-            ]
-            sides = [" · ".join(map(str.rstrip, symbols)) or "no step at all"]
-            sides += [" × ".join(operand(f.slope, DIGITS) for f in factors)] * (len(factors) > 1)
-            lines.append(f"  {sides[0]}")
-            lines[-1] += (
-                "\n     " * (len(sides) > 1)
-                + " = "
-                + " = ".join([*sides[1:], number(path.product, DIGITS)])
-            )
+            factors, product = self.factors(path), number(path.product, DIGITS)
+            lines.append(f"  {' · '.join(map(str, factors)) or 'no step at all'}")
+            numbers = " × ".join(operand(factor.slope, DIGITS) for factor in factors)
+            lines[-1] += f"\n    = {numbers} = {product}" if len(factors) > 1 else f" = {product}"
         if self.others():
             lines.append(f"  {self.others()} = {number(self.remainder, DIGITS)}")
         lines.append(" = ".join([f"∂{root}/∂{value}", *self.addition()]))
@@ -126,26 +131,19 @@ class Explanation:
     @property
     def latex(self) -> str:
         """The same as LaTeX, to go between $ signs. It needs only amsmath."""
-        terms = [r" \cdot ".join(map(typeset, self.factors(path))) or "1" for path in self.paths]
+        terms = [
+            r" \cdot ".join(map(Factor.latex, self.factors(path))) or "1" for path in self.paths
+        ]
         if self.others():
-            terms.append(typeset(Factor(self.remainder, remark=self.others())))
+            terms.append(Factor(self.remainder, remark=self.others()).latex())
         rows = [f"{latex.derivative(self.name(self.root), self.name(self.value))} &= {terms[0]}"]
         rows += [rf"&\quad + {term}" for term in terms[1:]]
         rows += [f"&= {latex.numbers(side)}" for side in self.addition()]
-        rows += [rf"&\text{{\small {STALE}}}"] * self.scene.stale
+        rows += [rf"&\quad \scriptstyle\text{{{STALE}}}"] * self.scene.stale
         return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
 
     def _repr_latex_(self) -> str:
         return rf"$\displaystyle {self.latex}$"
-
-
-def typeset(factor: Factor) -> str:
-    """A factor in symbols, with its number beneath."""
-    symbols = rf"\text{{{factor.remark}}}"
-    if factor.above:
-        derivative = latex.derivative(factor.above, factor.below)
-        symbols = rf"\left.{derivative}\right|_{{{symbols}}}" if factor.remark else derivative
-    return rf"\underbrace{{{symbols}}}_{{\textstyle {latex.numbers(number(factor.slope, DIGITS))}}}"
 
 
 def amount(count: float) -> str:
@@ -153,7 +151,7 @@ def amount(count: float) -> str:
 
 
 class Trail(NamedTuple):
-    """A path that is still being followed. Trails share their beginnings, so a step costs little."""
+    """A path that is still being followed. Trails share their beginnings, so steps are cheap."""
 
     product: float
     node: Value

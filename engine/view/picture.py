@@ -10,7 +10,7 @@ from engine.view.rendering import render
 
 FORMATS = ("svg", "png", "pdf", "dot")
 SLIDE_DPI, SLIDE_PIXELS = 192, 8000  # a saved PNG is sharp, but no longer than this on either side
-NOTEBOOK_DPI, NOTEBOOK_PIXELS = 110, 1200  # a notebook's is kept small
+NOTEBOOK_DPI, NOTEBOOK_PIXELS = 120, 1400  # a notebook's is kept small
 
 
 class Picture:
@@ -29,7 +29,7 @@ class Picture:
     @cached_property
     def png(self) -> bytes:
         """A small PNG, for wherever a notebook's HTML cannot go."""
-        return self.pixels(NOTEBOOK_DPI, NOTEBOOK_PIXELS)
+        return self.pixels(NOTEBOOK_DPI, NOTEBOOK_PIXELS, small=True)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -50,9 +50,9 @@ class Picture:
             content = (self.source if format == "dot" else self.svg).encode()
         Path(path).write_bytes(content)
 
-    def pixels(self, dpi: float, longest: int) -> bytes:
+    def pixels(self, dpi: float, longest: int, *, small: bool = False) -> bytes:
         dpi = min(dpi, longest * 72 / max(self.size))
-        return render(self.source.replace("{", f"{{ dpi={dpi:.1f};", 1), "png")
+        return render(self.source.replace("{", f"{{ dpi={dpi:.1f};", 1), "png", small=small)
 
     def _repr_html_(self) -> str:
         # An <img> survives in an untrusted notebook, where an inline <svg> is stripped.

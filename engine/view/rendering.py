@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 import threading
 from contextlib import suppress
@@ -11,12 +12,14 @@ from typing import Any
 BUNDLED = threading.Lock()  # Graphviz keeps its state in globals
 
 
-def render(source: str, format: str) -> bytes:
-    """Lay DOT out, and give the bytes of a file in `format`."""
+def render(source: str, format: str, *, small: bool = False) -> bytes:
+    """Lay DOT out, and give the bytes of a file. A `small` PNG may make do with 256 colours."""
     try:
         import pygraphviz
     except ImportError as error:
         return render_with_dot(source, format, error)
+    if small and sys.platform == "linux":  # where the wheel is known to have both plugins
+        format = "png:cairo:gd"
     with BUNDLED:
         load_fonts(pygraphviz)
         return bytes(pygraphviz.AGraph(string=source).draw(format=format, prog="dot"))

@@ -1,10 +1,12 @@
 """`Scene`: what every picture, page and explanation of a graph has to know about it."""
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Literal, get_args
 
-from engine.value import Value, apply, topological_order
+from engine.order import topological_order
+from engine.value import Value
 from engine.view.names import Scope, name_nodes
 from engine.view.network import find_network
 
@@ -24,8 +26,7 @@ class Scene:
 
     def __init__(self, roots: Roots, scope: Scope) -> None:
         self.roots = as_roots(roots)
-        found = {node for root in self.roots for node in topological_order(root)}
-        self.nodes = sorted(found, key=lambda node: node.born)
+        self.nodes = topological_order(*self.roots)
         self.network = find_network(self.nodes, self.roots)
         self.names = name_nodes(self.nodes, self.roots, self.network, scope)
 
@@ -41,8 +42,18 @@ class Scene:
         return any(neuron.unit for neuron in neurons) or len(self.nodes) > EASY_VALUES
 
     @cached_property
+    def partial_edges(self) -> set[tuple[Value, Value]]:
+        """Each (node, input) for which ∂node/∂input would be false without "along this edge".
+
+        They are the twin edges of x * x, and an edge to the root from a value with other uses.
+        """
+        uses = Counter(input for node in self.nodes for input in node.inputs)
+        edges = Counter((v, input) for v in self.nodes for input in v.inputs if uses[input] > 1)
+        return {edge for edge, count in edges.items() if count > 1 or edge[0] is self.nodes[-1]}
+
+    @cached_property
     def now(self) -> dict[Value, Value]:
-        """A copy of the graph, run from the leaves as they are now, and backward if it has one root.
+        """A copy of the graph, run from the leaves as they are now, and back from a lone root.
 
         The graph's own numbers may not agree with one another: an optimizer moves the leaves
         but no result, and `grad` adds up over passes.
@@ -53,7 +64,7 @@ class Scene:
                 now[node] = Value(node.data)
                 continue
             try:
-                now[node] = apply(node.op, [now[input] for input in node.inputs])
+                now[node] = node.op(*[now[input] for input in node.inputs])
             except (ValueError, ZeroDivisionError) as error:
                 place = f"{self.names[node]} has no value at the leaves as they are now"
                 raise type(error)(f"{place}: {error}") from None
@@ -71,6 +82,7 @@ class Scene:
             for old, new in zip(
                 (node.data, *node.local_grads), (copy.data, *copy.local_grads), strict=True
             )
+            if isinstance(old, float)  # a rule with no second derivative leaves a refusal there
         )
 
 
@@ -94,8 +106,3 @@ def one_value(root: object) -> Value:
         hint = "; a model returns a list, so pass one output or a loss" * isinstance(root, list)
         raise TypeError(f"expected one Value, got {type(root).__name__}{hint}")
     return root
-
-
-def times(a: float, b: float) -> float:
-    """A product as the backward pass takes it: a zero closes the path, even to inf."""
-    return a * b if a and b else 0.0

@@ -1,11 +1,11 @@
 """`backward_steps`: the backward pass as data."""
 
-from collections import Counter
 from typing import NamedTuple
 
+from engine.ops import times
 from engine.value import Value
 from engine.view.names import callers_scope
-from engine.view.scene import STALE, Scene, one_value, times
+from engine.view.scene import STALE, Scene, one_value
 from engine.view.writing import for_printing, number, operand
 
 DIGITS = 4
@@ -27,7 +27,6 @@ class Step(Numbers):
     """
 
     scene: Scene
-    parallel: bool  # whether other edges join the same two values, as in x * x
 
     def __repr__(self) -> str:
         names = self.scene.names
@@ -36,7 +35,7 @@ class Step(Numbers):
             constant = number(self.input.data, DIGITS)
             return for_printing(f"(the constant {constant} in {node} needs no gradient)")
         input = names[self.input]
-        along = " along this edge" * self.parallel
+        along = " along this edge" * ((self.node, self.input) in self.scene.partial_edges)
         # The root's own gradient is 1, and ∂L/∂c += ∂L/∂L · ∂L/∂c would only puzzle.
         if node == root:
             rule = f"the local derivative{along}"
@@ -70,11 +69,11 @@ def backward_steps(root: Value) -> Steps:
     scene, steps = Scene(one_value(root), callers_scope()), Steps()
     received = dict.fromkeys(scene.nodes, 0.0)
     for node in reversed(scene.nodes):
-        upstream, edges = scene.now[node].grad, Counter(node.inputs)
+        upstream = scene.now[node].grad
         for input, local in zip(node.inputs, scene.now[node].local_grads, strict=True):
             contribution = times(local, upstream)
             received[input] += contribution
             step = Step(node, input, upstream, local, contribution, received[input])
-            step.scene, step.parallel = scene, edges[input] > 1
+            step.scene = scene
             steps.append(step)
     return steps
