@@ -36,7 +36,7 @@ class Manners:
 
     def named(self: Self, label: str) -> Self:
         """Set the label and return this same node."""
-        self.label = label  # type: ignore[misc]
+        self.label = label
         return self
 
     def item(self) -> float:
@@ -54,6 +54,12 @@ class Manners:
         raise TypeError(
             "turning a Value into a float would cut it out of the graph: "
             "write v.exp() instead of math.exp(v), or v.data for the bare number"
+        )
+
+    def __index__(self) -> NoReturn:
+        raise TypeError(
+            "a Value is not a whole number: write pick(table, v) instead of table[v], "
+            "for a list of numbers or of rows"
         )
 
     def __pos__(self: Self) -> Self:

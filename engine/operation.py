@@ -115,7 +115,7 @@ def two_way(op: Op) -> Callable[..., Any]:
             if type(x) is not float and type(x) is not int:
                 return op(*xs) if has_value(xs) else function(*map(to_float, xs))
         try:
-            return op.forward(*xs)
+            return float(op.forward(*xs))
         except ValueError as error:
             raise op.refusal(error, *xs) from None
 

@@ -116,6 +116,9 @@ EQUAL = Op("equal", lambda a, b: 1.0 if a == b else 0.0, lambda a, b, out: (0.0,
            "[{0} = {1}]", ("0", "0"))
 IDENTITY = Op("identity", lambda x: x, lambda x, out: (1.0,), "{0}", "1")
 DETACH = Op("detach", lambda x: x, lambda x, out: (0.0,), "{0}", "0")
+# Scores are shifted by their largest, which changes no gradient, so it counts as a constant.
+LARGEST = Fused("largest", max, lambda xs, out: (0.0,) * len(xs),
+                lambda xs: f"max({', '.join(xs)})", lambda xs, out: ("0",) * len(xs))
 PROBABILITY = Op("probability", floats.probability, lambda x, out: (1.0,), "{0}", "1",
                  domain="the input must be from 0 to 1")
 # fmt: on
@@ -139,9 +142,4 @@ def entry(xs: Sequence[Any], index: Any) -> Any:
 
 
 def largest(xs: Sequence[Any]) -> Any:
-    """The largest, as a constant. Scores are shifted by it, which changes no gradient."""
-    if not has_value(xs):
-        return max(xs)
-    while half := len(xs) // 2:  # in rounds, as in a tournament, so that the graph is shallow
-        xs = [*map(MAXIMUM, xs[:half], xs[half:]), *xs[2 * half :]]
-    return xs[0].detach()
+    return LARGEST(*xs).detach() if has_value(xs) else max(xs)

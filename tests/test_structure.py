@@ -1,4 +1,4 @@
-"""Imports point one way: nn -> engine; view and jit -> the core; the core -> Python itself."""
+"""Imports point one way: nn -> engine; view and jit -> the tape -> the core -> Python itself."""
 
 import ast
 import sys
@@ -7,40 +7,73 @@ import pytest
 
 from tests.conftest import ROOT
 
-CORE = {f"engine.{path.stem}" for path in (ROOT / "engine").glob("*.py")}
+CORE = {"engine", *(f"engine.{path.stem}" for path in (ROOT / "engine").glob("*.py"))}
+DOORS = {"engine", "engine.math", "engine.toolkit", "engine.tape", "engine.view", "engine.jit"}
+STUDENTS = ["module", "layers", "embedding", "losses", "optimizers", "training"]
 
 
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            for alias in node.names:
-                yield f"engine.{alias.name}" if node.module == "engine" else node.module
+def imports(*paths):
+    """The modules that these files import, less the standard library."""
+    found = set()
+    for path in paths:
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import):
+                found |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                found |= {module_of(node.module, alias.name) for alias in node.names}
+    return {name for name in found if name.split(".")[0] not in sys.stdlib_module_names}
 
 
-def foreign(paths):
-    names = {name for path in paths for name in imports(path)} - CORE
-    names = {".".join(name.split(".")[: 1 + name.startswith("engine.")]) for name in names}
-    return names - sys.stdlib_module_names
+def module_of(package, name):
+    path = ROOT.joinpath(*package.split("."), name)
+    return f"{package}.{name}" if path.is_dir() or path.with_suffix(".py").exists() else package
+
+
+def beyond_the_core(paths):
+    names = imports(*paths) - CORE
+    return {".".join(name.split(".")[: 1 + name.startswith("engine.")]) for name in names}
 
 
 def test_the_core_needs_only_the_standard_library():
-    assert foreign(p for p in (ROOT / "engine").glob("*.py") if p.stem != "__init__") == set()
+    assert (
+        beyond_the_core(p for p in (ROOT / "engine").glob("*.py") if p.stem != "__init__") == set()
+    )
 
 
 @pytest.mark.parametrize(
-    ("part", "libraries"),
-    [("view", {"graphviz", "pygraphviz"}), ("jit", {"numba", "llvmlite", "numpy"})],
+    ("part", "allowed"),
+    [
+        ("tape", set()),
+        ("view", {"engine.tape", "graphviz", "pygraphviz"}),
+        ("jit", {"engine.tape", "numba", "llvmlite", "numpy"}),
+    ],
 )
-def test_view_and_jit_need_only_the_core_and_their_libraries(part, libraries):
-    assert foreign((ROOT / "engine" / part).glob("*.py")) == {f"engine.{part}", *libraries}
+def test_each_part_needs_only_what_lies_below_it(part, allowed):
+    assert beyond_the_core((ROOT / "engine" / part).rglob("*.py")) == {f"engine.{part}", *allowed}
 
 
-def test_the_layers_know_nothing_of_drawing_compiling_or_files():
-    used = {name for part in ("layers", "module") for name in imports(ROOT / "nn" / f"{part}.py")}
-    used -= {*CORE, "engine.Value", "engine.dot", "nn.checks", "nn.module"}
-    assert {name.split(".")[0] for name in used} <= sys.stdlib_module_names
+def test_nn_enters_the_engine_only_by_its_doors():
+    used = imports(*(ROOT / "nn").rglob("*.py"))
+    assert {name for name in used if name.split(".")[0] == "engine"} <= DOORS
+
+
+@pytest.mark.parametrize("name", STUDENTS)
+def test_what_a_student_reads_knows_nothing_of_drawing_compiling_or_files(name):
+    used = imports(ROOT / "nn" / f"{name}.py")
+    assert {n for n in used if not n.startswith("nn")} <= {
+        "engine",
+        "engine.math",
+        "engine.toolkit",
+    }
+    assert not any(word in n for n in used for word in ("native", "plot", "storage", "playground"))
+
+
+def test_recording_uses_no_frames_and_patches_nothing():
+    for path in [*(ROOT / "engine" / "tape").glob("*.py"), *(ROOT / "engine" / "jit").glob("*.py")]:
+        source = path.read_text("utf-8")
+        assert not [
+            w for w in ("_getframe", "currentframe", "__class__ =", "__builtins__") if w in source
+        ]
 
 
 def test_importing_loads_no_third_party_package(python):

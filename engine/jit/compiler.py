@@ -4,25 +4,29 @@ import ctypes
 import hashlib
 import math
 import operator
+from contextlib import suppress
 from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
 from numba.core.errors import NumbaError
 from numba.extending import is_jitted
 
-from engine import ops
-from engine.jit import simd
-from engine.jit.record import ReplayError
-from engine.jit.state import names_in, variables
+from engine import floats
+from engine.attributes import names_in, variables
+from engine.jit import integers, simd
+from engine.tape import ReplayError
 
 # Like NumPy, give inf or nan where Python would raise; and let a·b + c be one instruction.
 OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}}
 INLINED = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+# A user's rule may index or count, and must then fail where Python would, not give garbage.
+CAREFUL = {"boundscheck": True, "pipeline_class": integers.Careful}
 NATIVE: dict[object, object] = {
-    ops.exp: simd.exp,
-    ops.power: operator.pow,
+    floats.exp: simd.exp,
+    floats.pow: operator.pow,
     math.exp: simd.exp,
     math.tanh: simd.tanh,
     math.log: simd.log,
@@ -56,13 +60,25 @@ def build(template: Any, signature: Any, about: str = "", **rules: object) -> Na
         try:
             kernel = rebuilt(template, rules)
             kernel.__qualname__ = name  # numba's cache goes by name, and cannot see the rules
-            compiled[name] = Native(numba.cfunc(signature, cache=True, **OPTIONS)(kernel))
+            compiled.setdefault(name, Native(cached(kernel, signature)))  # threads may race
         except (NumbaError, RecursionError) as error:
             raise ReplayError(
                 f"jit cannot compile {about}; numba's reason is shown above. Write its rules as "
                 "plain functions with arithmetic, `if` and simple math calls, or go without jit"
             ) from error
     return compiled[name]
+
+
+def cached(kernel: FunctionType, signature: Any) -> Any:
+    """numba's cache only saves time, so do without one that is damaged or cannot be written."""
+    try:
+        return numba.cfunc(signature, cache=True, **OPTIONS)(kernel)
+    except (NumbaError, RecursionError):
+        raise
+    except Exception:
+        with suppress(Exception):
+            FunctionCache(kernel).flush()  # so that the next process can write it afresh
+        return numba.cfunc(signature, **OPTIONS)(kernel)
 
 
 def rebuilt(f: FunctionType, overrides: dict[str, object]) -> FunctionType:
@@ -74,22 +90,35 @@ def rebuilt(f: FunctionType, overrides: dict[str, object]) -> FunctionType:
 
 
 def native(used: Any, user: CodeType) -> Any:
-    if used is math:
-        module = ModuleType("math")
-        wanted = [name for name in names_in(user) if name in vars(math)]
-        vars(module).update({name: native(vars(math)[name], user) for name in wanted})
+    if isinstance(used, ModuleType) and (used is math or is_ours(used.__name__)):
+        module = ModuleType(used.__name__)
+        wanted = [name for name in names_in(user) if name in vars(used)]
+        vars(module).update({name: native(vars(used)[name], user) for name in wanted})
         return module
-    used = NATIVE.get(used, used) if callable(used) else used
+    if callable(used):
+        used = NATIVE.get(on_floats(used), on_floats(used))
     if isinstance(used, FunctionType):
-        return numba.njit(**OPTIONS, **INLINED)(rebuilt(used, {}))
+        careful = {} if is_ours(used.__module__) else CAREFUL
+        return numba.njit(**OPTIONS, **INLINED, **careful)(rebuilt(used, {}))
     return used
+
+
+def is_ours(module: str | None) -> bool:
+    return str(module).partition(".")[0] == "engine"
+
+
+def on_floats(f: Any) -> Any:
+    """Native code has no Values, so `engine.math.exp` and its like are just their float rules."""
+    return (
+        getattr(f, "__wrapped__", f) if isinstance(f, FunctionType) and is_ours(f.__module__) else f
+    )
 
 
 def fingerprint(used: Any, names: tuple[str, ...] = (), outer: tuple[int, ...] = ()) -> object:
     """All that decides the native code. numba freezes a rule's globals, so they count too."""
     if id(used) in outer:
         return "itself"
-    outer += (id(used),)
+    outer, used = (*outer, id(used)), on_floats(used)
     if isinstance(used, dict):
         return [(key, fingerprint(item, names, outer)) for key, item in used.items()]
     if isinstance(used, FunctionType):

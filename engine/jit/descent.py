@@ -1,6 +1,5 @@
 """The training loop in native code: batches, both passes and the optimizer, step after step."""
 
-import itertools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -11,10 +10,9 @@ from numba import int32, int64, types
 from engine.jit import kernels
 from engine.jit.compiler import build
 from engine.jit.kernels import execute
+from engine.jit.lowering import Arrays, Recorded
 from engine.jit.program import Program, assemble
-from engine.jit.record import Arrays
 from engine.jit.simd import FLOATS, INTS, gather
-from engine.jit.tape import Tape
 
 ORDER = types.CPointer(int32)
 SIGNATURE = int64(FLOATS, FLOATS, INTS, INTS, FLOATS, FLOATS, ORDER, INTS, INTS, FLOATS, int64)
@@ -80,7 +78,7 @@ class Descent:
 
     def __init__(
         self,
-        tape: Tape,
+        recorded: Recorded,
         arrays: Arrays,
         batch: int,
         rule: Callable[..., tuple[float, ...]],
@@ -89,7 +87,7 @@ class Descent:
         settings: int,
         shuffle: Callable[..., int],
     ) -> None:
-        program = Program(tape, tape.parameters, batch)
+        program = Program(recorded, recorded.tape.parameters, batch)
         shared, size = program.shared_size, program.size
         # After the program's own data: a copy of the shared part for each memory, then settings.
         starts = [0, *(size + k * shared for k in range(memories))]
@@ -101,10 +99,9 @@ class Descent:
         shape = {"PLACES": tuple(range(1 + memories)), "SETTINGS": tuple(range(1 + settings))}
         update = build(kernels.update, kernels.SIGNATURE, "this optimizer", rule=rule, **shape)
         updates = []
-        places = enumerate(sorted(self.state[0].tolist()))
-        for _, run in itertools.groupby(places, lambda pair: pair[1] - pair[0]):  # neighbours
-            (_, first), *rest = run
-            fields = [1 + len(rest), self.settings, *(first + start for start in starts)]
+        places = np.sort(self.state[0])
+        for run in np.split(places, 1 + np.flatnonzero(np.diff(places) > 1)):  # neighbours
+            fields = [len(run), self.settings, *(run[0] + start for start in starts)]
             updates.append([update.address, *fields])
 
         X, y = (np.ascontiguousarray(array, float).reshape(len(array), -1) for array in arrays)

@@ -7,8 +7,6 @@ meets something that is not finite. Python then redoes those rows, and raises wh
 
 # ruff: noqa: RUF005 (numba joins tuples with +, not with *)
 
-import math
-from collections.abc import Callable
 from typing import Any
 
 from numba import int64
@@ -21,7 +19,7 @@ from engine.jit.simd import (
     add_product,
     alarm,
     call,
-    chosen,
+    call_gemm,
     gather,
     load,
     scatter,
@@ -34,7 +32,7 @@ SIGNATURE = int64(FLOATS, FLOATS, INTS)
 
 # `compiler.build` supplies these, from an Op's declaration or from an optimizer.
 forward: Any = None
-derivatives: Any = None
+slope: Any = None
 rule: Any = None
 PLACES: Any = None  # (0, 1, ...): one for each operand
 SETTINGS: Any = None  # the same, one for each setting
@@ -60,31 +58,39 @@ def elementwise(data: Any, grads: Any, fields: Any) -> bool:
     else:
         input, places = fields[3 + which], operands + (out,)
         for i in range(count):
-            local, upstream = chosen(derivatives(*gather(data, places, i)), which), grads[out + i]
+            local, upstream = slope(which, gather(data, places, i)), grads[out + i]
             grads[input + i] += local * upstream if (local != 0) & (upstream != 0) else 0.0
     return not alarms
 
 
-def or_nan(f: Callable[..., float]) -> Callable[..., float]:
-    """Native code has nobody to raise an error to, so a rule that refuses its input gives nan."""
-
-    def guarded(*inputs: float) -> float:
-        try:
-            return f(*inputs)
-        except Exception:
-            return math.nan
-
-    return guarded
+def fold(data: Any, grads: Any, fields: Any) -> bool:
+    """Combine many terms into one, two at a time. Only a sum is ever run backward."""
+    backward, rows, out, size = gather(fields, (0, 1, 2, 3), 0)
+    alarms = 0
+    for k in range(size):
+        term = fields[4 + k]
+        if backward:
+            for row in range(rows):
+                grads[term + row] += grads[out + row]
+        else:
+            for row in range(rows):
+                x = data[term + row]
+                data[out + row] = y = forward(data[out + row], x) if k else x
+                alarms |= alarm(y)
+    return not alarms
 
 
 def pick(data: Any, grads: Any, fields: Any) -> bool:
-    """For each row, the table's entry at that row's index. `stride` is 0 for shared entries."""
-    backward, rows, out, index, stride, size = gather(fields, (0, 1, 2, 3, 4, 5), 0)
+    """For each row, the entry at that row's index. `stride` is 0 if the entries are shared.
+
+    The entries' places are listed in `data`, from `table` on.
+    """
+    backward, rows, out, index, stride, size, table = gather(fields, (0, 1, 2, 3, 4, 5, 6), 0)
     for row in range(rows):
         k = data[index + row]
         if not (0 <= k < size and k == int(k)):
             return False
-        entry = fields[6 + int(k)] + row * stride
+        entry = int(data[table + int(k)]) + row * stride
         if backward:
             grads[entry] += grads[out + row]
         else:
@@ -147,6 +153,31 @@ def weight_gradients(data: Any, grads: Any, fields: Any) -> bool:
                 grads[js[j + 1] + k] += across(ba)
                 if k < n_in:
                     grads[js[j + 1] + k + 1] += across(bb)
+    return True
+
+
+def large_product(data: Any, grads: Any, fields: Any) -> bool:
+    """The same three products by a BLAS. Unit j's weights and bias lie at w + j · (n_in + 1).
+
+    A BLAS reads matrices by columns, so to it x is rows × n_in, and w is n_in × n_out.
+    """
+    which, rows, out, x, n_out, n_in, ones, w, gemm = gather(fields, (0, 1, 2, 3, 4, 5, 6, 7, 8), 0)
+    step, N, T = n_in + 1, ord("N"), ord("T")
+    xs, ws, upstream = skip(data, x), skip(data, w), skip(grads, out)
+    if which == 0:
+        for j in range(n_out):
+            for row in range(0, rows, WIDTH):
+                store(data, out + j * rows + row, spread(ws[j * step + n_in]))
+        call_gemm(gemm, N, N, rows, n_out, n_in, xs, rows, ws, step, skip(data, out), rows)
+    elif which == 1:
+        call_gemm(gemm, N, T, rows, n_in, n_out, upstream, rows, ws, step, skip(grads, x), rows)
+    else:
+        call_gemm(gemm, T, N, n_in, n_out, rows, xs, rows, upstream, rows, skip(grads, w), step)
+        for j in range(n_out):
+            total = spread(0.0)
+            for row in range(0, rows, WIDTH):
+                total = add_product(total, load(upstream, j * rows + row), load(data, ones + row))
+            grads[w + j * step + n_in] += across(total)
     return True
 
 

@@ -2,26 +2,30 @@
 
 import functools
 import itertools
+import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from numba.extending import get_cython_function_address
 from numpy.typing import NDArray
 
 from engine import ops
 from engine.jit import kernels
 from engine.jit.compiler import Native, build
-from engine.jit.record import alike, refusal
-from engine.jit.simd import WIDTH
-from engine.jit.tape import DETACH, Tape
-from engine.ops import Op
-from engine.value import Value
+from engine.jit.lowering import COLUMN, LOOKUP, Recorded
+from engine.jit.simd import WIDTH, chosen
+from engine.operation import Op
+from engine.tape.hidden import refusal
 
 Floats = NDArray[np.float64]
 Instruction = list[int]  # a kernel's address, then its fields
 
-CACHE_FLOATS = 16_384  # a block of rows is cut to keep its terms within the processor's cache
+CACHE_FLOATS = 16_384  # a block of rows is cut to keep its terms within the processor's cache,
+FEWEST_ROWS, WEIGHTS_A_ROW = 64, 500  # but many weights need many rows, to be worth fetching
+BLAS_PRODUCTS = 400_000  # multiplications in a layer's block, from which a BLAS is the quicker
+FOLDS = {ops.TOTAL: ops.ADD, ops.LARGEST: ops.MAXIMUM}
 
 
 class Program:
@@ -31,76 +35,82 @@ class Program:
     a lane for each of `rows` rows. Gradients are computed only on the way to `wanted` leaves.
     """
 
-    def __init__(self, tape: Tape, wanted: Collection[int], most_rows: int) -> None:
+    def __init__(self, recorded: Recorded, wanted: Collection[int], most_rows: int) -> None:
+        tape = recorded.tape
         self.terms, self.needs_grad = tape.terms, set(wanted)
-        fitting = max(CACHE_FLOATS // sum((t.op != "parameter" for t in tape.terms), 1), 8 * WIDTH)
+        self.computed = range(tape.parameters.stop, len(tape.terms))
+        fewest = max(FEWEST_ROWS, min(len(tape.parameters) // WEIGHTS_A_ROW, 256))
+        fitting = max(CACHE_FLOATS // (len(tape.inputs) + len(self.computed) + 1), fewest)
         blocks = -(-most_rows // fitting)
         self.rows = -(-most_rows // (blocks * WIDTH)) * WIDTH  # blocks of equal size
 
         self.shared: dict[int, int] = {}  # where each term lies, as a shared number
         self.lanes: dict[int, int] = {}  # and as lanes
         self.units: dict[tuple[int, ...], int] = {}
-        self.constants: list[tuple[int, int, float]] = []  # from, to, number
+        self.tables: dict[int, tuple[int, int, int]] = {}
+        self.constants: list[tuple[slice, Any]] = []
         self.size = 0
         groups = self.schedule()
-        for t, term in enumerate(self.terms):
-            if term.op in ("parameter", "constant") and t not in self.shared:
-                self.share([t])
+        constants = [t for t in self.computed if self.terms[t].op == "constant"]
+        self.share([t for t in (*tape.parameters, *constants) if t not in self.shared])
         self.shared_size = self.size = -(-self.size // WIDTH) * WIDTH
-        self.zeros, self.ones = self.constant_lanes(0.0), self.constant_lanes(1.0)
+        self.ones = self.fixed([1.0] * self.rows)
         self.inputs = self.allocate(tape.inputs)
 
         self.kernel = functools.cache(scalar_kernel)  # not for good: a rule's globals may change
+        self.check_users_kernels(recorded)
         self.results = self.size  # where the lanes of everything but the inputs begin
-        for op, nodes in tape.samples.items():
-            for node in nodes[:: 1 + len(nodes) // 16]:
-                check_kernel(self.kernel(op, len(node.inputs)), node)
         self.forward: list[Instruction] = []
         self.backward: list[Instruction] = []
         for op, members in groups:
             if op is ops.DOT:
                 self.add_layer(members)
-            elif op is ops.PICK:
+            elif op in (ops.PICK, LOOKUP):
                 self.add_picks(members)
-            else:
+            elif op in FOLDS:
+                self.add_folds(FOLDS[op], members)
+            elif op is not COLUMN:
                 self.add_scalars(op, members)
-        self.outputs = [self.in_lanes(t) for t in tape.outputs]
-        self.parameters = np.array([self.shared[t] for t in tape.parameters], np.intp)
+        self.outputs = [self.in_lanes(t) for t in recorded.outputs]
+        self.parameters = np.fromiter(map(self.shared.get, tape.parameters), np.intp)
         self.backward.reverse()
 
     def memory(self, spare: int = 0) -> tuple[Floats, Floats]:
         """New `data`, holding the constants and with `spare` places at the end, and `grads`."""
         data = aligned_zeros(self.size + spare)
-        for start, stop, number in self.constants:
-            data[start:stop] = number
+        for places, numbers in self.constants:
+            data[places] = numbers
         return data, aligned_zeros(self.size)
 
     def schedule(self) -> list[tuple[Op, list[int]]]:
         """Group like terms at the same depth: a layer's sums, then all its activations, ..."""
         depth, groups = [0] * len(self.terms), defaultdict(list)
-        for t, (op, operands, _) in enumerate(self.terms):
+        for t in self.computed:
+            op, operands, _ = self.terms[t]
             if isinstance(op, Op):
-                depth[t] = 1 + max(depth[i] for i in operands)
-                if op is not DETACH and not self.needs_grad.isdisjoint(operands):
+                depth[t] = 1 + max(map(depth.__getitem__, operands))
+                if op not in (ops.DETACH, ops.LARGEST) and not self.needs_grad.isdisjoint(operands):
                     self.needs_grad.add(t)
-                reads: object = len(operands)
-                if op is ops.DOT:
-                    ws, reads, bias = op.arguments(operands)
-                    if (*ws, bias) not in self.units:
-                        self.units[(*ws, bias)] = self.share((*ws, bias))
+                reads = op.arguments(operands)[1] if op is ops.DOT else len(operands)
                 groups[depth[t], op, reads].append(t)
-        return [(key[1], groups[key]) for key in sorted(groups, key=lambda key: key[0])]
+        ordered = [(key[1], groups[key]) for key in sorted(groups, key=lambda key: key[0])]
+        for op, members in ordered:  # a layer's weights lie side by side
+            for unit in map(self.unit, members if op is ops.DOT else ()):
+                if unit not in self.units:
+                    self.units[unit] = self.share(unit)
+        return ordered
+
+    def unit(self, dot: int) -> tuple[int, ...]:
+        ws, _, bias = ops.DOT.arguments(self.terms[dot].operands)
+        return (*ws, bias)
 
     def share(self, leaves: Sequence[int]) -> int:
-        for t in leaves:
-            self.shared[t] = self.size
-            if self.terms[t].op == "constant":
-                self.constants.append((self.size, self.size + 1, self.number(t)))
-            self.size += 1
-        return self.size - len(leaves)
-
-    def number(self, constant: int) -> float:
-        return float.fromhex(self.terms[constant].constant)
+        start, self.size = self.size, self.size + len(leaves)
+        self.shared.update(zip(leaves, itertools.count(start)))
+        if max(leaves, default=0) in self.computed:  # so there is a constant among them
+            numbers = [self.terms[t].constant for t in leaves]
+            self.constants.append((slice(start, self.size), numbers))
+        return start
 
     def reserve(self, count: int) -> int:
         self.size += count * self.rows
@@ -111,17 +121,19 @@ class Program:
         self.lanes.update(zip(terms, itertools.count(start, self.rows)))
         return start
 
-    def constant_lanes(self, number: float) -> int:
-        self.constants.append((self.size, self.size + self.rows, number))
-        return self.reserve(1)
+    def fixed(self, numbers: Sequence[float]) -> int:
+        start = self.reserve(-(-len(numbers) // self.rows))
+        self.constants.append((slice(start, start + len(numbers)), numbers))
+        return start
 
     def in_lanes(self, t: int) -> int:
         """Where a term's lanes are. A shared number is first spread across some."""
         if t not in self.lanes:
             if self.terms[t].op == "constant":
-                self.lanes[t] = self.constant_lanes(self.number(t))
-            else:
-                self.add_pick(t, self.allocate([t]), self.zeros, [self.shared[t]], stride=0)
+                self.lanes[t] = self.fixed([self.terms[t].constant] * self.rows)
+            else:  # every row picks entry 1 of two
+                table = 0, 2, self.fixed([self.shared[t]] * 2)
+                self.add_pick(t, self.allocate([t]), self.ones, table)
         return self.lanes[t]
 
     def side_by_side(self, terms: Sequence[int]) -> int:
@@ -131,7 +143,7 @@ class Program:
             return places[0]
         start = self.size
         for t, place in zip(terms, places, strict=True):
-            self.add_pick(t, self.reserve(1), self.zeros, [place], stride=1)
+            self.add_fold(ops.ADD, t, self.reserve(1), [place])  # the sum of one term
         return start
 
     def add_scalars(self, op: Op, members: list[int]) -> None:
@@ -139,70 +151,138 @@ class Program:
         self.allocate(members)
 
         # Terms whose operands follow one another in memory make one long loop.
-        def run(k: int) -> object:
+        def run(k: int) -> tuple[list[int], list[bool]]:
             wants = [i in self.needs_grad for i in self.terms[members[k]].operands]
             return [place - k * self.rows for place in operands[k]], wants
 
         kernel = self.kernel(op, len(operands[0])).address
-        for _, places in itertools.groupby(range(len(members)), run):
+        for (_, wants), places in itertools.groupby(range(len(members)), run):
             first, *rest = places
             fields = [(1 + len(rest)) * self.rows, self.lanes[members[first]], *operands[first]]
             self.forward.append([kernel, -1, *fields])
-            for which, operand in enumerate(self.terms[members[first]].operands):
-                if {members[first], operand} <= self.needs_grad:
-                    self.backward.append([kernel, which, *fields])
+            if members[first] in self.needs_grad:
+                self.backward += [[kernel, k, *fields] for k, want in enumerate(wants) if want]
+
+    def add_folds(self, op: Op, members: list[int]) -> None:
+        operands = [[self.in_lanes(i) for i in self.terms[t].operands] for t in members]
+        for t, places in zip(members, operands, strict=True):
+            self.add_fold(op, t, self.allocate([t]), places)
+
+    def add_fold(self, op: Op, t: int, out: int, places: list[int]) -> None:
+        self.emit(t, address(kernels.fold, forward=op.forward), out, len(places), *places)
 
     def add_picks(self, members: list[int]) -> None:
-        tables = []
+        sources = []
         for t in members:
-            *entries, index = self.terms[t].operands
-            shared = all(i in self.shared for i in entries)  # as in an embedding
-            table = [self.shared[i] if shared else self.in_lanes(i) for i in entries]
-            tables.append((self.in_lanes(index), table, int(not shared)))
-        for t, (index, table, stride) in zip(members, tables, strict=True):
-            self.add_pick(t, self.allocate([t]), index, table, stride)
+            op, (*entries, index), _ = self.terms[t]
+            if op is LOOKUP and entries[0] not in self.tables:
+                self.tables[entries[0]] = self.table(self.terms[entries[0]].operands)
+            table = self.tables[entries[0]] if op is LOOKUP else self.table(entries)
+            sources.append((self.in_lanes(index), table))
+        for t, (index, table) in zip(members, sources, strict=True):
+            self.add_pick(t, self.allocate([t]), index, table)
 
-    def add_pick(self, t: int, out: int, index: int, table: list[int], stride: int) -> None:
-        fields = [self.rows, out, index, stride, len(table), *table]
-        self.forward.append([address(kernels.pick), 0, *fields])
+    def table(self, entries: Sequence[int]) -> tuple[int, int, int]:
+        shared = all(map(self.shared.__contains__, entries))  # as in an embedding
+        places = list(map(self.shared.__getitem__ if shared else self.in_lanes, entries))
+        return int(not shared), len(places), self.fixed(places)
+
+    def add_pick(self, t: int, out: int, index: int, table: tuple[int, int, int]) -> None:
+        self.emit(t, address(kernels.pick), out, index, *table)
+
+    def emit(self, t: int, kernel: int, *fields: int) -> None:
+        self.forward.append([kernel, 0, self.rows, *fields])
         if t in self.needs_grad:
-            self.backward.append([address(kernels.pick), 1, *fields])
+            self.backward.append([kernel, 1, self.rows, *fields])
 
     def add_layer(self, members: list[int]) -> None:
-        split = [ops.DOT.arguments(self.terms[t].operands) for t in members]
-        units, xs = [(*ws, bias) for ws, _, bias in split], split[0][1]
-        x, out = self.side_by_side(xs), self.allocate(members)
-        js, ks, rows = [self.units[unit] for unit in units], range(len(xs)), self.rows
-        product = address(kernels.product)
-        self.forward.append([product, 0, rows, out, x, len(js), len(ks), *js, *ks])
+        units, xs = (
+            list(map(self.unit, members)),
+            ops.DOT.arguments(self.terms[members[0]].operands)[1],
+        )
+        x, out, rows = self.side_by_side(xs), self.allocate(members), self.rows
+        js, ks = [self.units[unit] for unit in units], range(len(xs))
+        regular = all(b - a == len(ks) + 1 for a, b in itertools.pairwise(js))
+        if regular and rows * len(js) * len(ks) >= BLAS_PRODUCTS and gemm():
+            fields = [rows, out, x, len(js), len(ks), self.ones, js[0], gemm()]
+            forward, to_x, to_w = ([address(kernels.large_product), k, *fields] for k in range(3))
+        else:
+            forward = [address(kernels.product), 0, rows, out, x, len(js), len(ks), *js, *ks]
+            to_x = [address(kernels.product), 1, rows, x, out, len(ks), len(js), *ks, *js]
+            to_w = [
+                address(kernels.weight_gradients),
+                rows,
+                out,
+                x,
+                len(js),
+                len(ks),
+                self.ones,
+                *js,
+            ]
+        self.forward.append(forward)
         if not self.needs_grad.isdisjoint(xs):
-            self.backward.append([product, 1, rows, x, out, len(ks), len(js), *ks, *js])
+            self.backward.append(to_x)
         if not self.needs_grad.isdisjoint(itertools.chain(*units)):
-            fields = [rows, out, x, len(js), len(ks), self.ones, *js]
-            self.backward.append([address(kernels.weight_gradients), *fields])
+            self.backward.append(to_w)
+
+    def check_users_kernels(self, recorded: Recorded) -> None:
+        """numba is not quite Python, so try a user's compiled rules where the answer is known."""
+        for op in recorded.users_ops:
+            uses = [term.operands for term in recorded.recording.tape.terms if term.op is op]
+            for numbers in recorded.recording.samples:
+                for operands in uses[:: 1 + len(uses) // 16]:
+                    check_kernel(self.kernel(op, len(operands)), op, [numbers[t] for t in operands])
 
 
 @functools.cache
-def address(kernel: Any) -> int:
-    return build(kernel, kernels.SIGNATURE).address
+def address(kernel: Any, **rules: object) -> int:
+    return build(kernel, kernels.SIGNATURE, kernel.__name__, **rules).address
+
+
+@functools.cache
+def gemm() -> int:
+    """The address of SciPy's matrix product, or 0 without SciPy."""
+    try:
+        return int(get_cython_function_address("scipy.linalg.cython_blas", "dgemm"))
+    except ImportError:
+        return 0
 
 
 def scalar_kernel(op: Op, operands: int) -> Native:
-    forward = op.forward if op in ops.OPS else kernels.or_nan(op.forward)
-    rules = {"forward": forward, "derivatives": op.derivatives, "PLACES": tuple(range(operands))}
+    forward, derivatives = op.forward, op.derivatives
+
+    def slope(which: int, numbers: tuple[float, ...]) -> float:
+        return chosen(derivatives(*numbers), which)  # type: ignore[no-any-return]
+
+    if op not in ops.OPS or op is ops.PROBABILITY:
+        forward, slope = or_nan(forward), or_nan(slope)
+    rules = {"forward": forward, "slope": slope, "PLACES": tuple(range(operands))}
     return build(kernels.elementwise, kernels.SIGNATURE, repr(op), **rules)
 
 
-def check_kernel(kernel: Native, node: Value) -> None:
-    """numba is not quite Python, so try a user's compiled rules where the answer is known."""
-    n = len(node.inputs)
-    data, grads = np.array([0.0, *(v.data for v in node.inputs)]), np.eye(1, 1 + n)[0]
+def or_nan(f: Callable[..., float]) -> Callable[..., float]:
+    """Native code has nobody to raise an error to, so a rule that fails gives nan."""
+
+    def guarded(*inputs: Any) -> float:
+        try:
+            return f(*inputs)
+        except Exception:
+            return math.nan
+
+    return guarded
+
+
+def check_kernel(kernel: Native, op: Op, numbers: list[float]) -> None:
+    n = len(numbers)
+    data, grads = np.array([0.0, *numbers]), np.eye(1, 1 + n)[0]
     for which in range(-1, n):
         kernel(data, grads, np.array([which, 1, *range(1 + n)], np.int64))
-    if not all(map(alike, [data[0], *grads[1:]], [node.data, *node.local_grads])):
+    node = op(*numbers)
+    found, expected = np.array([data[0], *grads[1:]]), np.array([node.data, *node.local_grads])
+    if not np.isclose(found, expected, rtol=1e-9, atol=1e-12)[np.isfinite(expected)].all():
         raise refusal(
-            f"compiled, {node.op} gives other numbers than in Python",
-            "Write its whole numbers as floats (in numba 2**-1 is 0)",
+            f"compiled, {op} gives other numbers than in Python",
+            "Write its whole numbers as floats: 2.0**k for 2**k",
         )
 
 

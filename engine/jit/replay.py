@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from engine.check import gradients
+from engine.derivatives import plain_gradients
 from engine.errors import blaming
 from engine.jit import kernels
 from engine.jit.compiler import build
+from engine.jit.lowering import Arrays, Recorded, Rows
 from engine.jit.program import Floats, Program, assemble
-from engine.jit.record import Arrays, Function, example, outputs, record
-from engine.jit.tape import Tape
+from engine.tape.hidden import outputs_of
 from engine.value import Value, as_values
 
 
@@ -31,7 +31,7 @@ def evaluate(f: Callable[..., Value | Iterable[Value]], rows: ArrayLike) -> Floa
     >>> evaluate(lambda a, b: a * b + 1, [[1, 2], [3, 4]])
     array([ 3., 13.])
     """
-    table = np.concatenate(list(Replay(partial(call_with_values, f), [as_table(rows)]).blocks()))
+    table = np.concatenate(list(replay_of(f, rows).blocks()))
     return table[:, 0] if table.shape[1] == 1 else table
 
 
@@ -51,17 +51,26 @@ def value_and_grad(
     if not all(isinstance(p, Value) and p.op is None for p in params):
         raise TypeError(f"params must be leaf Values, got {params!r:.80}")
     place = {p: i for i, p in enumerate(dict.fromkeys(params))}
-    found = Replay(
-        partial(call_with_values, f), [as_table(rows)], list(place), backward=True
-    ).gradients()
+    found = replay_of(f, rows, list(place), backward=True).gradients()
     return found._replace(params=found.params[[place[p] for p in params]])
 
 
-def call_with_values(f: Function, row: Sequence[Value | float]) -> Any:
+def replay_of(
+    f: Callable[..., Any], rows: ArrayLike, params: Sequence[Value] = (), backward: bool = False
+) -> "Replay":
+    table = as_table(rows)
+    # f gets Values even in plain Python, so it cannot tell the two apart: a short audit will do.
+    some = table[:: 1 + len(table) // 64]
+    return Replay(Recorded(partial(call_with_values, f), [some], params), [table], backward)
+
+
+def call_with_values(f: Callable[..., Any], row: Sequence[Value | float]) -> Any:
     return f(*as_values(row))
 
 
 def as_table(rows: ArrayLike) -> NDArray[Any]:
+    if np.ma.is_masked(rows):
+        raise ValueError("rows must have no masked entries; fill them in or drop those rows")
     table = np.asarray(rows)
     if table.dtype.kind not in "biuf":
         raise TypeError(f"rows must hold real numbers, got {table.dtype}")
@@ -71,20 +80,13 @@ def as_table(rows: ArrayLike) -> NDArray[Any]:
 
 
 class Replay:
-    """Runs `f` on the rows of `arrays`, a block at a time. A block in trouble runs in Python."""
+    """Runs a recording on the rows of `arrays`, a block at a time; one in trouble in Python."""
 
-    def __init__(
-        self,
-        f: Function,
-        arrays: Arrays,
-        parameters: Sequence[Value] = (),
-        backward: bool = False,
-        tape: Tape | None = None,
-    ) -> None:
-        self.f, self.arrays, self.parameters = f, arrays, parameters
-        tape = tape or record(f, arrays, parameters)
-        wanted = [*tape.inputs, *tape.parameters] if backward else []
-        self.program = program = Program(tape, wanted, len(arrays[0]))
+    def __init__(self, recorded: Recorded, arrays: Arrays, backward: bool = False) -> None:
+        self.f, self.arrays, self.parameters = recorded.f, arrays, recorded.parameters
+        tape = recorded.tape
+        wanted = range(tape.parameters.stop if backward else 0)
+        self.program = program = Program(recorded, wanted, len(arrays[0]))
         self.data, self.grads = program.memory()
         self.code = assemble(program.forward + program.backward)
         self.inputs = slice(program.inputs, program.inputs + len(tape.inputs) * program.rows)
@@ -94,7 +96,7 @@ class Replay:
     def run(self) -> Iterator[tuple[range, Floats | None]]:
         """Each block's row numbers, and its outputs if all went well."""
         count, rows = len(self.arrays[0]), self.program.rows
-        self.data[self.program.parameters] = [p.data for p in self.parameters]
+        self.data[self.program.parameters] = [p.item() for p in self.parameters]
         lanes = self.data[self.inputs].reshape(-1, rows).T
         for start in range(0, count, rows):
             n = min(rows, count - start)
@@ -110,7 +112,7 @@ class Replay:
     def blocks(self) -> Iterator[Floats]:
         for rows, results in self.run():
             if results is None:
-                calls = (self.call(i, example(self.arrays, i)) for i in rows)
+                calls = (self.call(i, Rows(self.arrays)[i]) for i in rows)
                 results = np.array([[out.data for out in outs] for outs in calls])
             yield results
 
@@ -135,14 +137,13 @@ class Replay:
 
     def add_row(self, found: Gradients, i: int, inputs: list[Value]) -> None:
         [out] = self.call(i, [inputs])
-        known = gradients(out)
-        grads = [known.get(leaf, 0.0) for leaf in (*inputs, *self.parameters)]
+        grads = plain_gradients(out, [*inputs, *self.parameters])
         found.values[i], found.inputs[i] = out.data, grads[: len(inputs)]
         with np.errstate(all="ignore"):
             found.params[:] += grads[len(inputs) :]
 
     def call(self, i: int, arguments: Sequence[Any]) -> Sequence[Value]:
-        return outputs(blaming(f"row {i}", self.f, *arguments))
+        return outputs_of(blaming(f"row {i}", self.f, *arguments))
 
 
 def finite(numbers: Floats) -> bool:

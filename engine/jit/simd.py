@@ -138,6 +138,18 @@ def call(builder: Any, kernel: Any, *arguments: Any) -> Any:
     return builder.call(builder.inttoptr(kernel, kind.as_pointer()), arguments)
 
 
+@instruction(types.none(*[int64] * 6, *[FLOATS, int64] * 3))
+def call_gemm(builder: Any, gemm: Any, *arguments: Any) -> None:
+    """c += a·b, by the BLAS function at an address. It takes all its arguments as pointers."""
+    small = [builder.trunc(n, ir.IntType(32)) if n.type == gemm.type else n for n in arguments]
+    letters = [builder.trunc(letter, ir.IntType(8)) for letter in small[:2]]
+    one = ir.DoubleType()(1)  # the factors on a·b and on the old c
+    given = [*letters, *small[2:5], one, *small[5:9], one, *small[9:]]
+    pointers = [x if x.type.is_pointer else cgutils.alloca_once_value(builder, x) for x in given]
+    kind = ir.FunctionType(ir.VoidType(), [pointer.type for pointer in pointers])
+    builder.call(builder.inttoptr(gemm, kind.as_pointer()), pointers)
+
+
 # The C library's exp, tanh and log take one number at a time. These have no calls or tables,
 # so the compiler can run them across lanes. They stay within 4 units in the last place.
 

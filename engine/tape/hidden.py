@@ -29,8 +29,9 @@ CHOOSING = (
     "A replay repeats only the operations: choose with maximum, minimum, relu, step or pick, "
     "and write v.detach() for v.data"
 )
-INDEXING = "Write pick(table, index) for table[index]; it takes a list of numbers or of rows"
-CONVERTING = "While it is recorded its inputs are Values already: leave out Value(), int() and math"
+CONVERTING = (
+    "While it is recorded its inputs are Values already: leave out Value(), and use engine.math"
+)
 
 
 class ReplayError(ValueError):
@@ -132,12 +133,8 @@ class Traced(Value):
 
     def __hash__(self) -> int:
         if self.data.thread is not None:
-            self.data.note(Look("it looks up a Value that varies in a set or dict", INDEXING))
+            self.data.note(Look("it looks up a Value that varies in a set or dict", CHOOSING))
         return object.__hash__(self)
-
-    def __index__(self) -> NoReturn:
-        self.data.note(Look("it uses a Value that varies as an index or a whole number", INDEXING))
-        raise AssertionError
 
     def __repr__(self) -> str:
         return "Value(being recorded)"
@@ -160,8 +157,8 @@ def replaced(values: Sequence[Value], data: Iterable[Any], grads: Iterable[Any])
     """Give Values other contents for a while. Not even Ctrl-C leaves them so."""
 
     def put(data: Iterable[Any], grads: Iterable[Any]) -> None:
-        for value, value.data, value.grad in zip(values, data, grads, strict=False):  # noqa: B020
-            pass
+        for value, number, grad in zip(values, data, grads, strict=False):
+            value.data, value.grad = number, grad
 
     with ONE_AT_A_TIME:
         before = [value.data for value in values], [value.grad for value in values]

@@ -4,6 +4,7 @@ Such a change may alter the graph only after thousands of calls, which no audit 
 """
 
 import io
+import itertools
 import operator
 import pickle
 import random
@@ -84,6 +85,8 @@ def examine(held: Any, names: tuple[str, ...]) -> tuple[object, Iterable[tuple[s
 def digest(held: object) -> object:
     """A checksum of a library's object. An iterator that shows no position is taken to move."""
     if isinstance(held, Iterator) and not isinstance(held, io.IOBase):
+        if isinstance(held, itertools.count):
+            return repr(held)
         left = operator.length_hint(held, -1)
         return left if left >= 0 else object()
     try:

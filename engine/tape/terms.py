@@ -8,7 +8,7 @@ from engine import ops
 from engine.coercion import to_float
 from engine.operation import Op
 from engine.order import birth, results_in_order
-from engine.tape.hidden import Hidden, ReplayError, outputs_of
+from engine.tape.hidden import Hidden, ReplayError, Traced, outputs_of
 from engine.value import Value, as_value
 
 PRIMITIVES = frozenset(ops.OPS)
@@ -56,8 +56,11 @@ class Tape:
         for node in roots if ready else results_in_order(roots):
             if node.op is not None and node.born not in term_of:
                 operands = self.terms_of(node.inputs)
-                if all(self.terms[t].op == "constant" for t in operands):
-                    term_of[node.born] = self.fold(node.op, operands)
+                if type(node) is not Traced and all(
+                    self.terms[t].op == "constant" for t in operands
+                ):
+                    numbers = [self.terms[t].constant for t in operands]
+                    term_of[node.born] = self.constant(node.op(*numbers).data)
                 else:
                     term_of[node.born] = self.operation(node.op, operands)
         return list(self.terms_of(roots))
@@ -79,9 +82,6 @@ class Tape:
         # In hexadecimal -0 is not 0, and nan is nan.
         return self.store(Term("constant", (), number), number.hex())
 
-    def fold(self, op: Op, operands: Sequence[int]) -> int:
-        return self.constant(op(*[self.terms[t].constant for t in operands]).data)
-
     def operation(self, op: Op, operands: tuple[int, ...]) -> int:
         if self.keeps(op):
             return self.store(term := Term(op, operands), term)
@@ -94,7 +94,7 @@ class Tape:
         return t
 
     def spell(self, op: Op, rule: Callable[..., Any], *operands: int) -> list[int]:
-        """Run one of `op`'s rules on stand-ins for these terms, and add the graph that it builds."""
+        """Run one of `op`'s rules on stand-ins for these terms, and add the graph it builds."""
         hidden, terms = Hidden(), [self.terms[t] for t in operands]
         xs = [as_value(t.constant) if t.op == "constant" else hidden.leaf() for t in terms]
         self.term_of.update(zip(map(birth, xs), operands, strict=True))

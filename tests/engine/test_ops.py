@@ -7,8 +7,8 @@ import mpmath
 import numpy as np
 import pytest
 
-from engine import Op, Value, dot, maximum, mean, minimum, pick, total
-from tests.tables import EVERY_OP, sample_inputs
+from engine import Op, Value, dot, maximum, mean, minimum, ops, pick, total
+from tests.tables import CONSTANT, EVERY_OP, sample_inputs
 
 cube = Op("cube", lambda x: x**3, lambda x, out: 3 * x**2)
 
@@ -20,7 +20,7 @@ def value_and_grads(f, *xs):
     return (out.data, *(v.grad for v in values))
 
 
-@pytest.mark.parametrize("op", EVERY_OP, ids=repr)
+@pytest.mark.parametrize("op", [op for op in EVERY_OP if op not in CONSTANT], ids=repr)
 def test_local_derivatives_equal_finite_differences(op):
     rng = random.Random(0)
     for _ in range(25):
@@ -111,7 +111,8 @@ def test_a_fault_is_named_in_the_forward_pass(f, error, message):
 @pytest.mark.parametrize("op", EVERY_OP, ids=repr)
 def test_nan_goes_through_and_backward_never_raises(op):
     xs, smooth = sample_inputs(op, random.Random(1))
-    assert math.isnan(value_and_grads(op, *[nan] * len(smooth), *xs[len(smooth) :])[0])
+    out = value_and_grads(op, *[nan] * len(smooth), *xs[len(smooth) :])[0]
+    assert out == 0 if op is ops.EQUAL else math.isnan(out)
     extremes = [0.0, -0.0, 5e-324, -1e308, 1e308, inf, -inf, nan, 1.0, -1.0, 0.5]
     rng = random.Random(2)
     for _ in range(300):
@@ -136,6 +137,14 @@ def test_fused_operations_make_one_node():
     for node in (dot(xs, xs), total(xs), mean(xs), xs[0] - xs[1], xs[0] / xs[1]):
         assert all(input.op is None for input in node.inputs)
     assert total([]).data == 0
+
+
+def test_pick_takes_a_list_of_rows():
+    rows = [[Value(1), Value(2)], [Value(3), 4]]
+    assert pick(rows, 0) == pick(iter(rows), Value(0)) == rows[0]
+    assert [v.data for v in pick(rows, np.int64(1))] == [3, 4]
+    with pytest.raises(ValueError, match="0 to 1, got -1"):
+        pick(rows, -1)
 
 
 def test_a_users_op_joins_the_graph():

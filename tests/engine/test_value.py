@@ -1,11 +1,13 @@
+import copy
 import math
 import operator
+import pickle
 from fractions import Fraction
 
 import numpy as np
 import pytest
 
-from engine import Value
+from engine import Value, dot, total
 
 NUMBERS = [200, True, Fraction(1, 3), np.float32(0.1), np.uint8(200), np.True_, np.array(0.3)]
 ARITHMETIC = [operator.add, operator.sub, operator.mul, operator.truediv, operator.pow]
@@ -23,7 +25,21 @@ def test_numbers_become_python_floats_on_either_side(number, operate):
         assert got.data == expected
 
 
-@pytest.mark.parametrize("bad", ["2", None, [1], 1j, Value(1), np.complex64(1), np.array([1.0])])
+@pytest.mark.parametrize(
+    "bad",
+    [
+        "2",
+        None,
+        [1],
+        1j,
+        Value(1),
+        np.complex64(1),
+        np.array([1.0]),
+        np.ma.masked,
+        np.datetime64(1, "ns"),
+        np.timedelta64(1, "ns"),
+    ],
+)
 def test_anything_else_is_refused(bad):
     with pytest.raises(TypeError, match="real number"):
         Value(bad)
@@ -40,13 +56,80 @@ def test_a_value_cannot_slip_out_of_the_graph(cut):
         cut(Value(1))
 
 
-def test_comparisons_go_by_data_and_hashing_by_identity():
+def test_indexing_with_a_value_points_to_pick():
+    with pytest.raises(TypeError, match=r"pick\(table, v\)"):
+        [1, 2][Value(0)]
+
+
+def test_comparisons_go_by_data():
     one, other, two = Value(1), Value(1), Value(2)
-    assert [one == 1, one == other, one != two, one < two, one <= 1, one < 3] == [True] * 6
+    assert [one == 1, one <= other, one != 2, one < two, one <= 1, one < 3] == [True] * 6
     assert [one > 1, one >= two, one == "1", bool(Value(0))] == [False] * 4
     assert max([one, two]) is two
-    assert len({one, other}) == 2
     assert f"{two:.2f}" == "2.00"
+
+
+def test_two_values_are_equal_only_if_they_are_one_node():
+    a, b, c = values = [Value(0), Value(0), Value(0)]
+    assert [a == a, a == b, a != b] == [True, False, True]
+    assert [id(v) for v in values if v not in [b]] == [id(a), id(c)]
+    assert values.index(c) == 2
+    assert len(set(values)) == 3
+
+
+@pytest.mark.parametrize("update", [operator.isub, operator.iadd, operator.imul, operator.itruediv])
+@pytest.mark.parametrize("kind", ["input", "parameter"])
+def test_updating_a_weight_itself_points_to_its_data(update, kind):
+    w = Value(3, kind=kind)
+    (w * w).backward()
+    with pytest.raises(TypeError, match=r"p\.data -= "):
+        update(w, 0.1 * w.grad)
+
+
+def test_augmented_assignment_still_builds_graphs():
+    bias, w, total = Value(1), Value(2), Value(0)
+    for _ in range(2):
+        z = bias
+        z += w * 3
+        z *= 2
+        z.backward()
+    total += 5
+    assert (z.data, bias.data, bias.grad, w.grad, total.data) == (14, 1, 4, 12, 5)
+
+
+@pytest.mark.parametrize("number", [np.uint8(200), np.float32(0.1), 200, Fraction(1, 3)], ids=repr)
+def test_a_number_assigned_to_data_is_converted_before_any_arithmetic(number):
+    a, x = Value(0), float(number)
+    a.data = number
+    for node, expected in [
+        (a + a, x + x),
+        (-a, -x),
+        (dot([a], [Value(3)]), 3 * x),
+        (total([a, a]), 2 * x),
+    ]:
+        assert (type(node.data), node.data) == (float, expected)
+    (a * a).backward()
+    assert (type(a.grad), a.grad, a.item()) == (float, 2 * x, x)
+
+
+class Tagged(Value):
+    pass
+
+
+class Slotted(Value):
+    __slots__ = ("tag",)
+
+
+@pytest.mark.parametrize("kind", [Tagged, Slotted])
+@pytest.mark.parametrize(
+    "clone", [copy.copy, copy.deepcopy, lambda v: pickle.loads(pickle.dumps(v))]
+)
+def test_a_copy_of_a_subclass_keeps_its_attributes(kind, clone):
+    v = kind(2)
+    v.tag = "mine"
+    twin = clone(v)
+    (twin * v).backward()
+    assert (type(twin), twin.tag, twin.grad, v.grad) == (kind, "mine", 2, 2)
 
 
 def test_a_node_can_be_inspected():

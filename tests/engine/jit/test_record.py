@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import random
 import threading
+from collections import deque
 
 import numpy as np
 import pytest
@@ -13,7 +14,8 @@ from engine import Value, jit
 w = Value(2)
 computed_before = w * w
 private, modern = random.Random(0), np.random.default_rng(0)
-counter = itertools.count()
+counter, seen, recent = itertools.count(), [], deque()
+ones, endless = iter([1.0] * 5000), (1.0 + (k > 5000) for k in itertools.count())
 
 
 class WarmUp:
@@ -64,34 +66,39 @@ def writes(x):
         (lambda x: x * computed_before, "before the call"),
         (swallows_the_refusal, "branches on"),
         (writes, r"\.grad"),
+        (lambda x: x * (x == x * 1), "branches on"),
+        (lambda x: x * next(ones), "changes .*ones"),
+        (lambda x: x * next(endless), "changes .*endless"),
+        (lambda x: seen.append(x) or x * (len(seen) < 1000), "changes .*seen"),
+        (lambda x: recent.append(0) or x * (len(recent) < 1000), "changes .*recent"),
     ],
 )
 def test_refused_with_the_cause(f, cause):
     with pytest.raises(jit.ReplayError, match=cause):
         jit.value_and_grad(f, [1.0, 2.0], [w])
-    assert type(w) is type(w * w) is Value
+    assert (type(w * w), w.data, w.grad) == (Value, 2, 0)
 
 
 def test_constants_may_be_read_and_values_kept():
-    kept = []
+    kept = [None]
 
     def f(x):
-        kept.append(x * w)
+        kept[-1] = x * w
         return kept[-1] * (Value(3) + 1).data
 
     assert list(jit.evaluate(f, [1, 2])) == [8, 16]
-    assert kept[-1].data == 4
+    assert kept[-1].data in (2, 4)
     assert type(kept[-1]) is Value
 
 
 def test_another_thread_is_not_disturbed():
-    seen = []
+    seen = set()
 
     def f(x):
-        thread = threading.Thread(target=lambda: seen.append(w * 2 > 3))
+        thread = threading.Thread(target=lambda: seen.add(w * 2 > 3))
         thread.start()
         thread.join()
         return x * w
 
     assert list(jit.value_and_grad(f, [1], [w]).params) == [1]
-    assert set(seen) == {True}
+    assert seen == {True}

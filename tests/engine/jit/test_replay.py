@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from engine import Op, Value, dot, jit, ops, pick
+from engine import Op, Value, dot, grad, jit, ops, pick
+from engine.jit import program
 from engine.jit.replay import Replay
 from tests import graphs
 from tests.tables import EVERY_OP, sample_inputs
@@ -44,10 +45,10 @@ def test_every_operation(op, natively):
 
 
 @given(graphs.programs, graphs.points)
-def test_random_graphs(program, point):
+def test_random_graphs(moves, point):
     a, b = Value(point[0]), Value(point[1])
     rows = np.random.default_rng(0).normal(point[2], size=(11, 2))
-    assert_same_as_eager(lambda x, y: graphs.run(program, [a, x, b, y]), rows, [a, b])
+    assert_same_as_eager(lambda x, y: graphs.run(moves, [a, x, b, y]), rows, [a, b])
 
 
 @pytest.mark.parametrize(
@@ -61,6 +62,10 @@ def test_random_graphs(program, point):
         lambda w, x, y: dot(w[:2], [x.tanh(), y.tanh().detach()]) * w[2].detach(),
         lambda w, x, y: pick(w, x.step() + y.step()) * pick([x, w[0], 2], 2 * y.step()),
         lambda w, x, y: (x.relu() * w[0] ** 2).sqrt(),
+        lambda w, x, y: dot(pick([w[:2], w[1:]], x.step()), pick([[x, 1], [2, y]], y.step())),
+        lambda w, x, y: dot(pick([[1, 2], [3, 4]], x.step()), w[:2]),
+        lambda w, x, y: grad(lambda u: dot(w[:2], [u, y], w[2]).tanh() ** 3)(x) ** 2,
+        lambda w, x, y: grad(grad(lambda u: (w[0] * u).sin() * (u * w[1]).sigmoid()))(x),
         lambda w, x, y: w[0],
         lambda w, x, y: x,
         lambda w, x, y: Value(2).exp(),
@@ -153,3 +158,76 @@ def test_an_op_that_numba_cannot_compile_is_refused():
 def test_bad_rows_are_refused(rows, error):
     with pytest.raises(error, match="rows must"):
         jit.evaluate(abs, rows)
+
+
+@pytest.mark.parametrize("blas", [True, False])
+def test_large_layers(blas, natively, monkeypatch):
+    monkeypatch.setattr(program, "BLAS_PRODUCTS", 1 if blas else math.inf)
+    rng = np.random.default_rng(0)
+    W, U = (
+        [[Value(w) for w in row] for row in rng.normal(size=s) / 3] for s in [(21, 12), (5, 22)]
+    )
+
+    def f(*x):
+        h = [dot(row[:-1], x, row[-1]).tanh() for row in W]
+        return sum(dot(row[:-1], h, row[-1]) ** 2 for row in U)
+
+    assert_same_as_eager(f, rng.normal(size=(70, 11)), [w for row in W + U for w in row])
+
+
+def middle(bad):
+    """Many rows, of which one that no audit tries is different."""
+    return [1.0] * 501 + [bad] + [1.0] * 500
+
+
+@pytest.mark.parametrize("bad", [3, 1e9, -1e12])
+def test_an_op_that_reads_past_a_table_raises_as_in_python(bad, capfd):
+    table = np.array([1.0, 2.0, 3.0])
+    in_forward = Op("look", lambda x: table[int(x)], lambda x, out: 0.0)
+    in_slope = Op("slope", lambda x: x, lambda x, out: table[int(x)])
+    for op in (in_forward, in_slope):
+        with pytest.raises(IndexError):
+            jit.value_and_grad(op, middle(bad))
+    assert capfd.readouterr().err == ""
+
+
+def factorial(x):
+    product = 1
+    for k in range(2, int(x) + 1):
+        product *= k
+    return product
+
+
+@pytest.mark.parametrize(
+    ("rule", "bad"),
+    [
+        (lambda x: 2 ** int(x), -1),
+        (lambda x: 2 ** int(x), 64),
+        (lambda x: 1 << int(x), 70),
+        (factorial, 25),
+    ],
+)
+def test_whole_numbers_in_an_op_are_pythons(rule, bad):
+    found = jit.evaluate(Op("whole", rule, lambda x, out: 0), middle(bad))
+    assert list(found) == [float(rule(x)) for x in middle(bad)]
+
+
+SQUARE = "from engine import jit; print(jit.evaluate(lambda x: x * x, [3]))"
+
+
+def test_a_damaged_cache_is_passed_over_and_mended(python, tmp_path):
+    cache = tmp_path / "cache"
+    python("-c", SQUARE, NUMBA_CACHE_DIR=str(cache))
+    files = list(cache.rglob("*.nb?"))
+    assert files
+    for file in files:
+        file.write_bytes(file.read_bytes()[:20])
+    for _ in range(2):
+        assert python("-c", SQUARE, NUMBA_CACHE_DIR=str(cache)) == "[9.]\n"
+    assert all(file.stat().st_size > 20 for file in files)
+
+
+def test_it_runs_where_no_cache_can_be_written(python):
+    # Root may write anywhere, so make the one call by which numba tries a folder fail.
+    read_only = "import tempfile\ndef no(**_): raise PermissionError\ntempfile.TemporaryFile = no\n"
+    assert python("-c", read_only + SQUARE) == "[9.]\n"
