@@ -36,8 +36,8 @@ class Unknown:
     def refuse(self, *_: object) -> NoReturn:
         raise TypeError(self.reason)
 
-    def result(self, op: Op, inputs: tuple[Value, ...]) -> Value:
-        """The node for an operation that has this as the `data` of one of its inputs."""
+    def result(self, op: Op, operands: tuple[Value | float, ...]) -> Value:
+        """The node for an operation that has this as the `data` of one of its operands."""
         self.refuse()
 
     def row(self, rows: Sequence[Any], index: Value) -> list[Value]:

@@ -20,7 +20,8 @@ def dot(ws: Numbers, xs: Numbers, bias: Value | float = 0.0) -> Value:
     inputs: list[Any] = [*xs]
     if len(weights) != len(inputs):
         raise ValueError(f"{len(weights)} weights need {len(weights)} inputs, got {len(inputs)}")
-    bias = as_value(bias)
+    if isinstance((bias := as_value(bias)).data, Unknown):  # so there is nothing to compute
+        return bias.data.result(ops.DOT, (*weights, *inputs, bias))
     try:  # a network spends most of its time here, so first assume Values that hold floats
         w, x = [w.data for w in weights], [x.data for x in inputs]
         if type(z := ops.DOT.forward(w, x, bias.data)) is float:

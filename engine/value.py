@@ -186,4 +186,4 @@ def as_value(x: Value | float) -> Value:
 
 
 def as_values(xs: Iterable[Value | float]) -> tuple[Value, ...]:
-    return tuple([x if type(x) is Value else as_value(x) for x in xs])
+    return tuple([x if isinstance(x, Value) else as_value(x) for x in xs])

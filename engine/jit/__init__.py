@@ -3,6 +3,7 @@
 Every row of data goes through the same operations, so the graph need not be built again.
 `engine.tape` does the recording. From there on, in reading order:
 
+recorded.py  record on arrays, and tell later whether the recording still holds
 lowering.py  reduce the tape to the operations that have a kernel
 program.py   give each term a place in memory, and group the terms into instructions
 kernels.py   the native loops that carry the instructions out
@@ -18,7 +19,7 @@ with needs_extra("fast", "jit"):
     import numba  # noqa: F401
 
 from engine.jit.descent import Descent as Descent
-from engine.jit.lowering import Recorded as Recorded
+from engine.jit.recorded import Recorded as Recorded
 from engine.jit.replay import Gradients, evaluate, value_and_grad
 from engine.jit.replay import Replay as Replay
 from engine.tape import ReplayError

@@ -10,8 +10,8 @@ from numba import int32, int64, types
 from engine.jit import kernels
 from engine.jit.compiler import build
 from engine.jit.kernels import execute
-from engine.jit.lowering import Arrays, Recorded
 from engine.jit.program import Program, assemble
+from engine.jit.recorded import Arrays, Recorded
 from engine.jit.simd import FLOATS, INTS, gather
 
 ORDER = types.CPointer(int32)

@@ -11,8 +11,6 @@ import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
-from itertools import repeat
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -50,19 +48,21 @@ class Hidden(Unknown):
     """The `data`, `grad` and `local_grads` of every varying Value in one call."""
 
     def __init__(self, parameters: Sequence[Value] = ()) -> None:
-        self.parameters, self.numbers = parameters, [p.data for p in parameters]
-        self.nodes: list[Value] = []
+        self.parameters = parameters
+        self.numbers: list[float] = []  # what the parameters held before the call
+        self.known: dict[int, float] = {}  # the same by birth, if another thread needs them
+        self.nodes: list[Value] = []  # the results that the call made, in order
         self.looks: list[Look] = []
         self.thread: int | None = None  # the one that is being watched, during the call
 
-    def call(self, f: Callable[..., Any], arguments: Sequence[Any]) -> Any:
-        """f(*arguments), with the parameters hidden meanwhile."""
-        self.thread, hidden = threading.get_ident(), repeat(self)
+    def call(self, f: Callable[..., Any], arguments: Sequence[Any]) -> tuple[Value, ...]:
+        """The outputs of f(*arguments), with the parameters hidden meanwhile."""
         try:
-            with replaced(self.parameters, hidden, hidden):
-                result = f(*arguments)
-                if isinstance(result, Iterator):  # it would do its work when it is too late
-                    result = list(result)
+            with restoring(self.parameters) as self.numbers:
+                self.thread, self.nodes, self.known = threading.get_ident(), [], {}
+                for p in self.parameters:
+                    p.data = p.grad = self  # type: ignore[assignment]
+                outputs = outputs_of(f(*arguments))
                 for node in (*self.parameters, *self.nodes):
                     if node.data is not self or node.grad is not self:  # type: ignore[comparison-overlap]
                         raise Look("it sets the .data or .grad of a Value that varies", CHOOSING)
@@ -71,33 +71,29 @@ class Hidden(Unknown):
         except Exception as error:
             raise explained(self.looks[0] if self.looks else error) from error
         finally:
-            self.thread = None
-            self.nodes, self.looks = [], []  # they point back at this object
-        return result
+            self.thread, self.looks = None, []
+        return outputs
 
-    def leaf(self) -> Value:
-        return self.node(None, ())
-
-    def node(self, op: Op | None, inputs: tuple[Value, ...]) -> Value:
+    def node(self, op: Op | None = None, inputs: tuple[Value, ...] = ()) -> Value:
         node: Any = object.__new__(Traced)
         node.data = node.grad = self
         node.op, node.inputs, node.local_grads = op, inputs, self if inputs else ()
         node.born, node.label, node.unit = next(clock), "", None
         node.kind = "result" if inputs else "input"
-        self.nodes.append(node)
         return node  # type: ignore[no-any-return]
 
-    def result(self, op: Op, inputs: tuple[Value, ...]) -> Value:
+    def result(self, op: Op, operands: tuple[Value | float, ...]) -> Value:
+        inputs = as_values(operands)
         if self.thread != threading.get_ident():  # another thread may use the weights meanwhile
+            self.known = self.known or dict(
+                zip(map(birth, self.parameters), self.numbers, strict=True)
+            )
             numbers = [self.known.get(input.born, input.data) for input in inputs]
             if not any(isinstance(number, Unknown) for number in numbers):
                 plain = op(*numbers)
                 return new_node(plain.data, op, inputs, plain.local_grads)
-        return self.node(op, inputs)
-
-    @cached_property
-    def known(self) -> dict[int, float]:
-        return dict(zip(map(birth, self.parameters), self.numbers, strict=True))
+        self.nodes.append(node := self.node(op, inputs))
+        return node
 
     def row(self, rows: Sequence[Any], index: Value) -> list[Value]:
         return [ops.PICK(*column, index) for column in zip(*rows, strict=True)]
@@ -153,23 +149,22 @@ def explained(error: Exception) -> ReplayError:
 
 
 @contextmanager
-def replaced(values: Sequence[Value], data: Iterable[Any], grads: Iterable[Any]) -> Iterator[None]:
-    """Give Values other contents for a while. Not even Ctrl-C leaves them so."""
+def restoring(values: Sequence[Value]) -> Iterator[list[float]]:
+    """Gives the Values' data, and puts it and their gradients back afterwards, even on Ctrl-C."""
 
-    def put(data: Iterable[Any], grads: Iterable[Any]) -> None:
-        for value, number, grad in zip(values, data, grads, strict=False):
+    def restore() -> None:
+        for value, number, grad in zip(values, numbers, grads, strict=True):
             value.data, value.grad = number, grad
 
     with ONE_AT_A_TIME:
-        before = [value.data for value in values], [value.grad for value in values]
+        numbers, grads = [value.data for value in values], [value.grad for value in values]
         try:
-            put(data, grads)
-            yield
+            yield numbers
         finally:
             try:
-                put(*before)
+                restore()
             except KeyboardInterrupt:
-                put(*before)
+                restore()
                 raise
 
 

@@ -16,8 +16,8 @@ from engine.errors import blaming
 from engine.functions import pick, total
 from engine.operation import Op
 from engine.order import clock
-from engine.tape.hidden import ONE_AT_A_TIME, Hidden, outputs_of, refusal, replaced
-from engine.tape.state import changed_by
+from engine.tape.hidden import ONE_AT_A_TIME, Hidden, outputs_of, refusal, restoring
+from engine.tape.state import always_changed, differences, snapshot
 from engine.tape.terms import Tape
 from engine.value import Value
 
@@ -26,16 +26,25 @@ Row = Sequence[Any]  # a function's arguments: numbers, or nested lists of them
 
 AUDIT_EDGES = 150_000  # the audit's budget, which lasts some tens of milliseconds,
 EDGES_A_NODE = 25  # where a node costs as much as this many edges
-FEWEST_CALLS, CALLS_FOR_LUCK = 4, 64  # a random draw may do nothing many times running
+SAMPLES = 4
+CALLS_FOR_LUCK = 64  # a random draw may do nothing many times running
 MOST_CLASSES = 100
 PURE = "Pass whatever varies in as a column of the data, and treat numbers and Values alike"
 
 
 class Verbatim(Tape):
-    """A tape that spells nothing out."""
+    """A tape that spells nothing out, and remembers which nodes it took for constants."""
+
+    def __init__(self, inputs: Sequence[Value], parameters: Sequence[Value]) -> None:
+        super().__init__(inputs, parameters)
+        self.constants: dict[int, tuple[Value, float]] = {}
 
     def keeps(self, op: Op) -> bool:
         return True
+
+    def frozen(self, node: Value) -> int:
+        self.constants[node.born] = node, node.data
+        return super().frozen(node)
 
 
 @dataclass(eq=False)
@@ -45,12 +54,10 @@ class Recording:
     inputs: list[Value]  # a leaf for each number in a row
     parameters: Sequence[Value]
     outputs: Sequence[Value]
-    tape: Tape
+    tape: Verbatim
     results: list[int]  # the outputs' terms
+    caches: bool = False  # whether the function holds on to Values that it made
     samples: list[list[Any]] = field(default_factory=list)  # all terms' numbers, on a few rows
-
-    def same_as(self, other: "Recording") -> bool:
-        return self.results == other.results and self.tape.terms == other.tape.terms
 
 
 def record(
@@ -58,61 +65,62 @@ def record(
     rows: Sequence[Row],
     parameters: Sequence[Value] = (),
     *,
-    extremes: Sequence[Row] | None = None,
-    hiding: type[Hidden] = Hidden,
+    extremes: Sequence[Row] = (),
+    hidden: Hidden | None = None,
 ) -> Recording:
     """The graph of `f(*row)`, or a ReplayError if that graph would not be right for every row.
 
     `extremes` are two rows, of each column's least and greatest, if those are known already.
     """
-    # Plain numbers first, so that a plain mistake gives its usual error.
-    for i in sorted({0, len(rows) - 1}):
-        outputs_of(blaming(f"row {i}", f, *copied(rows[i])))
-    recording = trace(f, rows[0], parameters, hiding)
-    if extremes is None:
-        extremes = [extreme(min, rows), extreme(max, rows)]
-    audit(f, recording, [*extremes, *spread(rows, recording.tape)])
-    if name := changed_by(f, lambda: outputs_of(f(*copied(rows[0])))):
+
+    def plain(row: Row) -> list[float]:
+        return [out.item() for out in outputs_of(f(*copied(row)))]
+
+    blaming("row 0", plain, rows[0])  # first, so that a plain mistake gives its usual error
+    with ONE_AT_A_TIME:
+        before = snapshot(f)
+        recording = trace(f, rows[0], Hidden(parameters) if hidden is None else hidden)
+        changes = differences(before, snapshot(f))
+        extremes = extremes or [extreme(min, rows), extreme(max, rows)]
+        audit(plain, recording, [*extremes, *spread(rows, recording.tape)])
+    if changes and (name := always_changed(f, lambda: plain(rows[0]), changes)):
         raise refusal(f"it changes {name} at each call, as a counter or a random draw does", PURE)
+    recording.caches = bool(changes)
     return recording
 
 
-def trace(
-    f: Function, row: Row, parameters: Sequence[Value], hiding: type[Hidden] = Hidden
-) -> Recording:
+def trace(f: Function, row: Row, hidden: Hidden) -> Recording:
     """The recording without its audit. Only the shape of `row` matters."""
-    with ONE_AT_A_TIME:
-        hidden, start = hiding(parameters), next(clock)
-        inputs = [hidden.leaf() for _ in flat(row)]
-        outputs = outputs_of(hidden.call(f, shaped(row, iter(inputs))))
-        tape = Verbatim(inputs, parameters)
-        results = tape.add_all(outputs)
+    start, inputs = next(clock), [hidden.node() for _ in flat(row)]
+    outputs = hidden.call(f, shaped(row, iter(inputs)))
+    tape = Verbatim(inputs, hidden.parameters)
+    results = tape.add_all(outputs)
     for born, t in itertools.islice(tape.term_of.items(), tape.parameters.stop, None):
         if born < start and tape.terms[t].op != "constant":
             cause = "it uses a Value that was computed from a parameter before the call"
             raise refusal(cause, "Compute that Value inside the function")
-    return Recording(inputs, parameters, outputs, tape, results)
+    return Recording(inputs, hidden.parameters, outputs, tape, results)
 
 
-def audit(f: Function, recording: Recording, rows: Iterable[Row]) -> None:
+def audit(plain: Callable[[Row], list[float]], recording: Recording, rows: Iterable[Row]) -> None:
     """Refuse a function that gives other numbers in plain Python than on its tape."""
-    # A weight of 0 would hide whatever goes wrong behind it, so those get a small number.
     zeros, rng = [p for p in recording.parameters if p.data == 0], random.Random(0)
-    with replaced(zeros, [rng.uniform(1e-3, 2e-3) for _ in zeros], [p.grad for p in zeros]):
-        weights = [p.item() for p in recording.parameters]
+    with restoring(zeros):
+        for p in zeros:  # a weight of 0 would hide whatever goes wrong behind it
+            p.data = rng.uniform(1e-3, 2e-3)
+        weights = [float(p.data) for p in recording.parameters]
         for row in rows:
             try:
-                replayed = recording.tape.run([*map(float, flat(row)), *weights])
-            except Exception:  # a replay hands such a row back to plain Python
-                continue
-            try:
-                plain = [out.item() for out in outputs_of(f(*copied(row)))]
+                replayed, expected = (
+                    recording.tape.run([*map(float, flat(row)), *weights]),
+                    plain(row),
+                )
             except Exception:  # it may be a made-up row, or a fault that can wait for its batch
                 continue
             found = [replayed[t] for t in recording.results]
-            if len(plain) != len(found) or not all(map(alike, plain, found)):
+            if len(found) != len(expected) or not all(map(alike, found, expected)):
                 raise refusal("it builds a different graph from call to call", PURE)
-            if len(recording.samples) < FEWEST_CALLS:
+            if len(recording.samples) < SAMPLES:
                 recording.samples.append(replayed)
 
 
@@ -120,8 +128,7 @@ def spread(rows: Sequence[Row], tape: Tape) -> Iterator[Row]:
     """As many rows as the budget allows, evenly spaced. A few rows are tried several times."""
     cost = sum(EDGES_A_NODE + len(term.operands) for term in tape.terms[tape.parameters.stop :])
     calls = min(AUDIT_EDGES // (cost + EDGES_A_NODE), max(len(rows), CALLS_FOR_LUCK))
-    calls = max(calls, FEWEST_CALLS - 2)
-    return (rows[k * (len(rows) - 1) // (calls - 1)] for k in range(calls))
+    return (rows[k * (len(rows) - 1) // max(calls - 1, 1)] for k in range(max(calls, 1)))
 
 
 def alike(a: float, b: float) -> bool:

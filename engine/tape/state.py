@@ -19,26 +19,29 @@ from typing import Any
 from engine.attributes import attributes, names_in, variables
 from engine.value import Value
 
+Snapshot = dict[str, object]
+
 TRIES = 6  # another thread may draw a random number too, but hardly during every try
 LIBRARIES = {"engine", "numpy", "scipy", "pandas", "matplotlib", *sys.stdlib_module_names}
 LIBRARIES -= {"types", "argparse"}  # their namespaces hold nothing but the user's settings
 
 
-def changed_by(f: object, call: Callable[[], object]) -> str:
-    """The name of something within reach of `f` that every `call()` changes, or ""."""
+def differences(before: Snapshot, after: Snapshot) -> list[str]:
+    return [path for path, summary in after.items() if before.get(path, summary) != summary]
+
+
+def always_changed(f: object, call: Callable[[], object], suspects: list[str]) -> str:
+    """The name of the first of `suspects` that every `call()` changes, or ""."""
     before = snapshot(f)
-    suspects = list(before)
     for _ in range(TRIES):
         call()
-        after = snapshot(f)
-        suspects = [path for path in suspects if after.get(path, before) != before.get(path)]
-        if not suspects:
+        changed = set(differences(before, before := snapshot(f)))
+        if not (suspects := [path for path in suspects if path in changed]):
             return ""
-        before = after
     return ".".join(suspects[0].split(".")[-3:]).strip(".")
 
 
-def snapshot(f: object) -> dict[str, object]:
+def snapshot(f: object) -> Snapshot:
     """A summary of each thing within reach of `f`, by its path."""
     # Library code can draw from the two global generators without our seeing how.
     shared = {
@@ -47,11 +50,13 @@ def snapshot(f: object) -> dict[str, object]:
     }
     waiting: list[tuple[str, Any, tuple[str, ...]]] = [("", f, ())]
     waiting += [(name, draw, ()) for name, draw in shared.items()]
-    found: dict[str, object] = {}
+    found: Snapshot = {}
     entered = set()
     for path, held, names in waiting:
-        if held is None or isinstance(held, (int, float, str, Value)):
-            found[path] = repr(held.data if isinstance(held, Value) else held)
+        if isinstance(held, Value):
+            found[path] = type(held), held.op is None and repr(held.data)
+        elif held is None or isinstance(held, (int, float, str)):
+            found[path] = repr(held)
         elif (key := (id(held), isinstance(held, ModuleType) and names)) not in entered:
             entered.add(key)
             names = names_in(held.__code__) if isinstance(held, FunctionType) else names
@@ -66,8 +71,10 @@ def examine(held: Any, names: tuple[str, ...]) -> tuple[object, Iterable[tuple[s
         items = list(held.values() if isinstance(held, dict) else getattr(held, "flat", held))
         if (kinds := set(map(type, items))) <= {int, float, str}:
             return digest(items), ()
-        keys = held if isinstance(held, dict) else range(len(items) * (kinds != {Value}))
-        return len(items), ((f"[{key!r}]", item) for key, item in zip(keys, items, strict=False))
+        if all(issubclass(kind, Value) for kind in kinds):
+            return (len(items), kinds), ()
+        keys = held if isinstance(held, dict) else range(len(items))
+        return len(items), ((f"[{key!r}]", item) for key, item in zip(keys, items, strict=True))
     if isinstance(held, ModuleType):
         return None, ((f".{name}", vars(held)[name]) for name in names if name in vars(held))
     if isinstance(held, partial):
@@ -77,9 +84,10 @@ def examine(held: Any, names: tuple[str, ...]) -> tuple[object, Iterable[tuple[s
     if str(getattr(held, "__module__", "builtins")).partition(".")[0] in LIBRARIES:
         return None if callable(held) else digest(held), ()
     parts = variables(held) if isinstance(held, FunctionType) else attributes(held)
-    classes = held.__bases__ if isinstance(held, type) else type(held)
-    more = {"class": classes, "defaults": getattr(held, "__defaults__", None)}
-    return None, ((f".{name}", part) for name, part in {**parts, **more}.items())
+    found = [(f".{name}", part) for name, part in parts.items()]
+    if isinstance(held, FunctionType):
+        return None, [*found, (".defaults", (held.__defaults__, held.__kwdefaults__))]
+    return None, [*found, (".class", held.__bases__ if isinstance(held, type) else type(held))]
 
 
 def digest(held: object) -> object:

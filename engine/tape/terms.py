@@ -8,7 +8,7 @@ from engine import ops
 from engine.coercion import to_float
 from engine.operation import Op
 from engine.order import birth, results_in_order
-from engine.tape.hidden import Hidden, ReplayError, Traced, outputs_of
+from engine.tape.hidden import Hidden, ReplayError, Traced
 from engine.value import Value, as_value
 
 PRIMITIVES = frozenset(ops.OPS)
@@ -59,8 +59,7 @@ class Tape:
                 if type(node) is not Traced and all(
                     self.terms[t].op == "constant" for t in operands
                 ):
-                    numbers = [self.terms[t].constant for t in operands]
-                    term_of[node.born] = self.constant(node.op(*numbers).data)
+                    term_of[node.born] = self.frozen(node)
                 else:
                     term_of[node.born] = self.operation(node.op, operands)
         return list(self.terms_of(roots))
@@ -75,7 +74,10 @@ class Tape:
 
     def terms_of(self, nodes: Iterable[Value]) -> tuple[int, ...]:
         known = self.term_of
-        return tuple([known[v.born] if v.born in known else self.constant(v.data) for v in nodes])
+        return tuple([known[v.born] if v.born in known else self.frozen(v) for v in nodes])
+
+    def frozen(self, node: Value) -> int:
+        return self.constant(node.data)
 
     def constant(self, number: float) -> int:
         number = to_float(number)
@@ -96,10 +98,10 @@ class Tape:
     def spell(self, op: Op, rule: Callable[..., Any], *operands: int) -> list[int]:
         """Run one of `op`'s rules on stand-ins for these terms, and add the graph it builds."""
         hidden, terms = Hidden(), [self.terms[t] for t in operands]
-        xs = [as_value(t.constant) if t.op == "constant" else hidden.leaf() for t in terms]
+        xs = [as_value(t.constant) if t.op == "constant" else hidden.node() for t in terms]
         self.term_of.update(zip(map(birth, xs), operands, strict=True))
         try:
-            return self.add_all(outputs_of(hidden.call(rule, xs)))
+            return self.add_all(hidden.call(rule, xs))
         except ReplayError as error:
             raise ReplayError(
                 f"the rules of {op.name} do not run on Values: write them with arithmetic "

@@ -1,0 +1,117 @@
+"""A function recorded on arrays of rows, and a quick test of whether that recording still holds."""
+
+import gc
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from threading import get_ident
+from typing import Any
+
+from engine.jit.compiler import fingerprint
+from engine.jit.lowering import COLUMN, LOOKUP, Lowered
+from engine.operation import Op
+from engine.tape.hidden import ONE_AT_A_TIME, Hidden, ReplayError, Traced
+from engine.tape.recording import record, shaped
+from engine.tape.terms import PRIMITIVES
+from engine.value import Value, as_values
+
+Arrays = Sequence[Any]  # one for each argument of a function, with a row for each example
+
+
+class Rows(Sequence[Any]):
+    """Arrays seen a row at a time, as Python's own lists and numbers."""
+
+    def __init__(self, arrays: Arrays) -> None:
+        self.arrays = arrays
+
+    def __len__(self) -> int:
+        return len(self.arrays[0])
+
+    def __getitem__(self, i: Any) -> list[Any]:
+        return [array[i].tolist() for array in self.arrays]
+
+
+@contextmanager
+def no_collecting() -> Iterator[None]:
+    """Graphs have no cycles, yet searching for some would take a third of a large recording."""
+    with ONE_AT_A_TIME:
+        was_on = gc.isenabled()
+        gc.disable()
+        try:
+            yield
+        finally:
+            if was_on:
+                gc.enable()
+
+
+class Recorded:
+    """`f`, recorded and audited on the rows of `arrays`."""
+
+    @no_collecting()
+    def __init__(self, f: Callable[..., Any], arrays: Arrays, parameters: Sequence[Value]) -> None:
+        self.f, self.parameters, self.rows = f, parameters, Rows(arrays)
+        self.hidden = Rehearsal(parameters)
+        extremes = [[a.min(0).tolist() for a in arrays], [a.max(0).tolist() for a in arrays]]
+        self.recording = record(f, self.rows, extremes=extremes, hidden=self.hidden)
+        self.script = self.hidden.nodes
+        self.tape = Lowered(self.recording.tape)
+        self.outputs = [self.tape.moved[t] for t in self.recording.results]
+        used = dict.fromkeys(node.op for node in self.script)
+        self.users_ops = [op for op in used if type(op) is Op and op not in {*PRIMITIVES, LOOKUP}]
+        self.rules = self.users_rules()
+
+    def users_rules(self) -> object:
+        return [fingerprint({"f": op.forward, "df": op.derivatives}) for op in self.users_ops]
+
+    def is_current(self) -> bool:
+        """Whether `f` still builds the same graph. Only running it can tell, so it is run."""
+        recording, hidden, row = self.recording, self.hidden, self.rows[0]
+        moved = any(node.data is not number for node, number in recording.tape.constants.values())
+        if moved or self.users_rules() != self.rules:
+            return False
+        hidden.script = iter(self.script)
+        with suppress(ReplayError):  # recording it anew will say so again
+            outputs = hidden.call(self.f, shaped(row, iter(recording.inputs)))
+            if recording.caches:  # leave it holding Values that have numbers
+                self.f(*row)
+            return are_same(outputs, recording.outputs)
+        return False
+
+
+class Rehearsal(Hidden):
+    """Given the `script` of an earlier call, it hands out that call's nodes while they fit.
+
+    So the same graph costs no new node, and comes out with the very same outputs.
+    """
+
+    def __init__(self, parameters: Sequence[Value]) -> None:
+        super().__init__(parameters)
+        self.script: Iterator[Value] = iter(())
+        self.tables: dict[int, tuple[list[Any], list[Value]]] = {}
+
+    def result(self, op: Op, operands: tuple[Value | float, ...]) -> Value:
+        old = next(self.script, None) if self.thread == get_ident() else None
+        if old is not None and old.op is op and are_same(operands, old.inputs):
+            return old
+        return super().result(op, operands)
+
+    def row(self, rows: Sequence[Any], index: Value) -> list[Value]:
+        """A look-up in a table of weights, at the cost of one row."""
+        copy, columns = self.tables.get(id(rows), (None, []))
+        if copy != rows:  # it is new, or has been changed
+            entries = [as_values(column) for column in zip(*rows, strict=True)]
+            if type(rows[0]) is not list or any(Traced in map(type, c) for c in entries):
+                return super().row(rows, index)
+            columns = [self.node(COLUMN, column) for column in entries]
+            self.tables[id(rows)] = list(map(list, rows)), columns
+        return [self.result(LOOKUP, (column, index)) for column in columns]
+
+
+def are_same(new: Sequence[Any], old: Sequence[Value]) -> bool:
+    """Whether these are the same nodes, or constants with the same numbers."""
+    if len(new) != len(old):
+        return False
+    if all(map(operator.is_, new, old)):
+        return True
+    pairs = zip(as_values(new), old, strict=True)
+    return all(a is b or (type(a.data) is float and repr(a.data) == repr(b.data)) for a, b in pairs)
