@@ -3,10 +3,8 @@
 Nothing here changes a graph. `scene.py` says what there is to show; the rest show it.
 """
 
-import importlib
-from typing import TYPE_CHECKING
-
 from engine.view import palette as palette
+from engine.view.briefing import briefing as briefing
 from engine.view.drawing import draw
 from engine.view.names import callers_scope as callers_scope
 from engine.view.page import save_page as save_page
@@ -14,17 +12,9 @@ from engine.view.page import widget as widget
 from engine.view.paths import Explanation, explain
 from engine.view.picture import Picture
 from engine.view.scene import Scene as Scene
+from engine.view.stepper import Stepper, walk
 from engine.view.steps import Step, backward_steps
 from engine.view.writing import number as number
 
 # The names that are imported "as" themselves are for libraries such as nn, not for users.
 __all__ = ["Explanation", "Picture", "Step", "Stepper", "backward_steps", "draw", "explain", "walk"]
-
-if TYPE_CHECKING:
-    from engine.view.stepper import Stepper, walk
-else:
-
-    def __getattr__(name: str) -> object:
-        if name in ("Stepper", "walk"):
-            return getattr(importlib.import_module("engine.view.stepper"), name)
-        raise AttributeError(f"module 'engine.view' has no attribute {name!r}")

@@ -1,77 +1,108 @@
-"""`walk`: the forward and backward passes as a page to step through."""
+"""`walk`: a live page that steps through the forward pass, the backward pass and the update."""
 
 import html
 import os
-from importlib.resources import files
+from collections.abc import Iterator
 
+from engine.order import topological_order
+from engine.tape import ReplayError
 from engine.value import Value
-from engine.view.drawing import Artist, Direction, largest
-from engine.view.frames import Frame, backward_frames, forward_frames
-from engine.view.names import name_nodes
-from engine.view.outline import LIMIT, whole
-from engine.view.page import save_page, widget
-from engine.view.picture import Picture
-from engine.view.steps import backward_steps, check_arguments
+from engine.view.briefing import Json, briefing, frozen_briefing
+from engine.view.drawing import Direction, picture_of
+from engine.view.names import callers_scope
+from engine.view.page import asset, joined_modules, save_page, widget
+from engine.view.scene import STALE, Detail, Scene, one_value
+from engine.view.writing import formula, number, operand
+
+MOST_VALUES, MOST_EDGES = 10_000, 50_000
+MOST_ROWS = 250  # of the table that stands in for the page
+UNTRUSTED = (
+    "This is a still picture. For the buttons, run the cell again or trust the notebook, "
+    "or open the page in a browser that runs scripts."
+)
 
 
 class Stepper:
-    """What `walk` returns. It shows itself in a notebook."""
+    """What `walk` and `nn.playground` return. It shows itself in a notebook."""
 
-    def __init__(self, picture: Picture, frames: list[Frame]) -> None:
-        self.picture, self.frames = picture, frames
+    def __init__(
+        self,
+        page: Json,
+        still: Scene,
+        detail: Detail = "auto",
+        direction: Direction = "LR",
+        digits: int = 4,
+    ) -> None:
+        """`page` is a briefing, and `still` is what to show wherever scripts may not run."""
+        self.picture = picture_of(still, detail=detail, direction=direction, digits=digits)
+        self.table = "".join(table_rows(still, digits))
+        self.page = page | {"direction": direction, "digits": digits}
+        self.name = "playground" if "data" in page else "walk"
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one HTML file that works anywhere, with no network."""
-        save_page(path, "Backpropagation, step by step", self._repr_html_())
+        save_page(path, f"Backpropagation: a {self.name}", self._repr_html_())
 
     def _repr_html_(self) -> str:
-        # A picture and a table, which the script replaces wherever scripts may run.
-        rows = "".join(
-            f"<tr><td>{i}</td><td>{html.escape(frame.title)}</td>"
-            f'<td style="text-align:left">'
-            f"{'<br>'.join(html.escape(''.join(line)) for line in frame.lines)}</td></tr>"
-            for i, frame in enumerate(self.frames, 1)
-        )
-        summary = f"<summary>All {len(self.frames)} steps</summary>"
-        fallback = f"{self.picture._repr_html_()}<details>{summary}<table>{rows}</table></details>"
-        data = {
-            "frames": [vars(frame) for frame in self.frames],
-            "css": asset("stepper.css"),
-            "html": asset("stepper.html"),
-        }
-        return widget("gradwalk-stepper", fallback, data, asset("stepper.js"))
+        table = f"<details><summary>The steps</summary><table>{self.table}</table></details>"
+        fallback = f"{self.picture._repr_html_()}<p><i>{UNTRUSTED}</i></p>{table}"
+        data = self.page | {"html": asset("page.html"), "css": asset("page.css")}
+        return widget("gradwalk-stepper", fallback, data, joined_modules("main.js"))
+
+    def _repr_png_(self) -> bytes:
+        return self.picture.png
 
     def __repr__(self) -> str:
-        count = len(self.frames)
-        return f"<Stepper, {count} steps: show it in a notebook, or call .save('walk.html')>"
+        return f"<Stepper: show it in a notebook, or call .save('{self.name}.html')>"
 
 
-def walk(root: Value, *, direction: Direction = "LR", digits: int = 4) -> Stepper:
-    """Step through the forward pass node by node, then the backward pass edge by edge.
+def walk(
+    root: Value, *, detail: Detail = "auto", direction: Direction = "LR", digits: int = 4
+) -> Stepper:
+    """Step through the forward pass, the backward pass and an update, in a page that is live.
 
-    It takes graphs of up to 250 values and 600 edges, and changes no `grad`.
+    `detail` is as for `draw`. It takes graphs of up to 10,000 values and 50,000 edges.
+    The page works on its own copy: no `data` or `grad` changes here.
 
     >>> x = Value(3)
     >>> walk(x * x)
-    <Stepper, 4 steps: show it in a notebook, or call .save('walk.html')>
+    <Stepper: show it in a notebook, or call .save('walk.html')>
     """
-    check_arguments(root, digits)
-    shown = whole(root, LIMIT)
-    if shown is None:
+    nodes = topological_order(one_value(root))
+    edges = sum(len(node.inputs) for node in nodes)
+    if len(nodes) > MOST_VALUES or edges > MOST_EDGES:
         raise ValueError(
-            f"this graph is too large to walk: the limit is {LIMIT.boxes} values and "
-            f"{LIMIT.links} edges, or fewer when many edges are long. Walk one example or a "
-            "narrower network; draw() and backward_steps() take any size"
+            f"this graph is too large to walk: it has {len(nodes):,} values and {edges:,} edges, "
+            f"and the limits are {MOST_VALUES:,} and {MOST_EDGES:,}. Walk one example or a "
+            "narrower network; draw() and explain() take any size"
         )
-    steps = backward_steps(root)
-    names = steps[0].names if steps else name_nodes([root])
-    sums = [(root, 1.0), *((step.input, step.grad_after) for step in steps)]
-    sums = [(node, grad) for node, grad in sums if node.kind != "constant"]
-    artist = Artist(names, digits, dict(sums), largest(grad for _, grad in sums))
-    artist.room = 8 + 6 * max((len(artist.grad(grad)[0]) for _, grad in sums), default=0)
-    frames = [*forward_frames(shown, artist), *backward_frames(shown, artist, steps)]
-    return Stepper(artist.picture(shown, direction), frames)
+    scene = Scene(root, callers_scope())
+    leaves = {v: scene.now[v].data for v in nodes if v.op is None and v.kind != "constant"}
+    try:
+        page = briefing(scene, leaves, detail)
+    except ReplayError as error:
+        page = frozen_briefing(scene, detail, f"These numbers cannot be changed, since {error}.")
+    page["notes"] += [STALE] * scene.stale
+    # With no parameters, as in L = c(a + 2b), an update moves the inputs.
+    kind = "parameter" if any(leaf.kind == "parameter" for leaf in leaves) else "input"
+    page["movable"] = [i for i, node in enumerate(scene.nodes) if node.kind == kind]
+    return Stepper(page, scene, detail, direction, digits)
 
 
-def asset(name: str) -> str:
-    return files("engine.view").joinpath(name).read_text(encoding="utf-8")
+def table_rows(scene: Scene, digits: int) -> Iterator[str]:
+    """Each value with its formula and its gradient: down is forward, and up is backward."""
+
+    def row(tag: str, *cells: str) -> str:
+        start = f'<{tag} style="text-align:left">'
+        return f"<tr>{''.join(f'{start}{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+    named = [node for node in scene.nodes if node.kind != "constant"]
+    yield row("th", "name", "formula", "value", "gradient")
+    if len(named) > MOST_ROWS:
+        yield row("td", "…", f"{len(named) - MOST_ROWS:,} earlier values", "", "")
+    for node in named[-MOST_ROWS:]:
+        inputs = [scene.names.get(v) or operand(v.data, digits) for v in node.inputs]
+        written, now = formula(node.op, inputs) if node.op else node.kind, scene.now[node]
+        yield row(
+            "td", scene.names[node], written, number(now.data, digits), number(now.grad, digits)
+        )

@@ -1,0 +1,197 @@
+// A playground's small pictures: the loss curve, and what the network does across its inputs.
+/** @import { Data } from "./types.js" */
+/** @import { Graph } from "./graph.js" */
+/** @import { Drawn } from "./stage.js" */
+import { Refusal } from "./tape.js";
+import { brief, clamp } from "./writing.js";
+
+const GRID = 32; // points a side at which the network is tried
+const POSITIVE = [0, 114, 178], NEGATIVE = [213, 94, 0];
+const CLASSES = [POSITIVE, NEGATIVE, [0, 158, 115], [204, 121, 167], [230, 159, 0], [86, 180, 233], [110, 119, 129], [240, 228, 66]];
+
+/** Clear a canvas, as sharp as the screen is. @param {HTMLCanvasElement} canvas */
+function begin(canvas) {
+  const { clientWidth: width, clientHeight: height } = canvas;
+  canvas.width = width * devicePixelRatio;
+  canvas.height = height * devicePixelRatio;
+  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  const { color, backgroundColor, fontFamily } = getComputedStyle(canvas);
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  pen.strokeStyle = pen.fillStyle = color;
+  pen.font = `12px ${fontFamily}`;
+  pen.lineJoin = "round";
+  return { pen, width, height, ink: color, paper: backgroundColor };
+}
+
+/** The least and the greatest, drawn apart by a share of their distance. @param {number[]} numbers @param {number} margin */
+function span(numbers, margin) {
+  const low = numbers.reduce((a, b) => Math.min(a, b)), high = numbers.reduce((a, b) => Math.max(a, b));
+  const extra = (high - low) * margin || Number(high === low);
+  return [low - extra, high + extra];
+}
+
+/** @param {HTMLCanvasElement} canvas @param {number[]} losses */
+export function drawCurve(canvas, losses) {
+  const { pen, width, height } = begin(canvas), [low, high] = span([0, ...losses], 0);
+  const last = losses.length - 1, stride = Math.ceil(losses.length / 997);
+  /** @param {number} step @returns {[number, number]} */
+  const at = (step) => [4 + (step / Math.max(last, 50)) * (width - 8), 4 + ((high - losses[step]) / (high - low)) * (height - 8)];
+  pen.lineWidth = 2;
+  for (let step = 0; step < last; step += stride) pen.lineTo(...at(step));
+  pen.lineTo(...at(last));
+  pen.stroke();
+  pen.beginPath();
+  pen.arc(...at(last), 3.5, 0, 2 * Math.PI);
+  pen.fill();
+}
+
+/** Fill a canvas with a pixel for each point of the grid. @param {HTMLCanvasElement} canvas @param {(point: number) => [number[], number]} colour  its red, green and blue, and how strong it is */
+function fillGrid(canvas, colour) {
+  const image = new ImageData(GRID, GRID);
+  for (let point = 0; point < GRID * GRID; point++) {
+    const [rgb, alpha] = colour(point);
+    for (let channel = 0; channel < 3; channel++) image.data[4 * point + channel] = rgb[channel];
+    image.data[4 * point + 3] = 255 * alpha;
+  }
+  if (canvas.width !== GRID) canvas.width = canvas.height = GRID;
+  canvas.getContext("2d")?.putImageData(image, 0, 0);
+  return canvas;
+}
+
+/** With two inputs, the plane of them; with one, the graph of the output. */
+export class InputMap {
+  /** @param {HTMLCanvasElement} canvas @param {Data} data @param {Graph} graph */
+  constructor(canvas, data, graph) {
+    this.canvas = canvas;
+    this.data = data;
+    this.graph = graph;
+    const { rows, width, classes, scores } = data;
+    /** Where each row is drawn: with one input, that against its target. */
+    this.points = rows.map((row, i) => [row[0], width === 1 && classes ? Number(classes[i] > 0) : row[1]]);
+    this.spans = [0, 1].map((axis) => span(this.points.map((point) => point[axis]), rows.length < 10 ? 0.3 : 0.1));
+    this.targets = span(rows.map((row) => row[width]), 0);
+    // Inputs such as a word's number have nothing between them, and refuse the grid.
+    const possible = width === 2 ? classes || scores.length === 1 : width === 1 && scores.length <= (classes ? 2 : 1);
+    this.shown = Boolean(possible) && this.sample(scores) !== null;
+    this.isPlane = this.shown && width === 2;
+    canvas.parentElement?.toggleAttribute("hidden", !this.shown);
+  }
+
+  /** Each of `terms` at each point of the grid, row by row from the top. @param {number[]} terms */
+  sample(terms) {
+    const { graph, data: { width }, spans: [[left, right], [bottom, top]] } = this;
+    const numbers = graph.numbers.slice(), last = Math.max(...terms);
+    const samples = terms.map(() => new Float64Array(GRID ** width).fill(NaN));
+    let any = false;
+    for (let point = 0; point < GRID ** width; point++) {
+      numbers[0] = left + (((point % GRID) + 0.5) / GRID) * (right - left);
+      if (width === 2) numbers[1] = top - ((Math.floor(point / GRID) + 0.5) / GRID) * (top - bottom);
+      try {
+        graph.tape.run(numbers, last);
+      } catch (error) {
+        if (error instanceof Refusal) continue;
+        throw error;
+      }
+      any = true;
+      for (let i = 0; i < terms.length; i++) samples[i][point] = numbers[terms[i]];
+    }
+    return any ? samples : null;
+  }
+
+  /** @param {ArrayLike<number>} point @returns {[number, number]} */
+  pixel(point) {
+    const [x, y] = this.spans.map(([low, high], axis) => (point[axis] - low) / (high - low));
+    return [x * this.canvas.clientWidth, (1 - y) * this.canvas.clientHeight];
+  }
+
+  /** The row that is drawn nearest a pixel. @param {number} x @param {number} y */
+  nearest(x, y) {
+    const distances = this.points.map((point) => this.pixel(point)).map(([u, v]) => Math.hypot(u - x, v - y));
+    return distances.indexOf(Math.min(...distances));
+  }
+
+  /** A regression's output or target as a colour. @param {number} x @returns {[number[], number]} */
+  heat(x) {
+    const [low, high] = this.targets;
+    const signed = clamp((2 * (x - low)) / (high - low) - 1, -1, 1);
+    return [signed > 0 ? POSITIVE : NEGATIVE, Math.abs(signed)];
+  }
+
+  /** @param {Drawn[]} cells */
+  draw(cells) {
+    if (!this.shown) return;
+    const { data, graph } = this, tiled = cells.filter((cell) => cell.tile);
+    const samples = this.sample([...data.scores, ...tiled.map((cell) => graph.nodes[cell.spot.value].term)]);
+    if (!samples) return;
+    const scores = samples.splice(0, data.scores.length);
+    tiled.forEach(({ tile }, i) => {
+      const outputs = samples[i], most = outputs.reduce((a, b) => Math.max(a, Math.abs(b) || 0), 1);
+      if (tile) fillGrid(tile, (point) => [outputs[point] > 0 ? POSITIVE : NEGATIVE, Math.abs(outputs[point]) / most]);
+    });
+
+    const { pen, width, height, ink, paper } = begin(this.canvas);
+    pen.lineWidth = 2;
+    if (!this.isPlane) {
+      scores[scores.length - 1].forEach((y, i) => pen.lineTo(((i + 0.5) / GRID) * width, this.pixel([0, y])[1]));
+    } else if (data.classes) this.regions(pen, scores, width, height);
+    else {
+      const ground = fillGrid(document.createElement("canvas"), (point) => this.heat(scores[0][point]));
+      pen.globalAlpha = 0.7;
+      pen.drawImage(ground, 0, 0, width, height);
+      pen.globalAlpha = 1;
+    }
+    pen.stroke();
+
+    /** @param {ArrayLike<number>} point @param {number} radius */
+    const circle = (point, radius) => {
+      pen.beginPath();
+      pen.arc(...this.pixel(point), radius, 0, 2 * Math.PI);
+    };
+    const radius = this.points.length < 10 ? 6 : this.points.length < 100 ? 3.5 : 2.5;
+    pen.lineWidth = 1;
+    pen.strokeStyle = data.classes || !this.isPlane ? paper : ink;
+    this.points.forEach((point, i) => {
+      const [rgb, alpha] = data.classes ? [CLASSES[data.classes[i] % CLASSES.length], 1] : this.isPlane ? this.heat(data.rows[i][2]) : [POSITIVE, 1];
+      pen.fillStyle = `rgba(${rgb},${alpha})`;
+      circle(point, radius);
+      pen.fill();
+      pen.stroke();
+    });
+    pen.strokeStyle = ink;
+    pen.lineWidth = 2;
+    circle(graph.numbers, radius + 4); // the example that is in the network
+    pen.stroke();
+    this.canvas.title = this.spans.map(([low, high], axis) => `${axis ? "up" : "across"}: ${brief(low)} to ${brief(high)}`).join(", ");
+  }
+
+  /**
+   * Shade each point by its class, and trace the boundary: it crosses a side of a square of the
+   * grid where the classes of that side's two ends are equally likely.
+   * @param {CanvasRenderingContext2D} pen @param {Float64Array[]} scores @param {number} width @param {number} height
+   */
+  regions(pen, scores, width, height) {
+    const winners = scores[0].map((_, point) => scores.reduce((best, score, k) => (score[point] > scores[best][point] ? k : best), 0));
+    const chance = 1 / scores.length;
+    const ground = fillGrid(document.createElement("canvas"), (point) => [
+      CLASSES[winners[point] % CLASSES.length],
+      0.08 + (0.42 * (scores[winners[point]][point] - chance)) / (1 - chance),
+    ]);
+    pen.drawImage(ground, 0, 0, width, height);
+
+    /** @param {number} a @param {number} b @returns {[number, number][]} */
+    const crossing = (a, b) => {
+      if (winners[a] === winners[b]) return [];
+      const lead = (/** @type {number} */ point) => Math.log((scores[winners[a]][point] + 1e-300) / (scores[winners[b]][point] + 1e-300));
+      const t = lead(a) / (lead(a) - lead(b));
+      const x = (a % GRID) + t * ((b % GRID) - (a % GRID)), y = Math.floor(a / GRID) + t * (Math.floor(b / GRID) - Math.floor(a / GRID));
+      return [[((x + 0.5) / GRID) * width, ((y + 0.5) / GRID) * height]];
+    };
+    pen.lineCap = "round";
+    for (let point = 0; point < GRID * (GRID - 1); point++) {
+      if (point % GRID === GRID - 1) continue;
+      const corners = [point, point + 1, point + GRID + 1, point + GRID];
+      const crossings = corners.flatMap((corner, i) => crossing(corner, corners[(i + 1) % 4]));
+      crossings.forEach((at, i) => (i % 2 || (i === 2 && crossings.length === 3) ? pen.lineTo(...at) : pen.moveTo(...at)));
+    }
+  }
+}

@@ -1,0 +1,185 @@
+// Joins the buttons, the keys and the pointer to a stepper.
+/** @import { Stepper } from "./stepper.js" */
+import { make } from "./writing.js";
+
+/** @param {Stepper} stepper */
+export function wire(stepper) {
+  wireButtons(stepper);
+  wireFields(stepper);
+  wirePointer(stepper);
+}
+
+/** @param {Stepper} stepper */
+function wireButtons(stepper) {
+  const { $, steps, playground, stage: { camera } } = stepper;
+  /** @param {string} phase */
+  const jump = (phase) => () => stepper.go(steps.top.find((step) => step.phase === phase));
+  /** @param {number} factor */
+  const zoom = (factor) => () => {
+    camera.zoom(factor);
+    stepper.follow();
+  };
+  const actions = {
+    previous: () => stepper.go(steps.beside(stepper.step, -1)),
+    next: () => stepper.next(),
+    into: () => stepper.go(stepper.step.parts[0]),
+    out: () => stepper.go(stepper.step.parent),
+    forward: jump("forward"),
+    backward: jump("backward"),
+    update: jump("update"),
+    apply: () => stepper.update(),
+    close: () => stepper.choose(null),
+    reset: () => stepper.reset(),
+    "zoom-in": zoom(1.4),
+    "zoom-out": zoom(1 / 1.4),
+    fit: () => camera.fit(),
+    once: () => playground?.once(stepper.rate),
+    train: () => {
+      if (playground?.training) return playground.pause();
+      stepper.go(steps.top[0]);
+      playground?.train(() => stepper.rate);
+    },
+  };
+  for (const [id, action] of Object.entries(actions)) {
+    $(/** @type {keyof typeof actions} */ (id)).onclick = () => {
+      stepper.pause();
+      action();
+    };
+  }
+  $("play").onclick = () => (stepper.timer ? stepper.pause() : stepper.play());
+
+  /** @type {Record<string, () => void>} */
+  const keys = {
+    ArrowLeft: actions.previous,
+    ArrowRight: actions.next,
+    ArrowDown: actions.into,
+    ArrowUp: actions.out,
+    Home: jump("start"),
+    End: () => stepper.go(steps.top.findLast((step) => step.phase !== "update")),
+    Escape: actions.close,
+    "+": actions["zoom-in"],
+    "-": actions["zoom-out"],
+  };
+  $("card").onkeydown = (event) => {
+    const { key, target } = event;
+    // Chords are the host's, such as a notebook's Ctrl+S and Shift+Enter. Plain keys are ours:
+    // a notebook would take a digit typed in a field for a command.
+    if (event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && key === "Enter")) return;
+    if (key === "Escape" && stepper.chosen === null) return;
+    event.stopPropagation();
+    const typing = target instanceof Element && target.matches("select, input:not(#slider, #predict)");
+    if (!keys[key] || (typing && key !== "Escape")) return;
+    event.preventDefault();
+    stepper.pause();
+    keeping($("card"), keys[key]);
+  };
+}
+
+/** Do what may remove the element that has the focus, and keep the focus here. @param {HTMLElement} card @param {() => void} action */
+function keeping(card, action) {
+  action();
+  const focused = card.querySelector(":focus");
+  if (!focused?.checkVisibility()) card.focus({ preventScroll: true });
+}
+
+/** @param {Stepper} stepper */
+function wireFields(stepper) {
+  const { $, page } = stepper;
+  $("slider").oninput = () => {
+    stepper.pause();
+    stepper.go(stepper.steps.top[$("slider").valueAsNumber]);
+  };
+  $("predict").onchange = () => stepper.choose(stepper.chosen);
+  for (const field of [$("leaf"), $("drag")]) field.oninput = () => stepper.edit(stepper.chosen ?? 0, field);
+  $("frame").oninput = ({ target }) => target instanceof HTMLInputElement && stepper.edit(nodeAt(target) ?? 0, target);
+  for (const field of [$("rate"), $("train-rate")]) {
+    field.oninput = () => {
+      const fine = field.valueAsNumber >= 0;
+      field.ariaInvalid = String(!fine);
+      if (fine) stepper.rate = field.valueAsNumber;
+      stepper.problem = fine ? "" : "η must be a number that is not negative";
+      stepper.show();
+    };
+  }
+  // A field that was left holding a refused or unfinished number goes back to the one in use.
+  $("card").addEventListener("focusout", ({ target }) => {
+    if (!(target instanceof HTMLInputElement && (target.ariaInvalid === "true" || !target.value))) return;
+    stepper.problem = "";
+    setTimeout(() => stepper.show());
+  });
+
+  $("examples").hidden = page.examples.length < 2;
+  $("example").append(...page.examples.map((_, i) => new Option(`${i + 1} of ${page.examples.length}`, String(i))));
+  $("example").oninput = () => {
+    stepper.example = Number($("example").value);
+    stepper.show();
+  };
+}
+
+/** The node that an element stands for. @param {EventTarget | null} target */
+function nodeAt(target) {
+  const element = target instanceof Element ? target.closest("[data-node]") : null;
+  return element instanceof HTMLElement ? Number(element.dataset.node) : undefined;
+}
+
+/** @param {Stepper} stepper */
+function wirePointer(stepper) {
+  const { $, stage, painter, words } = stepper, frame = $("frame"), tip = $("tip");
+  /** @param {MouseEvent} event @param {number} within */
+  const pointedAt = ({ target, clientX, clientY }, within) => nodeAt(target) ?? stage.wireAt(clientX, clientY, within)?.weight;
+  /** @param {number | null} node */
+  const choose = (node) => {
+    stepper.pause();
+    keeping($("card"), () => stepper.choose(node));
+  };
+  frame.onclick = (event) => {
+    if (frame.classList.contains("dragged") || event.target instanceof HTMLInputElement) return;
+    const node = pointedAt(event, 12) ?? null;
+    if (node !== stepper.chosen) choose(node);
+  };
+  $("speech").onclick = ({ target }) => {
+    const node = nodeAt(target);
+    if (node !== undefined) choose(node);
+  };
+
+  /** Mark a node in the picture. @param {number | undefined} node */
+  const mark = (node) => {
+    for (const marked of frame.querySelectorAll("[data-pointed]")) marked.removeAttribute("data-pointed");
+    if (node === undefined) return;
+    const path = stage.wires.find(({ weight }) => weight === node)?.path;
+    const parts = stage.home(node)?.parts ?? [];
+    (path ?? (parts.find((part) => part.node === node) ?? parts[0])?.box)?.setAttribute("data-pointed", "");
+  };
+  frame.addEventListener("pointermove", (event) => {
+    const node = event.buttons ? undefined : pointedAt(event, 6);
+    mark(node);
+    frame.classList.toggle("pointing", node !== undefined);
+    tip.hidden = node === undefined;
+    if (node === undefined) return;
+    const value = painter.value(node), grad = painter.gradient(node);
+    tip.replaceChildren(make("div", `${words.name(node)} = `, value === null ? "?" : words.number(value)));
+    if (grad !== null) {
+      const whole = stepper.steps.received(node, painter.moment.time).length === stepper.graph.uses[node].length;
+      tip.append(make("div", `${words.inlineGradient(node)}${whole ? "" : " so far"} = `, words.number(grad)));
+    }
+    const { x, y, width } = $("stage").getBoundingClientRect();
+    tip.style.left = `${Math.max(0, Math.min(event.clientX - x + 12, width - tip.offsetWidth))}px`;
+    tip.style.top = `${Math.max(0, event.clientY - y - tip.offsetHeight - 8)}px`;
+  });
+  frame.addEventListener("pointerleave", () => {
+    tip.hidden = true;
+    mark(undefined);
+  });
+  frame.addEventListener("click", () => (tip.hidden = true));
+
+  // Pointing at a name in the panel finds it in the picture, and at a path lights that one alone.
+  /** @param {EventTarget | null} target */
+  const find = (target) => {
+    const path = target instanceof Element ? target.closest("[data-path]")?.getAttribute("data-path") : null;
+    if (stepper.chosen !== null) stepper.light(path ? Number(path) : undefined);
+    mark(nodeAt(target));
+  };
+  $("speech").onpointerover = ({ target }) => find(target);
+  $("speech").addEventListener("focusin", ({ target }) => find(target));
+  $("speech").onpointerleave = () => find(null);
+}

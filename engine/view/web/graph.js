@@ -1,0 +1,150 @@
+// The graph's numbers: values and local derivatives from the tape, and the chain rule over them.
+/** @import { Page } from "./types.js" */
+import { Refusal, Tape, times } from "./tape.js";
+import { filled, pythonic } from "./writing.js";
+
+/** @typedef {{node: number, place: number}} Edge  into `node`, from its input at `place` */
+/** @typedef {{edges: Edge[], product: number}} Path */
+
+export class Graph {
+  /** @param {Page} page */
+  constructor({ terms, refusals, nodes, rules, movable }) {
+    this.movable = movable;
+    this.nodes = nodes;
+    this.rules = rules;
+    this.root = nodes.length - 1;
+    this.tape = new Tape(terms, refusals);
+    this.numbers = this.tape.start.slice();
+    this.grads = new Float64Array(nodes.length);
+
+    /** @type {Edge[][]} the edges that leave each node, in the order of the backward pass */
+    this.uses = nodes.map(() => []);
+    for (let node = this.root; node >= 0; node--) {
+      nodes[node].inputs.forEach((input, place) => this.uses[input].push({ node, place }));
+    }
+    this.run();
+  }
+
+  /** @param {number} node */
+  value(node) {
+    return this.numbers[this.nodes[node].term];
+  }
+
+  /** @param {Edge} edge */
+  source({ node, place }) {
+    return this.nodes[node].inputs[place];
+  }
+
+  /** @param {Edge} edge */
+  local({ node, place }) {
+    return this.numbers[this.nodes[node].locals[place]];
+  }
+
+  /** What the backward pass sends along an edge. @param {Edge} edge */
+  share(edge) {
+    return times(this.grads[edge.node], this.local(edge));
+  }
+
+  /** The edges into a node that carry a gradient: a constant needs none. @param {number} node */
+  edgesInto(node) {
+    const edges = this.nodes[node].inputs.map((_, place) => ({ node, place }));
+    return edges.filter((edge) => this.nodes[this.source(edge)].kind !== "constant");
+  }
+
+  /** Forward and backward, from the leaves as they are now. */
+  run() {
+    const { nodes, numbers, grads } = this;
+    try {
+      this.tape.run(numbers);
+    } catch (error) {
+      throw error instanceof Refusal ? this.reworded(error) : error;
+    }
+    grads.fill(0);
+    grads[this.root] = 1;
+    for (let node = this.root; node >= 0; node--) {
+      const { inputs, locals } = nodes[node];
+      for (let place = 0; place < inputs.length; place++) {
+        grads[inputs[place]] += times(grads[node], numbers[locals[place]]);
+      }
+    }
+  }
+
+  /** Name the operation that the refused term is a part of, as Python does. @param {Refusal} refusal */
+  reworded({ term, message }) {
+    const { rule, inputs } = this.nodes.find((node) => node.term >= term) ?? this.nodes[this.root];
+    const given = inputs.map((input) => pythonic(this.value(input)));
+    return new Refusal(filled(this.rules[rule].refusal, given, message), term);
+  }
+
+  /**
+   * Do something to the numbers, but undo it if an operation refuses them.
+   * @param {() => void} change
+   * @returns {string} the refusal, or ""
+   */
+  attempt(change) {
+    const before = this.numbers.slice();
+    try {
+      change();
+      this.run();
+      return "";
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      this.numbers.set(before);
+      this.run();
+      return error.message;
+    }
+  }
+
+  /** w ← w − η · ∂L/∂w. @param {number} rate @param {Float64Array} grads */
+  descend(rate, grads = this.grads) {
+    for (const node of this.movable) {
+      const { name, term } = this.nodes[node];
+      this.numbers[term] -= rate * grads[node];
+      if (!Number.isFinite(this.numbers[term])) {
+        const moved = pythonic(this.numbers[term]);
+        throw new Refusal(`this update would make ${name} ${moved}, so it is not made`, term);
+      }
+    }
+  }
+
+  /** The root's value after an update, or why there can be none. @param {number} rate */
+  preview(rate) {
+    const before = this.numbers.slice();
+    const outcome = this.attempt(() => this.descend(rate)) || this.value(this.root);
+    this.attempt(() => this.numbers.set(before));
+    return outcome;
+  }
+
+  /**
+   * The paths from `start` to the root: their number, their edges, and the `most` largest.
+   * They may be countless, so each node keeps only the best few that lead on from it.
+   * @param {number} start @param {number} most
+   */
+  paths(start, most) {
+    const reached = new Set([start]);
+    for (const node of reached) for (const edge of this.uses[node]) reached.add(edge.node);
+
+    /** @typedef {{product: number, edge?: Edge, rest?: Trail}} Trail */
+    /** @type {Trail[][]} */
+    const best = [];
+    const counts = new Float64Array(this.nodes.length);
+    best[this.root] = [{ product: 1 }];
+    counts[this.root] = 1;
+    for (const node of [...reached].sort((a, b) => b - a).slice(1)) {
+      const onward = this.uses[node].flatMap((edge) =>
+        best[edge.node].map((rest) => ({ edge, rest, product: times(this.local(edge), rest.product) })),
+      );
+      onward.sort((a, b) => Math.abs(b.product) - Math.abs(a.product));
+      best[node] = onward.slice(0, most);
+      for (const edge of this.uses[node]) counts[node] += counts[edge.node];
+    }
+    const edges = [...reached].flatMap((node) => this.uses[node]);
+    const largest = best[start].map((trail) => {
+      /** @type {Path} */
+      const path = { edges: [], product: trail.product };
+      for (let on = trail; on.edge && on.rest; on = on.rest) path.edges.push(on.edge);
+      return path;
+    });
+    return { count: counts[start], edges, largest };
+  }
+}

@@ -1,0 +1,173 @@
+// Colours the picture for a moment of the pass: hue is a number's sign, and depth or width its size.
+/** @import { Edge } from "./graph.js" */
+/** @import { Drawn, Stage, Wire } from "./stage.js" */
+/** @import { Steps } from "./steps.js" */
+import { brief, make, rounded, written } from "./writing.js";
+
+/**
+ * @typedef {object} Moment
+ * @property {number} time  what is known by then is shown
+ * @property {boolean} backward  whether edges show gradients, rather than weights
+ * @property {number[]} nodes  what to point out,
+ * @property {Edge[]} edges  with the edges that stay lit if there are any
+ * @property {boolean} asking  whether those nodes' numbers are for the reader to predict
+ */
+
+const MOST_TAGS = 16; // weights that may have their numbers on them at once
+
+/** The largest finite size. @param {number[]} numbers */
+function largest(numbers) {
+  return numbers.reduce((most, x) => (Number.isFinite(x) ? Math.max(most, Math.abs(x)) : most), 0);
+}
+
+/** |x| from 0 to 1. The square root keeps a tenth of the largest well in sight. @param {number} x @param {number} most */
+function strength(x, most) {
+  return Math.abs(x) < most ? Math.sqrt(Math.abs(x) / most) : Number(x !== 0);
+}
+
+/** @param {number} x */
+function hue(x) {
+  return x > 0 ? "var(--positive)" : x < 0 ? "var(--negative)" : "var(--faint)";
+}
+
+/** @param {HTMLElement} element @param {number | null} x @param {number} most */
+function shade(element, x, most) {
+  element.style.setProperty("--hue", hue(x ?? 0));
+  element.style.setProperty("--depth", `${Math.round(100 * strength(x ?? 0, most))}%`);
+}
+
+/** Put a number in a field, unless someone is typing there. @param {HTMLInputElement} field @param {number} x @param {number} digits */
+export function fillField(field, x, digits) {
+  if (field.matches(":focus")) return;
+  field.value = Number.isFinite(x) ? String(rounded(x, digits)) : "";
+  field.placeholder = written(x, digits);
+  field.ariaInvalid = null;
+}
+
+export class Painter {
+  /** @param {Stage} stage @param {Steps} steps */
+  constructor(stage, steps) {
+    this.stage = stage;
+    this.steps = steps;
+    this.graph = steps.graph;
+    /** @type {Moment} */
+    this.moment = { time: 0, backward: false, nodes: [], edges: [], asking: false };
+    stage.onplace = () => this.paint(this.moment);
+  }
+
+  /** @param {number} node */
+  value(node) {
+    return this.steps.computed[node] <= this.moment.time ? this.graph.value(node) : null;
+  }
+
+  /** @param {number} node */
+  gradient(node) {
+    return this.moment.backward ? this.steps.gradient(node, this.moment.time) : null;
+  }
+
+  /** @param {Moment} moment */
+  paint(moment) {
+    const { stage, graph } = this, cells = [...stage.cells.values()];
+    this.moment = moment;
+    stage.world.classList.toggle("backward", moment.backward);
+    stage.world.classList.toggle("focused", moment.edges.length > 0);
+    const nodes = cells.flatMap((cell) => cell.parts.map((part) => part.node));
+    const inner = nodes.filter((node) => node !== graph.root);
+    const most = {
+      value: Math.max(largest(inner.map((node) => graph.value(node))), 1),
+      grad: largest((stage.page.network ? inner : nodes).map((node) => graph.grads[node])),
+    };
+    const pointed = new Set(moment.nodes);
+    for (const cell of cells) this.paintCell(cell, pointed, most);
+    this.paintWires();
+  }
+
+  /** @param {Drawn} drawn @param {Set<number>} pointed @param {{value: number, grad: number}} most */
+  paintCell({ spot: { cell }, parts, element }, pointed, most) {
+    const { graph, moment, stage: { page } } = this;
+    const text = (/** @type {number} */ x) => (page.network ? brief(x) : written(x, page.digits));
+    /** @param {HTMLElement} data @param {number | null} x @param {boolean} asked */
+    const write = (data, x, asked) => {
+      data.textContent = asked ? "?" : x === null ? "" : text(x);
+      data.setAttribute("value", asked || x === null ? "" : String(x));
+    };
+    for (const { node, box, value, grad } of parts) {
+      const x = this.value(node), slope = this.gradient(node), asked = moment.asking && pointed.has(node);
+      if (value instanceof HTMLInputElement) fillField(value, graph.value(node), page.network ? 3 : Math.max(page.digits, 6));
+      else write(value, x, asked && !moment.backward);
+      write(grad, slope, asked && moment.backward);
+      if (moment.backward) shade(box, slope, most.grad);
+      else shade(box, page.network ? x : null, most.value);
+      box.classList.toggle("waiting", x === null);
+      box.classList.toggle("reached", slope !== null || (asked && moment.backward));
+      box.classList.toggle("current", pointed.has(node));
+    }
+    const { z = null, value = 0, bias = null, inside = [] } = cell ?? {};
+    const hidden = [...inside.filter((node) => node !== z), ...(bias === null ? [] : [bias])];
+    if (pointed.size === 1 && hidden.some((node) => pointed.has(node))) parts[0].box.classList.add("current");
+    const flat = z !== null && z !== value && graph.uses[z].every((edge) => graph.local(edge) === 0);
+    element.classList.toggle("off", flat && this.value(value) !== null);
+  }
+
+  /** The graph's edges that a line in the picture stands for. @param {Wire} wire */
+  edgesOf({ cell, from, weight }) {
+    const within = (/** @type {Edge} */ edge) => this.steps.owners.get(edge.node)?.value === cell.value;
+    return [from.value, ...(weight === undefined ? [] : [weight])].flatMap((node) => this.graph.uses[node].filter(within));
+  }
+
+  paintWires() {
+    const { stage, graph, moment, steps } = this, { backward } = moment;
+    const weights = stage.wires.flatMap(({ weight }) => weight ?? []);
+    const most = largest(weights.map((weight) => (backward ? graph.grads[weight] : graph.value(weight))));
+    const widest = weights.length > 100 ? 3.5 : 6;
+    const lit = new Set(moment.edges.map(({ node, place }) => `${node} ${place}`));
+    /** @type {[Wire, number][]} */
+    const numbered = [];
+    for (const wire of stage.wires) {
+      const { path, weight } = wire, edges = lit.size || backward ? this.edgesOf(wire) : [];
+      const own = stage.page.network ? edges : edges.slice(wire.nth, wire.nth + 1); // x * x has two
+      const isLit = own.some(({ node, place }) => lit.has(`${node} ${place}`));
+      const passed = own.some(({ node, place }) => steps.passed[node][place] <= moment.time);
+      const x = weight === undefined ? null : backward ? this.gradient(weight) : graph.value(weight);
+      const size = x === null ? 0 : strength(x, most);
+      path.setAttribute("class", `${x === null ? "plain" : ""} ${isLit ? "lit" : ""} ${x === 0 ? "zero" : ""} ${passed ? "passed" : ""}`);
+      path.style.cssText = x === null ? "" : `stroke:${hue(x)};stroke-width:${0.6 + widest * size ** (backward ? 1 : 2)};--strength:${0.3 + 0.6 * size}`;
+      if (x !== null && (isLit || (!lit.size && weights.length <= MOST_TAGS))) numbered.push([wire, x]);
+    }
+    this.tag(numbered.length <= MOST_TAGS ? numbered : []);
+    this.foot();
+  }
+
+  /** Write numbers on edges, wherever there is a free place. @param {[Wire, number][]} numbered */
+  tag(numbered) {
+    const { tags, world } = this.stage, em = parseFloat(world.style.fontSize) || 12;
+    const [width, height] = [Math.max(em * 0.85, 12) * 3.4, Math.max(em * 0.85, 12) * 1.45];
+    /** @type {number[][]} */
+    const taken = [];
+    const made = numbered.flatMap(([{ ends: [x0, y0, x1, y1], weight }, number]) => {
+      const place = [0.5, 0.3, 0.7].slice(numbered.length > 1 ? 1 : 0).concat(0.5)
+        .map((t) => [x0 + t * (x1 - x0), y0 + t * (y1 - y0)])
+        .find(([x, y]) => (this.stage.upright || Math.min(Math.abs(x - x0), Math.abs(x - x1)) > width / 2) &&
+          taken.every(([u, v]) => Math.abs(u - x) > width || Math.abs(v - y) > height));
+      if (!place) return [];
+      taken.push(place);
+      const tag = make("span", brief(number));
+      tag.dataset.node = String(weight);
+      tag.style.cssText = `left:${place[0]}px;top:${place[1]}px;color:${number ? hue(number) : "inherit"}`;
+      return [tag];
+    });
+    tags.replaceChildren(...(made.length === numbered.length ? made : []));
+  }
+
+  /** Under each layer of a deep network, its largest gradient: too small to see is not yet 0. */
+  foot() {
+    const { columns, lanes } = this.stage;
+    const weights = columns.map(({ cells }) => cells.flatMap((cell) => cell.weights));
+    const deep = weights.filter((layer) => layer.length).length > 3;
+    this.stage.frame.parentElement?.classList.toggle("deep", deep);
+    weights.forEach((layer, k) => {
+      const grads = deep ? layer.flatMap((weight) => this.gradient(weight) ?? []) : [];
+      lanes[k].foot.textContent = grads.length ? brief(largest(grads)) : "";
+    });
+  }
+}

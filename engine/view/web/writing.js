@@ -1,0 +1,87 @@
+// Numbers, formulas and elements. A user's text only ever goes in as text.
+
+/** @typedef {Node | string | null | undefined | false} Content */
+
+/** An element such as "p.note". @param {string} kind @param {Content[]} contents */
+export function make(kind, ...contents) {
+  const [tag, ...classes] = kind.split(".");
+  const element = document.createElement(tag);
+  element.classList.add(...classes);
+  for (const content of contents) if (content) element.append(content);
+  return element;
+}
+
+/** @param {number} x @param {number} low @param {number} high */
+export function clamp(x, low, high) {
+  return Math.max(low, Math.min(x, high));
+}
+
+/** x as Python's `repr` writes it. @param {number} x */
+export function pythonic(x) {
+  if (!Number.isFinite(x)) return Number.isNaN(x) ? "nan" : x > 0 ? "inf" : "-inf";
+  if (x === 0) return Object.is(x, -0) ? "-0.0" : "0.0";
+  if (Math.abs(x) < 1e-4 || Math.abs(x) >= 1e16) return x.toExponential().replace(/(?<=e.)\d$/, "0$&");
+  return Number.isInteger(x) ? x.toFixed(1) : String(x);
+}
+
+/** x to `digits` significant digits, but 10001 in full. @param {number} x @param {number} digits */
+export function rounded(x, digits) {
+  const whole = Math.abs(x) >= 10 ** digits && Math.abs(x) < 1e7;
+  return whole ? Math.round(x) : Number(x.toPrecision(digits));
+}
+
+/** @param {number} x @param {number} digits */
+export function written(x, digits) {
+  const near = rounded(x, digits), size = Math.abs(near);
+  const plain = size === 0 || (size >= 1e-4 && size < Math.max(1e7, 10 ** digits));
+  const text = !Number.isFinite(x) ? pythonic(x) : plain ? String(near) : near.toExponential();
+  return text.replace("e+", "e").replaceAll("-", "−");
+}
+
+/** x in about five characters, for a place in a network. @param {number} x */
+export function brief(x) {
+  const size = Math.abs(x);
+  if (size === 0 || !Number.isFinite(x)) return written(x, 1);
+  if (size < 0.00095 || size >= 9999.5) return x.toExponential(0).replace("+", "").replaceAll("-", "−");
+  return written(Number(x.toFixed(size < 0.0095 ? 3 : size < 10 ? 2 : size < 100 ? 1 : 0)), 4);
+}
+
+/**
+ * The digits that `numbers` need if a reader is to get `result` from them, as in 1.00001 − 1.
+ * Rounding a number moves the result by about its slope times the change.
+ * @param {number[]} numbers @param {number[]} slopes @param {number} result @param {number} digits
+ */
+export function enoughDigits(numbers, slopes, result, digits) {
+  const allowed = Math.abs(result) * Math.min(0.05, 2 * 10 ** (1 - digits));
+  for (let more = digits; more < 17; more++) {
+    const moves = numbers.map((x, i) => (rounded(x, more) - x) * slopes[i] || 0);
+    if (!(Math.abs(moves.reduce((a, b) => a + b, 0)) > allowed)) return more;
+  }
+  return 17;
+}
+
+/** A formula with texts for {0}, {1}, ... and {out}. @param {string} template @param {string[]} inputs @param {string} out */
+export function filled(template, inputs, out) {
+  return template.replace(/\{(\d+|out)\}/g, (field, key) => (key === "out" ? out : (inputs[key] ?? field)));
+}
+
+/** The same with numbers. A negative one gets brackets, unless it already stands alone. @param {string} template @param {string[]} numbers */
+export function filledWithNumbers(template, numbers) {
+  return template.replace(/\{(\d+)\}/g, (field, key, at) => {
+    const text = numbers[key] ?? field;
+    const alone = /(^|[(,] ?)$/.test(template.slice(Math.max(at - 2, 0), at)) &&
+      /^($|[),]| [+−·/] )/.test(template.slice(at + field.length, at + field.length + 3));
+    return text.startsWith("−") && !alone ? `(${text})` : text;
+  });
+}
+
+/** "1 path", "2 paths". @param {number} count @param {string} noun */
+export function counted(count, noun) {
+  const amount = count < 1e15 ? count.toLocaleString("en") : `about ${written(count, 2)}`;
+  return `${amount} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** @param {string} text */
+export function capitalised(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
