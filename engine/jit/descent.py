@@ -12,12 +12,20 @@ from engine.jit.compiler import build
 from engine.jit.kernels import execute
 from engine.jit.program import Program, assemble
 from engine.jit.recorded import Arrays, Recorded
-from engine.jit.simd import FLOATS, INTS, gather
+from engine.jit.simd import FLOATS, INTS, gather, scatter
 
 ORDER = types.CPointer(int32)
 SIGNATURE = int64(FLOATS, FLOATS, INTS, INTS, FLOATS, FLOATS, ORDER, INTS, INTS, FLOATS, int64)
 
 shuffle: Any = None  # `compiler.build` supplies it
+
+
+def row_numbers(order: Any, shuffled: bool, i: int, last: int) -> tuple[int, int, int, int]:
+    """The four rows from place i on. Spare lanes repeat the last row."""
+    a, b, c, d = min(i, last), min(i + 1, last), min(i + 2, last), min(i + 3, last)
+    if shuffled:
+        return int64(order[a]), int64(order[b]), int64(order[c]), int64(order[d])
+    return a, b, c, d
 
 
 def descend(
@@ -44,13 +52,13 @@ def descend(
         for start in range(position, end, rows):
             live = min(rows, end - start)
             if step == 0 or min(batch, rows) < count:  # else the same rows are still in place
-                for lane in range(rows):
-                    i = start + min(lane, live - 1)  # spare lanes repeat a row
-                    i = order[i] if batch < count else i
-                    for k in range(x_size):
-                        data[inputs + k * rows + lane] = X[i * x_size + k]
-                    for k in range(y_size):
-                        data[inputs + (x_size + k) * rows + lane] = y[i * y_size + k]
+                for lane in range(0, rows, 4):  # four rows at a time fill memory in longer runs
+                    a, b, c, d = row_numbers(order, batch < count, start + lane, start + live - 1)
+                    for table, width, at in ((X, x_size, 0), (y, y_size, x_size)):
+                        places = a * width, b * width, c * width, d * width
+                        for k in range(width):
+                            four = gather(table, places, k)
+                            scatter(data, (0, 1, 2, 3), inputs + (at + k) * rows + lane, four)
             for k in range(results, size):
                 grads[k] = 0.0
             for lane in range(live):

@@ -24,8 +24,8 @@ from engine.value import Value
 Function = Callable[..., Any]
 Row = Sequence[Any]  # a function's arguments: numbers, or nested lists of them
 
-AUDIT_EDGES = 150_000  # the audit's budget, which lasts some tens of milliseconds,
-EDGES_A_NODE = 25  # where a node costs as much as this many edges
+AUDIT_EDGES = 150_000  # the audit's budget, which lasts about ten milliseconds,
+EDGES_A_NODE = 50  # where a node costs as much as this many edges
 SAMPLES = 4
 CALLS_FOR_LUCK = 64  # a random draw may do nothing many times running
 MOST_CLASSES = 100
@@ -111,10 +111,8 @@ def audit(plain: Callable[[Row], list[float]], recording: Recording, rows: Itera
         weights = [float(p.data) for p in recording.parameters]
         for row in rows:
             try:
-                replayed, expected = (
-                    recording.tape.run([*map(float, flat(row)), *weights]),
-                    plain(row),
-                )
+                expected = plain(row)
+                replayed = recording.tape.run([*map(float, flat(row)), *weights])
             except Exception:  # it may be a made-up row, or a fault that can wait for its batch
                 continue
             found = [replayed[t] for t in recording.results]
@@ -127,7 +125,10 @@ def audit(plain: Callable[[Row], list[float]], recording: Recording, rows: Itera
 def spread(rows: Sequence[Row], tape: Tape) -> Iterator[Row]:
     """As many rows as the budget allows, evenly spaced. A few rows are tried several times."""
     cost = sum(EDGES_A_NODE + len(term.operands) for term in tape.terms[tape.parameters.stop :])
-    calls = min(AUDIT_EDGES // (cost + EDGES_A_NODE), max(len(rows), CALLS_FOR_LUCK))
+    calls = min(
+        AUDIT_EDGES // (cost + EDGES_A_NODE * (1 + len(tape.inputs) // 4)),
+        max(len(rows), CALLS_FOR_LUCK),
+    )
     return (rows[k * (len(rows) - 1) // max(calls - 1, 1)] for k in range(max(calls, 1)))
 
 
