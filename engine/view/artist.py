@@ -18,7 +18,7 @@ from engine.view.writing import enough_digits, formula, number, operand
 Blank = Literal["grads", "all"] | None
 
 TEXT = {"fontname": "Helvetica,Arial,sans-serif", "fontsize": "12", "fontcolor": palette.INK}
-LONGEST_FORMULA, FORMULA_LINE = 72, 28  # characters; past that a box names the operation
+LONGEST_FORMULA, FORMULA_LINE = 72, 32  # characters; a longer formula loses its middle
 MOST_LEFT_OVER = 3  # that a caption lists
 
 
@@ -73,11 +73,12 @@ class Artist:
         fill = palette.shade(0.0 if self.blank else self.now[node].grad, self.deepest)
         return slot("grad", self.grad(node), self.digits, fill, size)
 
-    def slope(self, node: Value, input: Value, local: float) -> str:
+    def slope(self, node: Value, place: int) -> str:
         """A table cell with one edge's local derivative."""
+        input, local = node.inputs[place], self.now[node].local_grads[place]
         along = "along this edge " * ((node, input) in self.scene.partial_edges)
         name = f"{along}∂{self.names[node]}/∂{self.symbol(input)} ="
-        return slot(name, "" if self.blank else number(local, self.digits), self.digits, size=10)
+        return slot(name, "" if self.blank else number(local, self.digits), self.digits, size=11)
 
     def symbol(self, node: Value) -> str:
         """What stands for a node in a formula: its name, or a constant's number."""
@@ -101,8 +102,9 @@ class Artist:
         if node.kind == "constant":
             return table([td(self.equation(node), width=22)], 'border="1" style="rounded"')
         operation = operation or (self.written(node) if node.op else node.kind)
-        if node.op and len(operation) > LONGEST_FORMULA:
-            operation = f"{node.op.name} of {len(node.inputs):,} values"
+        if len(operation) > LONGEST_FORMULA:
+            start = operation[:FORMULA_LINE].rsplit(" ", 1)[0]
+            operation = f"{start} … {operation[-FORMULA_LINE + 2 :].split(' ', 1)[-1]}"
         lines = textwrap.wrap(printable(operation), FORMULA_LINE, break_long_words=False)
         fill = palette.KINDS[node.kind]
         cells = [

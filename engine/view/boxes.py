@@ -74,18 +74,12 @@ def boxes_source(boxes: Boxes, artist: Artist, direction: str) -> str:
     ids = {node: f"n{i}" for i, node in enumerate(sorted(boxes, key=birth))}
     for node, id in ids.items():
         graph.node(id, artist.box(node))
-        for input, local in zip(
-            node.inputs[: boxes[node]], artist.now[node].local_grads, strict=False
-        ):
+        for i, input in enumerate(node.inputs[: boxes[node]]):
             labelled = artist.local_grads and input.kind != "constant"
-            graph.edge(
-                ids[input], id, table([artist.slope(node, input, local)]) if labelled else None
-            )
-        if more := hidden[node]:
-            graph.node(
-                f"more{id}",
-                f"<<i>{more:,} {'more ' * bool(boxes[node])}input{'s' * (more > 1)} </i>>",
-            )
+            graph.edge(ids[input], id, table([artist.slope(node, i)]) if labelled else None)
+        if count := hidden[node]:
+            more = f"{count:,} {'more ' * bool(boxes[node])}input{'s' * (count > 1)}"
+            graph.node(f"more{id}", f"<<i>{more} </i>>")
             graph.edge(f"more{id}", id, style="dashed")
     if not partial:
         with graph.subgraph(graph_attr={"rank": "min"}) as first_column:

@@ -6,7 +6,8 @@ from typing import Literal, get_args
 from engine.value import Value
 from engine.view.artist import Artist, Blank
 from engine.view.boxes import LIMIT, READABLE, boxes_source, top, whole
-from engine.view.diagram import MOST_COLUMNS, Diagram
+from engine.view.diagram import Diagram
+from engine.view.grid import fits
 from engine.view.names import callers_scope
 from engine.view.picture import Picture
 from engine.view.scene import Detail, Scene
@@ -77,10 +78,6 @@ def picture_of(
             boxes := whole(scene, READABLE if detail == "auto" else LIMIT)
         ):
             return Picture(boxes_source(boxes, artist, direction))
-        if (
-            scene.network
-            and not local_grads
-            and len(columns := scene.network.columns()) <= MOST_COLUMNS
-        ):
+        if scene.network and not local_grads and fits(columns := scene.network.columns()):
             return Picture(Diagram(columns, scene.network.uses, artist, direction).source)
     return Picture(boxes_source(top(scene), artist, direction))

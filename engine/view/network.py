@@ -5,6 +5,7 @@ Only the graph's shape is read, never a number.
 
 from __future__ import annotations
 
+import operator
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from engine.order import birth
 from engine.value import Value
 
 SEVERAL = -1  # in place of the number of a use, for a value that several of them feed
+MOST_FOLDED = 100  # roots that get their sources: each output of a softmax reads every logit
 
 
 @dataclass(eq=False)
@@ -73,6 +75,7 @@ class Network:
                 self.last[use].append(neuron)
         self.uses = len(self.last)
         self.ends = self.find_ends(nodes)
+        self.own_cell.update(self.ends.values())
 
     def find_ends(self, nodes: list[Value]) -> dict[int, Value]:
         """The value in which each use ends before it meets the others: that example's loss."""
@@ -98,9 +101,9 @@ class Network:
 
         # Each cell stands just before the first that reads it.
         depth = dict.fromkeys(cells, 0)
-        for value in sorted(cells, key=birth, reverse=True):
-            for source in cells[value].sources:
-                depth[source] = max(depth[source], depth[value] + 1)
+        for cell in sorted(found, key=lambda c: -birth(c.value if c.z is None else c.z)):
+            for source in cell.sources:
+                depth[source] = max(depth[source], depth[cell.value] + 1)
         stacks: list[list[Cell]] = [[] for _ in range(max(depth.values()) + 1)]
         for cell in sorted(found, key=lambda cell: -1 if cell.z is None else cell.z.born):
             stacks[-1 - depth[cell.value]].append(cell)
@@ -108,7 +111,8 @@ class Network:
 
         roots = [root for root in self.roots if self.use_of.get(root, use) in (use, SEVERAL)]
         for values in ([self.ends[use]] if use in self.ends else [], roots):
-            if stack := [self.fold(value) for value in values if value not in cells]:
+            new = [value for value in values if value not in cells]
+            if stack := [*map(self.fold, new[:MOST_FOLDED]), *map(Cell, new[MOST_FOLDED:])]:
                 for cell in stack:
                     cell.sources = [source for source in cell.sources if source in cells]
                 cells.update((cell.value, cell) for cell in stack)
@@ -125,10 +129,7 @@ class Network:
                 seen.add(input)
                 if input in self.neuron_of:
                     sources.append(self.neuron_of[input].value)
-                elif (
-                    input in self.own_cell
-                    or self.ends.get(self.use_of.get(input, SEVERAL)) is input
-                ):
+                elif input in self.own_cell:
                     sources.append(input)
                 else:
                     found.append(input)
@@ -145,10 +146,10 @@ def neuron_at(z: Value) -> Cell | None:
     ws, xs, bias = DOT.arguments(z.inputs)
     if likeness_to_weights(xs) > likeness_to_weights(ws):
         ws, xs = xs, ws  # written as dot(xs, ws)
-    if not ws or not likeness_to_weights(ws) or bias.inputs:
-        return None
-    bias = None if is_no_bias(bias) else bias
-    return Cell(z, xs, [], z, ws, bias, "linear", ws[0].unit)
+    if not ws or not likeness_to_weights(ws) or bias.inputs or any(map(operator.is_, ws, xs)):
+        return None  # the last is dot(ws, ws), a penalty on the weights
+    unit = ws[0].unit if ws[0].unit == ws[-1].unit else None
+    return Cell(z, xs, [], z, ws, None if is_no_bias(bias) else bias, "linear", unit)
 
 
 def likeness_to_weights(values: Sequence[Value]) -> int:

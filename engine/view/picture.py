@@ -10,7 +10,7 @@ from engine.view.rendering import render
 
 FORMATS = ("svg", "png", "pdf", "dot")
 SLIDE_DPI, SLIDE_PIXELS = 192, 8000  # a saved PNG is sharp, but no longer than this on either side
-NOTEBOOK_DPI, NOTEBOOK_PIXELS = 120, 1400  # a notebook's is kept small
+NOTEBOOK_DPI, NOTEBOOK_PIXELS = 108, 1200  # a notebook's is kept small
 
 
 class Picture:

@@ -21,7 +21,7 @@ READABLE_VALUES = 70  # and up to here if they make no network
 class Scene:
     """The nodes behind `roots`, their names, the network that they form, and their numbers.
 
-    Only `now` and `stale` read a number, so the rest also works on a recorded graph.
+    Only `now` and `stale` need its numbers, so the rest also works on a recorded graph.
     """
 
     def __init__(self, roots: Roots, scope: Scope) -> None:
@@ -34,8 +34,10 @@ class Scene:
         """Whether this level of detail has a column for each layer, or a box for each value."""
         if detail not in get_args(Detail):
             raise ValueError(f"detail must be one of {get_args(Detail)}, got {detail!r}")
-        if self.network is None or detail != "auto":
-            return self.network is not None and detail == "neurons"
+        if self.network is None:
+            return False
+        if detail != "auto":
+            return detail == "neurons"
         neurons = self.network.neurons
         if len(neurons) == 1:
             return len(self.nodes) > READABLE_VALUES

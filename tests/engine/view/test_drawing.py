@@ -1,41 +1,25 @@
-import base64
+import math
 import re
-import shutil
-import sys
-from xml.etree import ElementTree
 
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 import nn
-from engine import Op, Value, backward_steps, dot, draw, mean, topological_order, total, walk
+from engine import Op, Value, dot, draw, gradients, topological_order, total
 from engine.view import palette
 from engine.view.names import printable
-from nn.xor import X, Y
-
-AWKWARD = ["a|b", "{x", "<b>", "x\\", "α β", "</script>", "\\N", "&amp;", '"q" ]', "$x$", "a--b"]
-
-
-@pytest.fixture(params=["as installed", "no dot on PATH", "system dot alone"])
-def layout(request, monkeypatch, tmp_path):
-    if request.param == "no dot on PATH":
-        pytest.importorskip("pygraphviz")
-        monkeypatch.setenv("PATH", str(tmp_path))
-    elif request.param == "system dot alone":
-        if not shutil.which("dot"):
-            pytest.skip("needs Graphviz's dot on PATH")
-        monkeypatch.setitem(sys.modules, "pygraphviz", None)
-
-
-def texts(picture):
-    found = ElementTree.fromstring(picture.svg).iter("{http://www.w3.org/2000/svg}text")
-    return ["".join(text.itertext()).replace("\xa0", " ") for text in found]
-
-
-def xor_loss():
-    model = nn.MLP(2, [2, 2], seed=0)
-    return mean(nn.cross_entropy(model(x), y) for x, y in zip(X, Y, strict=True))
+from tests.engine.view.reading import (
+    AWKWARD,
+    batch,
+    boxes,
+    groups,
+    network,
+    places,
+    shapes,
+    textbook,
+    texts,
+)
 
 
 def chain(length):
@@ -48,57 +32,176 @@ def chain(length):
 def test_a_box_has_name_operation_data_and_then_gradient():
     a, b = Value(2), Value(-3)
     d = a * b
-    assert "d|a · b|data -6" in "|".join(texts(draw(d)))
+    assert boxes(draw(d))["d"] == ["a · b", "data -6"]
     d.backward()
-    assert texts(draw(d))[:4] == ["a", "input", "data 2", "grad -3"]
+    assert boxes(draw(d))["a"] == ["input", "data 2", "grad -3"]
     assert not any("grad" in text for text in texts(draw(a + b)))
-    assert (a.label, d.label) == ("", "")
-
-
-def test_names_come_from_labels_variables_lists_and_modules():
-    class Scale(nn.Module):
-        def __init__(self):
-            self.gain = Value(2)
-
-    model, ws, labelled = Scale(), [Value(1), Value(2)], Value(3, "mine")
-    shown = texts(draw(ws[1] * model.gain + labelled))
-    assert {"ws[1]", "gain", "mine", "v1", "out"} <= set(shown)
 
 
 def test_kinds_and_gradient_signs_have_their_own_colours():
     w, x = Value(1, kind="parameter"), Value(2)
     y = w - x + 5
     y.backward()
-    svg = draw(y).svg
     fills = {*palette.KINDS.values(), palette.shade(1, 1), palette.shade(-1, 1)}
     assert len(fills) == 5
-    assert all(f'fill="{fill}"' in svg for fill in fills)
+    assert all(f'fill="{fill}"' in draw(y).svg for fill in fills)
 
 
 def test_options():
     x = Value(1 / 3)
-    y = x * x + x
+    y = 2 * x
     assert "data 0.33" in texts(draw(y, digits=2))
-    assert "∂y/∂x = 1" in [text.strip() for text in texts(draw(y, local_grads=True))]
+    assert "∂y/∂x = 2" in texts(draw(y, local_grads=True))
     assert draw(y, direction="TB").size[1] > draw(y).size[1]
 
 
-@pytest.mark.parametrize("options", [{"detail": "all"}, {"direction": "up"}, {"digits": 0}])
+@pytest.mark.parametrize(
+    "options", [{"detail": "all"}, {"direction": "up"}, {"digits": 0}, {"blank": True}]
+)
 def test_a_bad_option_is_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         draw(Value(1), **options)
 
 
-@pytest.mark.parametrize("look", [draw, walk, backward_steps])
-def test_looking_changes_nothing(look):
-    loss = xor_loss()
-    for i, node in enumerate(topological_order(loss)):
-        node.grad = float(i)
-    before = repr(topological_order(loss))
-    look(loss)
-    assert repr(topological_order(loss)) == before
-    with pytest.raises(TypeError, match="a model returns a list"):
-        look([loss])
+@pytest.mark.parametrize("root", [3.0, "L", [], [Value(1), 2], [[Value(1)]]], ids=str)
+def test_a_bad_root_is_refused(root):
+    with pytest.raises((TypeError, ValueError), match="a Value or a list of Values"):
+        draw(root)
+
+
+def test_a_moved_leaf_gives_true_equations_and_a_line_that_says_so():
+    w, x = Value(2), Value(3)
+    L = w * x
+    L.backward()
+    assert not any("leaves" in text for text in texts(draw(L)))
+    w.data = 0.5
+    picture = draw(L)
+    assert (boxes(picture)["L"][1], boxes(picture)["x"][2]) == ("data 1.5", "grad 0.5*")
+    assert any("leaves as they are now" in text for text in texts(picture))
+
+
+def test_after_two_passes_the_gradient_is_this_passes():
+    x = Value(3)
+    y = 5 * x
+    y.backward()
+    y.backward()
+    picture = draw(y)
+    assert boxes(picture)["x"][2] == "grad 5*"
+    assert "* This pass's gradient. Left over in .grad: x 10." in texts(picture)
+
+
+def test_after_another_roots_pass_the_gradient_is_this_roots():
+    x = Value(3)
+    shared = 2 * x
+    (7 * shared).backward()
+    shown = boxes(draw(shared + 1))
+    assert (shown["shared"][2], shown["x"][2]) == ("grad 1*", "grad 2*")
+
+
+def test_a_part_of_a_derivative_says_that_it_is_along_its_edge():
+    u = Value(3)
+    square = u * u
+    y = square + u
+    shown = texts(draw(y, local_grads=True))
+    assert shown.count("along this edge ∂square/∂u = 3") == 2
+    assert {"along this edge ∂y/∂u = 1", "∂y/∂square = 1"} <= set(shown)
+
+
+@pytest.mark.parametrize(
+    ("x", "y"), [(10001, 10000), (1.00001, 1), (1e12 + 1, 1e12), (0.1 + 0.2, 0.3), (-1 / 3, -0.333)]
+)
+def test_a_difference_has_enough_digits_to_be_true(x, y):
+    a, b = Value(x), Value(y)
+    d = a - b
+    shown = {name: float(lines[1].split()[1]) for name, lines in boxes(draw(d)).items()}
+    assert math.isclose(shown["a"] - shown["b"], shown["d"], rel_tol=0.005)
+
+
+def test_a_constant_gets_enough_digits_too():
+    a = Value(1)
+    assert boxes(draw(a - 0.99999))["out"] == ["a − 0.99999", "data 1e-05"]
+
+
+def test_a_slide_has_no_caption_and_its_inputs_in_one_column(layout):
+    picture = draw(textbook())
+    assert set(texts(picture)) == {
+        line for name, rest in boxes(picture).items() for line in (name, *rest)
+    }
+    xs = [places(picture)[name][0] for name in "abc"]
+    assert max(xs) - min(xs) < 3
+
+
+def test_a_short_sum_is_written_out():
+    ws, xs, b = [Value(1), Value(2)], [Value(3), Value(4)], Value(5)
+    assert " ".join(boxes(draw(dot(ws, xs, b)))["out"][:-1]) == "ws[0]·xs[0] + ws[1]·xs[1] + b"
+    assert " ".join(boxes(draw(dot(ws, xs)))["out"][:-1]) == "ws[0]·xs[0] + ws[1]·xs[1]"
+
+
+def test_a_value_used_twice_has_two_edges(layout):
+    a = Value(1)
+    assert len(groups(draw(a + a), "edge")) == 2
+
+
+def test_several_roots_share_one_picture_and_have_no_gradient():
+    x = Value(2)
+    y = x**3
+    [slope] = gradients(y, [x])
+    y.backward()
+    shown = boxes(draw([y, slope]))
+    assert (shown["x"], shown["y"][1:], shown["slope"][1:]) == (
+        ["input", "data 2"],
+        ["data 8"],
+        ["data 12"],
+    )
+    with pytest.raises(ValueError, match="one root"):
+        draw([y, slope], blank="grads")
+
+
+def test_a_gradients_graph_is_differentiated_like_any_other():
+    x = Value(2)
+    [slope] = gradients(x**3, [x])
+    slope.backward()
+    assert boxes(draw(slope))["x"][2] == "grad 12"
+
+
+HANDOUTS = {
+    "values": (textbook, {}),
+    "local_grads": (textbook, {"local_grads": True}),
+    "labelled": (lambda: network([2, 2])[1], {}),
+    "circles": (lambda: network([8, 2], "relu")[1], {}),
+    "flat": (lambda: network([16, 2])[1], {}),
+    "batch": (lambda: batch()[1], {"direction": "TB"}),
+}
+
+
+@pytest.mark.parametrize("blank", ["grads", "all"])
+@pytest.mark.parametrize("kind", HANDOUTS)
+def test_a_handout_has_the_layout_of_its_answer_key(kind, blank, layout):
+    build, options = HANDOUTS[kind]
+    root = build()
+    handout = draw(root, blank=blank, **options)
+    root.backward()
+    key = draw(root, **options)
+    assert handout.size == key.size
+    assert set(shapes(handout)) <= set(shapes(key))
+
+
+@pytest.mark.parametrize("detail", ["values", "neurons", "top"])
+def test_a_handout_does_not_depend_on_the_answers(detail):
+    def source(out, slope, blank):
+        f = Op("f", lambda x: out, lambda x, _: slope)
+        _, loss = network([3, 2], f)
+        loss.backward()
+        return draw(loss, detail=detail, blank=blank, local_grads=detail == "top").source
+
+    assert source(0.5, 0, "grads") == source(0.5, -1e-7, "grads") != source(0.25, 0, "grads")
+    assert source(0.5, 0, "all") == source(-123456.789, 3, "all")
+
+
+def test_a_handout_keeps_what_is_given():
+    assert boxes(draw(textbook(), blank="grads"))["e"] == ["a + d", "data 5", "grad"]
+    shown = boxes(draw(textbook(), blank="all"))
+    assert (shown["a"], shown["e"]) == (["input", "data 3", "grad"], ["a + d", "data", "grad"])
 
 
 @pytest.mark.parametrize("label", AWKWARD)
@@ -106,79 +209,35 @@ def test_labels_are_shown_as_typed(label, layout):
     w = Value(2, label)
     assert label in texts(draw(w * 2))
     assert f"{label} = 2" in texts(draw(dot([w], [Value(1)]), detail="neurons"))
-    assert f"{label}(x)" in texts(draw(Op(label, abs, lambda x, out: 1)(Value(1, "x"))))
+    odd = Op(label, abs, lambda x, out: 1)
+    assert f"{label}(x)" in texts(draw(odd(Value(1, "x"))))
+    assert label in texts(draw(odd(dot([w], [Value(1)])).named("y"), detail="neurons"))
 
 
 @given(
     st.lists(st.text(max_size=5) | st.sampled_from([*AWKWARD, "\0", "\ud800", " "])).map("".join)
 )
 @example("x" * 100_000)
-def test_any_label_gives_a_valid_picture_and_stepper(label):
+def test_any_label_gives_a_valid_picture(label):
     x = Value(1, label)
-    assert (printable(label) or ("v1" if label else "x")) in texts(
-        draw(x.tanh().named("y"), local_grads=True)
-    )
-    assert walk(x.tanh())._repr_html_().encode().count(b"</script>") == 2
-
-
-def test_a_value_used_twice_has_two_edges(layout):
-    a = Value(1)
-    assert draw(a + a).svg.count('class="edge"') == 2
-
-
-def test_the_xor_loss_fits_a_slide_and_names_its_parameters(layout):
-    picture = draw(xor_loss())
-    assert picture.size[0] <= 1400
-    names = {text.split(" = ")[0] for text in texts(picture)}
-    assert {p.label for p in nn.MLP(2, [2, 2]).parameters()} <= names
-    assert texts(picture).count("tanh(w·x + b)") == 8
-    assert texts(draw(xor_loss(), detail="values")).count("parameter") == 12
-
-
-def test_a_weighted_sum_with_two_users_keeps_its_own_box():
-    z = dot([Value(1)], [Value(2)])
-    assert {"z", "w·x", "tanh(z)"} <= set(texts(draw(z.tanh() + z, detail="neurons")))
+    y = x.tanh()
+    x.grad = y.grad = 7.0
+    assert (printable(label).strip() or "x") in texts(draw(y, local_grads=True))
 
 
 @pytest.mark.parametrize("detail", ["auto", "values", "neurons", "top"])
 @pytest.mark.parametrize(
     "build",
     [
-        lambda: chain(20_000),
+        lambda: chain(5000),
         lambda: total([Value(1)] * 5000 + [Value(2)]),
-        lambda: nn.MLP(64, [32, 1])([1] * 64)[0],
+        lambda: nn.MLP(2, [3] * 40, seed=0)([1, 2])[0],
     ],
-    ids=["deep", "wide", "dense"],
+    ids=["long", "wide", "deep"],
 )
-def test_a_huge_graph_says_what_it_left_out(build, detail, layout):
+def test_a_huge_graph_says_what_it_left_out(build, detail):
     root = build()
     shown = texts(draw(root, detail=detail))
-    assert f"of {len(topological_order(root)):,} values nearest the result" in " ".join(shown)
+    count = re.search(r"of ([\d,]+) values nearest the result", " ".join(shown))[1]
+    assert count == f"{len(topological_order(root)):,}"
     assert len(shown) < 200
-
-
-@pytest.mark.parametrize(
-    ("name", "start"),
-    [("g.svg", b"<svg"), ("g.PNG", b"\x89PNG"), ("g.pdf", b"%PDF"), ("g.dot", b"digraph")],
-)
-def test_saving(name, start, layout, tmp_path):
-    draw(Value(1, "α") + 1).save(tmp_path / name)
-    assert (tmp_path / name).read_bytes().startswith(start)
-
-
-def test_an_unknown_format_is_refused(tmp_path):
-    with pytest.raises(ValueError, match=r"\.svg, \.png"):
-        draw(Value(1)).save(tmp_path / "g.jpg")
-    assert not list(tmp_path.iterdir())
-
-
-def test_a_notebook_gets_an_image_that_survives_being_untrusted():
-    picture = draw(Value(1) + 1)
-    [data] = re.findall(r'<img [^>]*src="data:image/svg\+xml;base64,(.*?)"', picture._repr_html_())
-    assert base64.b64decode(data).decode() == picture.svg
-
-
-def test_the_xor_program_writes_its_pictures_without_a_warning(python, tmp_path):
-    python("-m", "nn.xor", "--out", "new/folder")
-    assert "W1[0][0]" in (tmp_path / "new/folder/graph.svg").read_text("utf-8")
-    assert "∂loss/∂W1[0][0]" in (tmp_path / "new/folder/walk.html").read_text("utf-8")

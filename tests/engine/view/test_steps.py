@@ -5,15 +5,11 @@ import pytest
 from hypothesis import given
 
 import nn
-from engine import Op, Value, backward_steps, mean, ops, topological_order, walk
-from engine.view.formulas import formula, local_formulas
-from nn.xor import X, Y
+from engine import Op, Value, backward_steps, draw, ops, topological_order
+from engine.view.writing import formula, local_formulas
 from tests import graphs
+from tests.engine.view.reading import boxes
 from tests.tables import EVERY_OP, sample_inputs
-
-
-def lines(stepper):
-    return ["".join(line) for frame in stepper.frames for line in frame.lines]
 
 
 @given(graphs.programs, graphs.points)
@@ -36,6 +32,39 @@ def test_steps_print_as_lines():
     e = a + 1
     L = c * e
     assert "∂L/∂a += ∂L/∂e · ∂e/∂a = -2 × 1 = -2  (now -2)" in str(backward_steps(L)).splitlines()
+
+
+def test_twin_edges_say_that_each_is_only_a_part():
+    u = Value(3)
+    square = u * u
+    L = square + 1
+    assert str(backward_steps(L)).count("∂L/∂square · ∂square/∂u along this edge = 1 × 3 = 3") == 2
+
+
+def test_steps_follow_the_leaves_as_they_are_now():
+    w, x = Value(2), Value(3)
+    L = w * x
+    w.data = 0.5
+    steps = backward_steps(L)
+    assert {step.input: step.grad_after for step in steps} == {w: 3, x: 0.5}
+    assert "as they are now" in str(steps).splitlines()[0]
+
+
+def test_steps_need_one_root():
+    with pytest.raises(TypeError, match="a model returns a list"):
+        backward_steps([Value(1)])
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+def test_steps_and_explanations_print_where_there_is_no_curly_d(encoding, python):
+    program = (
+        "from engine import Value, backward_steps, explain\n"
+        "a = Value(2, '\\u03b1'); b = 3 * a; L = b * b; steps = backward_steps(L)\n"
+        "print(steps, steps[0], steps[:2], explain(L, a))"
+    )
+    printed = python("-c", program, PYTHONIOENCODING=encoding)
+    assert r"dL/d\u03b1 += dL/db * db/d\u03b1 = 12 * 3 = 36" in printed
+    assert r"dL/d\u03b1 = 18 + 18 = 36" in printed
 
 
 @pytest.mark.parametrize("op", EVERY_OP, ids=repr)
@@ -66,17 +95,7 @@ def test_the_formulas_say_what_the_rules_compute(op):
 def test_a_users_op_gets_its_formula_or_else_its_name():
     x = Value(2)
     cube = Op("cube", lambda x: x**3, lambda x, out: 3 * x**2, "{0}^{3}", "3·{0}²")
-    assert "out = x^{3}, so ∂out/∂x = 3·x² = 12" in lines(walk(cube(x)))
+    assert boxes(draw(cube(x)))["cube"][0] == "x^{3}"
+    assert local_formulas(cube, ["x"], "y") == ["3·x²"]
     bare = Op("cube", cube.forward, cube.derivatives)
-    assert "out = cube(x), so ∂out/∂x = 12" in lines(walk(bare(x)))
-
-
-def test_the_xor_loss_makes_a_small_page():
-    model = nn.MLP(2, [2, 2], seed=0)
-    loss = mean(nn.cross_entropy(model(x), y) for x, y in zip(X, Y, strict=True))
-    assert len(walk(loss)._repr_html_().encode()) < 300_000
-
-
-def test_past_the_limit_there_is_a_way_forward():
-    with pytest.raises(ValueError, match=r"250 values.*one example"):
-        walk(nn.MLP(64, [32, 1])([1] * 64)[0])
+    assert (formula(bare, ["x"]), local_formulas(bare, ["x"], "y")) == ("cube(x)", [""])
