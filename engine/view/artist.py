@@ -38,13 +38,13 @@ class Artist:
         self.left_over: dict[Value, float] = {}  # whose `grad` holds something else than is shown
         self.deepest = 0.0  # the size of gradient that gets the deepest colour
 
-    def prepare(self, shown: Iterable[Value], *, sums: bool) -> None:
-        """Fit the colours to these values, and the digits too if a reader can check their sums."""
+    def prepare(self, shown: Iterable[Value], checkable: Iterable[Value]) -> None:
+        """Fit the colours to what is shown, and the digits to the results that can be checked."""
         nodes = sorted(set(shown), key=birth)
         graded = [node for node in nodes if self.has_grad(node)]
         self.deepest = largest(self.now[v].grad for v in graded if v not in self.scene.roots)
         self.left_over = {v: v.grad for v in graded if v.grad and differ(v.grad, self.now[v].grad)}
-        for node in reversed(nodes) if sums else ():
+        for node in sorted(checkable, key=birth, reverse=True):
             if op := node.op:
                 need = enough_digits(
                     lambda xs, op=op: op.forward(*op.arguments(xs)),  # type: ignore[misc]

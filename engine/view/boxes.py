@@ -1,6 +1,7 @@
 """The picture with a box for each value: all of a graph, or the part nearest its roots."""
 
 from collections import deque
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from engine.ops import DOT
@@ -10,7 +11,7 @@ from engine.view.artist import Artist, new_graph, table
 from engine.view.network import is_no_bias
 from engine.view.scene import READABLE_VALUES, Scene
 
-Boxes = dict[Value, int]  # the values to show, and how many of each one's inputs get an edge
+Boxes = dict[Value, Sequence[int]]  # the values to show, and which of their inputs get an edge
 
 
 class Size(NamedTuple):
@@ -41,29 +42,30 @@ def whole(scene: Scene, limit: Size) -> Boxes | None:
     length = sum(column[input] - column[node] for input, node in edges)
     if len(column) > limit.boxes or len(edges) > limit.edges or length > LONGEST_EDGES:
         return None
-    return {node: len(shown_inputs(node)) for node in column}
+    return {node: range(len(shown_inputs(node))) for node in column}
 
 
 def top(scene: Scene) -> Boxes:
-    """Outwards from the roots, following only the first few edges of a box that has many."""
-    boxes = dict.fromkeys(scene.roots[:TOP_BOXES], 0)
+    """Outwards from the roots. Of a box's many edges it follows a few, to results if it can."""
+    boxes: Boxes = dict.fromkeys(scene.roots[:TOP_BOXES], ())
     waiting = deque((root, 0) for root in boxes)
     while waiting:
         node, depth = waiting.popleft()
         inputs = shown_inputs(node)
-        kept = inputs if len(inputs) <= TOP_EDGES else inputs[: TOP_EDGES - 1]
-        new = {input: 0 for input in kept if input not in boxes}
+        kept = sorted(range(len(inputs)), key=[not v.inputs for v in inputs].__getitem__)
+        kept = kept if len(kept) <= TOP_EDGES else kept[: TOP_EDGES - 1]
+        new = {inputs[i]: () for i in kept if inputs[i] not in boxes}
         if depth < TOP_DEPTH and len(boxes) + len(new) <= TOP_BOXES:
-            boxes |= {node: len(kept), **new}
+            boxes |= {node: kept, **new}
             waiting.extend((input, depth + 1) for input in new)
     return boxes
 
 
 def boxes_source(boxes: Boxes, artist: Artist, direction: str) -> str:
     """The DOT. Graphviz decides where each box goes."""
-    artist.prepare(boxes, sums=True)
+    artist.prepare(boxes, checkable=boxes)
     notes, count = artist.notes(), len(artist.scene.nodes)
-    hidden = {node: len(shown_inputs(node)) - kept for node, kept in boxes.items()}
+    hidden = {node: len(shown_inputs(node)) - len(kept) for node, kept in boxes.items()}
     partial = any(hidden.values()) or any(root not in boxes for root in artist.scene.roots)
     if partial:
         notes.append(
@@ -74,7 +76,8 @@ def boxes_source(boxes: Boxes, artist: Artist, direction: str) -> str:
     ids = {node: f"n{i}" for i, node in enumerate(sorted(boxes, key=birth))}
     for node, id in ids.items():
         graph.node(id, artist.box(node))
-        for i, input in enumerate(node.inputs[: boxes[node]]):
+        for i in boxes[node]:
+            input = node.inputs[i]
             labelled = artist.local_grads and input.kind != "constant"
             graph.edge(ids[input], id, table([artist.slope(node, i)]) if labelled else None)
         if count := hidden[node]:

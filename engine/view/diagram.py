@@ -31,7 +31,9 @@ class Diagram:
             weights += [w for w, x in zip(unit.weights, unit.sources, strict=True) if x in cells]
         tallest = max(len(column.cells) for column in columns)
         self.labelled = len(weights) <= MOST_LABELS and tallest <= MOST_LABELLED_ROWS
-        artist.prepare([*cells, *units, *weights], sums=self.labelled)
+        steps = [v for cell in cells.values() for v in (cell.value, *steps_in(cell)[:MOST_STEPS])]
+        checkable = [v for v in steps if self.labelled or v not in units]
+        artist.prepare([*cells, *units, *weights], checkable)
         self.strongest = largest(map(self.strength, weights))
         self.strongest_unit = largest(self.strength(unit.value) for unit in units.values())
 
@@ -72,7 +74,7 @@ class Diagram:
             self.ids[one] = self.put("+1", self.grid.places[one], **outline(ONE))
 
     def draw_box(self, cell: Cell) -> str:
-        inside = [node for node in cell.inside if node.op]
+        inside = steps_in(cell)
         if len(inside) > MOST_STEPS:
             operation = f"after {len(inside):,} more steps"
         else:
@@ -154,6 +156,10 @@ class Diagram:
         if switches:
             self.put("", place + 430, **outline(16 + 16j) | OFF | look)
             self.put("switched off", place + 477, **look)
+
+
+def steps_in(cell: Cell) -> list[Value]:
+    return [node for node in cell.inside if node.op]
 
 
 def outline(size: complex) -> dict[str, str]:

@@ -60,7 +60,7 @@ class Picture:
         data, width = base64.b64encode(self.svg.encode()).decode(), self.size[0]
         return (
             '<div style="overflow-x:auto"><img alt="A computation graph" '
-            f'style="max-width:100%;min-width:{width * 3 // 4}px" '
+            f'style="max-width:100%;min-width:{width * 5 // 8}px" '
             f'src="data:image/svg+xml;base64,{data}"></div>'
         )
 

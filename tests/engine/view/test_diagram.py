@@ -106,6 +106,13 @@ def test_a_loss_of_a_few_steps_is_written_out():
     assert boxes(draw((model([1, 2])[0] - 1) ** 2))["out"][0] == "(z2[0] − 1) ^ 2"
 
 
+def test_a_nearly_perfect_output_has_enough_digits_for_its_loss():
+    model = nn.MLP(2, [8, 1], seed=0)
+    model.layers[1].neurons[0].b.data += 0.99998 - model([1, 2])[0].data
+    shown = boxes(draw(nn.mse(model([1, 2]), 1)))
+    assert (shown["z2[0]"], shown["out"][1]) == (["0.99998"], "data 4e-10")
+
+
 def test_a_wide_layer_says_how_much_of_it_is_shown():
     shown = boxes(draw(network([32, 2], x=[1] * 64)[1]))
     assert (shown["inputs"], shown["layer 1"]) == (["16 of 64"], ["tanh, 16 of 32"])
