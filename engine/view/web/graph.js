@@ -102,7 +102,7 @@ export class Graph {
       this.numbers[term] -= rate * grads[node];
       if (!Number.isFinite(this.numbers[term])) {
         const moved = pythonic(this.numbers[term]);
-        throw new Refusal(`this update would make ${name} ${moved}, so it is not made`, term);
+        throw new Refusal(`this update would make ${name} ${moved}`, term);
       }
     }
   }

@@ -6,7 +6,7 @@
 /** @import { Page } from "./types.js" */
 import { wire } from "./controls.js";
 import { Stepper } from "./stepper.js";
-import { make } from "./writing.js";
+import { clamp, make } from "./writing.js";
 
 /**
  * Finds an element of page.html by its id.
@@ -31,15 +31,16 @@ function upgrade(host, page) {
   host.replaceChildren(holder);
   wire(stepper);
   stepper.show();
+  const wanted = page.data ? 680 : clamp(140 + 14 * stepper.stage.need[stepper.stage.upright ? 0 : 1], page.network ? 520 : 420, 680);
+  card.style.setProperty("--wanted", `${wanted}px`);
 
-  // Light text around us means a dark theme, whoever the host is. The style sheet gives that
-  // colour a transition only so that we hear when it changes.
+  // Light text around us means a dark theme, whoever the host is.
   const matchTheme = () => {
     const [red, green, blue] = getComputedStyle(holder).color.match(/[\d.]+/g)?.map(Number) ?? [];
     card.classList.toggle("dark", red + green + blue > 384);
     stepper.playground?.show(stepper.stage);
   };
-  holder.ontransitionend = matchTheme;
+  holder.ontransitionend = holder.onanimationend = matchTheme;
 
   new ResizeObserver(() => {
     const { clientWidth: width, clientHeight: height } = card, { upright, need } = stepper.stage;

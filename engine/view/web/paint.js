@@ -1,8 +1,9 @@
 // Colours the picture for a moment of the pass: hue is a number's sign, and depth or width its size.
+/** @import { Column } from "./types.js" */
 /** @import { Edge } from "./graph.js" */
 /** @import { Drawn, Stage, Wire } from "./stage.js" */
 /** @import { Steps } from "./steps.js" */
-import { brief, make, rounded, written } from "./writing.js";
+import { brief, clamp, make, rounded, written } from "./writing.js";
 
 /**
  * @typedef {object} Moment
@@ -10,10 +11,12 @@ import { brief, make, rounded, written } from "./writing.js";
  * @property {boolean} backward  whether edges show gradients, rather than weights
  * @property {number[]} nodes  what to point out,
  * @property {Edge[]} edges  with the edges that stay lit if there are any
+ * @property {Column} [column]  a whole layer to point out instead
+ * @property {number} [chosen]  a node whose paths those edges are
  * @property {boolean} asking  whether those nodes' numbers are for the reader to predict
  */
 
-const MOST_TAGS = 16; // weights that may have their numbers on them at once
+const MOST_TAGS = 8; // weights that may have their numbers on them at once
 
 /** The largest finite size. @param {number[]} numbers */
 function largest(numbers) {
@@ -70,7 +73,8 @@ export class Painter {
     const { stage, graph } = this, cells = [...stage.cells.values()];
     this.moment = moment;
     stage.world.classList.toggle("backward", moment.backward);
-    stage.world.classList.toggle("focused", moment.edges.length > 0);
+    stage.world.classList.toggle("focused", moment.edges.length > 0 && !(moment.backward && moment.column));
+    stage.world.style.setProperty("--lit", moment.edges.length > 30 ? "0.4" : "1");
     const nodes = cells.flatMap((cell) => cell.parts.map((part) => part.node));
     const inner = nodes.filter((node) => node !== graph.root);
     const most = {
@@ -78,7 +82,12 @@ export class Painter {
       grad: largest((stage.page.network ? inner : nodes).map((node) => graph.grads[node])),
     };
     const pointed = new Set(moment.nodes);
-    for (const cell of cells) this.paintCell(cell, pointed, most);
+    const passedThrough = new Set([...pointed, ...moment.edges.map((edge) => edge.node)]);
+    for (const cell of cells) {
+      this.paintCell(cell, pointed, most);
+      cell.element.classList.toggle("on", passedThrough.has(cell.spot.value));
+    }
+    stage.lanes.forEach(({ band }, k) => band.classList.toggle("current", stage.columns[k] === moment.column));
     this.paintWires();
   }
 
@@ -100,7 +109,7 @@ export class Painter {
       else shade(box, page.network ? x : null, most.value);
       box.classList.toggle("waiting", x === null);
       box.classList.toggle("reached", slope !== null || (asked && moment.backward));
-      box.classList.toggle("current", pointed.has(node));
+      box.classList.toggle("current", pointed.has(node) && !moment.column && pointed.size < 25);
     }
     const { z = null, value = 0, bias = null, inside = [] } = cell ?? {};
     const hidden = [...inside.filter((node) => node !== z), ...(bias === null ? [] : [bias])];
@@ -116,10 +125,10 @@ export class Painter {
   }
 
   paintWires() {
-    const { stage, graph, moment, steps } = this, { backward } = moment;
+    const { stage, graph, moment, steps } = this, { backward, chosen } = moment;
     const weights = stage.wires.flatMap(({ weight }) => weight ?? []);
     const most = largest(weights.map((weight) => (backward ? graph.grads[weight] : graph.value(weight))));
-    const widest = weights.length > 100 ? 3.5 : 6;
+    const widest = clamp(stage.pitch / 12, 1.5, 6);
     const lit = new Set(moment.edges.map(({ node, place }) => `${node} ${place}`));
     /** @type {[Wire, number][]} */
     const numbered = [];
@@ -127,9 +136,10 @@ export class Painter {
       const { path, weight } = wire, edges = lit.size || backward ? this.edgesOf(wire) : [];
       const own = stage.page.network ? edges : edges.slice(wire.nth, wire.nth + 1); // x * x has two
       const isLit = own.some(({ node, place }) => lit.has(`${node} ${place}`));
-      const passed = own.some(({ node, place }) => steps.passed[node][place] <= moment.time);
-      const x = weight === undefined ? null : backward ? this.gradient(weight) : graph.value(weight);
-      const size = x === null ? 0 : strength(x, most);
+      const passed = chosen === undefined && own.some(({ node, place }) => steps.passed[node][place] <= moment.time);
+      const plain = weight === undefined || (chosen ?? weight) !== weight;
+      const x = plain ? null : backward ? this.gradient(weight) : graph.value(weight);
+      const size = x === null ? 0 : weight === chosen ? 0.7 : strength(x, most);
       path.setAttribute("class", `${x === null ? "plain" : ""} ${isLit ? "lit" : ""} ${x === 0 ? "zero" : ""} ${passed ? "passed" : ""}`);
       path.style.cssText = x === null ? "" : `stroke:${hue(x)};stroke-width:${0.6 + widest * size ** (backward ? 1 : 2)};--strength:${0.3 + 0.6 * size}`;
       if (x !== null && (isLit || (!lit.size && weights.length <= MOST_TAGS))) numbered.push([wire, x]);
@@ -161,9 +171,8 @@ export class Painter {
 
   /** Under each layer of a deep network, its largest gradient: too small to see is not yet 0. */
   foot() {
-    const { columns, lanes } = this.stage;
+    const { columns, lanes, deep } = this.stage;
     const weights = columns.map(({ cells }) => cells.flatMap((cell) => cell.weights));
-    const deep = weights.filter((layer) => layer.length).length > 3;
     this.stage.frame.parentElement?.classList.toggle("deep", deep);
     weights.forEach((layer, k) => {
       const grads = deep ? layer.flatMap((weight) => this.gradient(weight) ?? []) : [];

@@ -61,18 +61,20 @@ export class Playground {
     this.losses[this.losses.length - 1] = loss / rows.length;
   }
 
-  /** Count a step, after `move` has made it. @param {() => void} move */
-  record(move = () => {}) {
+  /** Make a step and count it. @param {() => void} move @returns {string} why not, or "" */
+  record(move) {
     this.losses.push(NaN);
     this.problem = this.graph.attempt(() => {
       move();
       this.measure();
       if (!Number.isFinite(this.losses.at(-1))) throw new Refusal("this step would make the loss infinite or nan");
     });
-    if (!this.problem) return;
-    this.problem = `Training stopped: ${this.problem}. Try a smaller η, or Reset.`;
-    this.losses.pop();
-    this.graph.attempt(() => this.measure());
+    if (this.problem) {
+      this.problem = `Training stopped: ${this.problem}. Try a smaller η, or Reset.`;
+      this.losses.pop();
+      this.graph.attempt(() => this.measure());
+    }
+    return this.problem;
   }
 
   /** @param {number} rate */

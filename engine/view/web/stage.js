@@ -14,7 +14,7 @@ import { capitalised, clamp, make } from "./writing.js";
  */
 
 // Sizes in ems. The style sheet takes those that it needs from here, by way of --part and --tile.
-const PART = 3.5, TALL = 5, FLAT = 1.9, TILE = 3.6, GAP = 2.4;
+const PART = 3.5, TALL = 5.2, FLAT = 1.9, TILE = 3.6, GAP = 2.4;
 const SMALLEST = 12, LARGEST_FIT = 19; // pixels an em
 const SVG = "http://www.w3.org/2000/svg";
 
@@ -32,10 +32,12 @@ export class Stage {
     /** @type {Column[]} */ this.columns = [];
     /** @type {Map<number, Drawn>} by each cell's value */ this.cells = new Map();
     /** @type {Wire[]} */ this.wires = [];
-    /** @type {{head: HTMLElement, foot: HTMLElement, part: number, parts: number, tile: boolean}[]} */
+    /** @type {{head: HTMLElement, foot: HTMLElement, band: HTMLElement, part: number, parts: number, tile: boolean}[]} */
     this.lanes = [];
     this.tags = make("div.tags");
     this.plan = arrange([], false, [1]);
+    /** Pixels from one cell to the next, in the fullest column. */
+    this.pitch = 0;
     this.onplace = () => {};
   }
 
@@ -52,6 +54,7 @@ export class Stage {
       return {
         head,
         foot: make("div.foot"),
+        band: make("div.band"),
         part: page.network ? clamp(longest * 0.5, PART, 7) : clamp(longest * 0.6, 3.4 + page.digits * 0.6, 15),
         parts: cells.some(({ z, value }) => z !== null && z !== value) ? 2 : 1,
         tile: this.tiled && k < lastLayer && cells.every(({ z }) => z !== null),
@@ -64,8 +67,8 @@ export class Stage {
     this.wires = this.plan.links.map((link) =>
       ({ ...link, path: svg.appendChild(document.createElementNS(SVG, "path")), ends: [] }));
     this.cells = new Map(this.plan.spots.map((spot) => [spot.value, this.draw(spot)]));
-    const lanes = page.network ? this.lanes.flatMap(({ head, foot }) => [head, foot]) : [];
-    this.world.replaceChildren(svg, ...lanes, ...[...this.cells.values()].map((cell) => cell.element), this.tags);
+    const lanes = page.network ? this.lanes.flatMap(({ head, foot, band }) => [band, head, foot]) : [];
+    this.world.replaceChildren(...lanes, svg, ...[...this.cells.values()].map((cell) => cell.element), this.tags);
     if (!first) this.place(this.camera.scale);
   }
 
@@ -110,6 +113,11 @@ export class Stage {
     return [this.plan.length, this.plan.tallest * (this.upright ? widest + 1 : TALL)];
   }
 
+  /** Whether there are layers enough for a gradient to fade. */
+  get deep() {
+    return this.columns.filter(({ cells }) => cells.some(({ z }) => z !== null)).length > 3;
+  }
+
   /** The camera's room: along, and across. */
   get room() {
     return this.upright ? this.camera.room.reverse() : this.camera.room;
@@ -129,7 +137,7 @@ export class Stage {
     const { plan, need, upright, page: { network } } = this, zoom = scale / this.camera.fitting;
     const em = Math.max(scale, network && this.frame.clientWidth > 700 ? 13 : SMALLEST);
     const [length, breadth] = this.room.map((room, i) =>
-      Math.max(need[i] * scale, Math.min((room - (network && i ? 24 : 0)) * zoom, need[i] * Math.max(scale, 16) * 1.45)));
+      Math.max(need[i] * scale, Math.min((room - (network && i && this.deep ? 20 : 0)) * zoom, need[i] * Math.max(scale, 16) * (network && !i ? 2 : 1.45))));
     /** @param {number} along @param {number} across */
     const point = (along, across) => {
       const pair = [(this.mirrored ? 1 - along : along) * length, across * breadth];
@@ -144,11 +152,14 @@ export class Stage {
       const tile = lane.tile ? clamp(Math.min(high - 3, wide * 0.55), 8, TILE * em) : 0;
       const numbered = wide >= lane.part * lane.parts * em + tile && high >= FLAT * em;
       const dot = clamp(Math.min(high - 3, (upright ? wide : slot * 0.6) - tile), 3, 2.6 * em);
-      const form = !numbered ? "dot" : high >= (TALL - 0.3) * em ? "full" : "flat";
+      const form = !numbered ? "dot" : high >= (TALL - 0.4) * em ? "full" : "flat";
       const named = form === "full" || (lane.parts === 1 && wide + em >= lane.part * em * 0.8 && high >= 4 * em);
       const reach = upright ? (form === "dot" ? dot : (form === "full" ? TALL - 1.4 : FLAT) * em) / 2
         : ((numbered ? lane.part * lane.parts * em : dot) + tile) / 2;
       this.head(k, upright ? 70 : next * length, point(plan.alongs[k], 0), point(plan.alongs[k], 1));
+      const [x, y] = point(plan.alongs[k], 0.5), thickness = Math.min(2 * reach + 1.6 * em, next * length);
+      const [width, height] = upright ? [breadth, thickness + em] : [thickness, breadth];
+      lane.band.style.cssText = `left:${x}px;top:${y}px;width:${width}px;height:${height}px`;
       return { form, named, tile, dot, reach };
     });
     for (const drawn of this.cells.values()) {
@@ -168,9 +179,9 @@ export class Stage {
       wire.ends = points.slice(-2).flat();
       wire.path.setAttribute("d", network ? `M${points.join("L")}` : this.curve(points));
     }
+    this.pitch = breadth / plan.tallest;
     this.onplace();
-    const [width, height] = upright ? [breadth, length] : [length, breadth];
-    return [width, height];
+    return upright ? [breadth, length] : [length, breadth];
   }
 
   /** Write a column's heading, or as much of it as fits. @param {number} k @param {number} room @param {number[]} start @param {number[]} end */

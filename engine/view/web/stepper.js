@@ -82,12 +82,9 @@ export class Stepper {
   /** Move the parameters. @returns {boolean} whether that could be done */
   update() {
     if (this.page.frozen) return false;
-    const before = this.graph.value(this.graph.root);
-    this.problem = this.graph.attempt(() => this.graph.descend(this.rate));
-    if (!this.problem) {
-      this.past.push(before);
-      this.playground?.record();
-    }
+    const before = this.graph.value(this.graph.root), move = () => this.graph.descend(this.rate);
+    this.problem = this.playground ? this.playground.record(move) : this.graph.attempt(move);
+    if (!this.problem) this.past.push(before);
     this.show();
     return !this.problem;
   }
@@ -168,12 +165,13 @@ export class Stepper {
       // A playground is never idle: between passes it shows the whole forward pass.
       const time = step.phase === "start" && this.playground ? Infinity : asking ? step.start : step.end;
       const backward = step.phase === "backward" || step.phase === "update";
-      this.painter.paint({ time, backward, nodes: step.nodes, edges: step.edges, asking });
+      const column = step.size === "column" ? step.column : undefined;
+      this.painter.paint({ time, backward, nodes: step.nodes, edges: step.edges, column, asking });
     } else {
       const { edges, largest } = this.graph.paths(chosen, (path ?? 0) + 1);
       const lit = path === undefined ? edges : largest[path].edges;
       const time = asking ? this.steps.seeded : Infinity;
-      this.painter.paint({ time, backward: true, nodes: [chosen], edges: lit, asking });
+      this.painter.paint({ time, backward: true, nodes: [chosen], edges: lit, chosen, asking });
     }
     this.$("stage").dataset.shows = this.painter.moment.backward ? "gradients" : "values";
   }

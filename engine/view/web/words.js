@@ -196,7 +196,12 @@ export class Words extends Notation {
       const given = direct && edge ? [this.number(graph.grads[value]), this.number(graph.local(edge))] : [];
       return [this.link(value), ...given, linear ? this.number(grad) : this.answer(grad)];
     });
-    return { title: `Back through ${step.column?.heading}`, text, detail: [detail] };
+    const sources = [...new Set(cells.flatMap((cell) => cell.sources))];
+    const handed = table(["input", this.gradient("input")], sources.filter((node) => step.nodes.includes(node)), (node) => {
+      const whole = this.steps.received(node, step.end).length === graph.uses[node].length;
+      return [this.link(node), make("span", this.answer(this.steps.gradient(node, step.end) ?? 0), !whole && " so far")];
+    });
+    return { title: `Back through ${step.column?.heading}`, text, detail: [make("div.rules", detail, handed)] };
   }
 
   /** @param {Step} step @param {Cell} cell @param {number} z @returns {Speech} */
@@ -234,7 +239,12 @@ export class Words extends Notation {
       : after !== null && note(`That takes ${root} from `, this.number(now), " to ", this.answer(after), ".",
         after > now && !this.asking && " It rises: try a smaller η.");
     const text = [make("p.math", "w ← w − η · ", this.gradient("w")), outcome];
-    const detail = table([], graph.movable, (node) => [this.link(node), ...this.move(node, rate)]);
-    return { title: `Move each ${noun} against its gradient`, text, detail: [detail] };
+    const detail = graph.movable.length <= 4
+      ? table([], graph.movable, (node) => [this.link(node), ...this.move(node, rate)])
+      : table(["", "w", this.gradient("w"), "new w"], graph.movable, (node) => {
+        const w = graph.value(node), grad = graph.grads[node];
+        return [this.link(node), this.number(w), this.number(grad), this.answer(w - rate * grad)];
+      });
+    return { title: `Update each ${noun}`, text, detail: [detail] };
   }
 }

@@ -42,8 +42,8 @@ export function written(x, digits) {
 export function brief(x) {
   const size = Math.abs(x);
   if (size === 0 || !Number.isFinite(x)) return written(x, 1);
-  if (size < 0.00095 || size >= 9999.5) return x.toExponential(0).replace("+", "").replaceAll("-", "−");
-  return written(Number(x.toFixed(size < 0.0095 ? 3 : size < 10 ? 2 : size < 100 ? 1 : 0)), 4);
+  if (size < 0.0095 || size >= 9999.5) return x.toExponential(0).replace("+", "").replaceAll("-", "−");
+  return written(Number(x.toFixed(size < 10 ? 2 : size < 100 ? 1 : 0)), 4);
 }
 
 /**

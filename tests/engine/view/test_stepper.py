@@ -1,146 +1,312 @@
-"""The stepper in a real browser."""
+"""The stepper, as a reader meets it in Chromium."""
 
-import nbformat
+import math
+
 import pytest
-from nbconvert import HTMLExporter
 from playwright.sync_api import expect
 
 import nn
-from engine import Value, walk
-from tests.engine.view.test_drawing import AWKWARD
-
-
-def example():
-    a, b, c = Value(3), Value(1), Value(-2)
-    d = 2 * b
-    e = a + d
-    L = c * e
-    return walk(L)
-
-
-@pytest.fixture
-def visit(page, tmp_path):
-    def visit(stepper):
-        stepper.save(tmp_path / "walk.html")
-        page.goto((tmp_path / "walk.html").as_uri())
-        return page
-
-    return visit
-
-
-def press(page, name, times=1):
-    for _ in range(times):
-        page.get_by_role("button", name=name, exact=True).click()
-
-
-def box(page, name):
-    return page.locator(".node").filter(has=page.get_by_text(name, exact=True))
+from engine import Op, Value, walk
+from tests.engine.view.reading import AWKWARD
+from tests.pages import (
+    PHONE,
+    batch,
+    example,
+    inside,
+    keys,
+    middle,
+    network,
+    part,
+    press,
+    said,
+    titles,
+)
 
 
 def test_values_fill_in_forward_and_gradients_backward(visit):
     page = visit(example())
-    expect(box(page, "d")).to_contain_text("data ?")
-    press(page, "Next")
-    expect(box(page, "d")).to_contain_text("data 2")
-    expect(box(page, "e")).to_contain_text("data ?")
-    press(page, "Next", 6)
-    expect(page.locator("#panel")).to_contain_text("∂L/∂a += ∂L/∂e · ∂e/∂a = -2 × 1")
-    expect(page.locator(".edge.active")).to_have_count(1)
-    expect(box(page, "a")).to_contain_text("grad -2")
+    expect(part(page, "d").locator(".value")).to_have_text("")
+    keys(page, "ArrowRight")  # as the fresh page says, with no click before it
+    assert "d = 2 · b = 2 · 1 = 2" in said(page)
+    expect(part(page, "d").locator(".value")).to_have_text("2")
+    expect(part(page, "e").locator(".value")).to_have_text("")
+    press(page, "Next", 4)
+    assert "L = c · e, so∂L/∂c = e = 5" in said(page)
+    assert "∂L/∂L" not in said(page)
+    press(page, "Next", 2)
+    assert page.locator(".factor").all_text_contents() == ["∂L/∂a−2", "∂L/∂e−2", "∂e/∂a1"]
+    expect(page.locator("path.lit")).to_have_count(1)
     press(page, "Previous")
-    expect(box(page, "a")).to_contain_text("grad 0")
-    page.keyboard.press("End")
-    for name, grad in {"a": -2, "b": -4, "c": 5}.items():
-        expect(box(page, name)).to_contain_text(f"grad {grad}")
+    expect(part(page, "a").locator(".grad")).to_have_text("")
+    keys(page, "End")
+    for name, grad in {"a": "−2", "b": "−4", "c": "5"}.items():
+        expect(part(page, name).locator(".grad")).to_have_text(grad)
 
 
-def test_a_reused_value_adds_up(visit):
+def test_an_edit_an_update_another_round_and_reset(visit):
+    page = visit(example())
+    press(page, "Next", 3)
+    page.get_by_role("spinbutton", name="a", exact=True).fill("4")
+    assert "L = c · e = −2 · 6 = −12" in said(page)
+    press(page, "Update")
+    page.get_by_role("spinbutton", name="η").fill("0.5")
+    assert "c← −2 − 0.5 · 6= −5" in said(page)
+    press(page, "Next")
+    assert "Round 2: L fell" in said(page) and "−12 → −55" in said(page)  # -5 · (5 + 2 · 3)
+    expect(page.get_by_role("spinbutton", name="b", exact=True)).to_have_value("3")
+    press(page, "Reset")
+    press(page, "Update")
+    assert "a← 3 − 0.1 · (−2)= 3.2" in said(page)
+
+
+def test_a_reused_value_adds_up_along_each_edge(visit):
     x = Value(3)
-    page = visit(walk(x * x))
-    page.locator("#slider").fill("4")
-    expect(page.locator("#panel")).to_contain_text("(use 2 of 2): ∂out/∂x = 3 + 3 = 6")
+    page = visit(walk((x * x).named("square") + 1))
+    keys(page, "End")
+    assert "along this edge" in said(page)
+    assert "share 2 of 2.∂out/∂x = 3 + 3 = 6" in said(page)
+    expect(page.locator("path.lit")).to_have_count(1)
 
 
-def test_predict_mode_hides_each_result_until_asked(visit):
+@pytest.mark.parametrize(
+    ("a", "b", "true"), [(10001, 10000, "10001 − 10000 = 1"), (1.00001, 1, "1.00001 − 1 = 1e−5")]
+)
+def test_an_equation_has_enough_digits_to_be_true(visit, a, b, true):
+    page = visit(walk(Value(a) - Value(b)))
+    press(page, "Next")
+    assert true in said(page)
+
+
+def test_a_negative_number_gets_brackets_only_where_it_needs_them(visit):
+    page = visit(walk(Value(-1.83).tanh() ** 2))
+    press(page, "Next")
+    assert "tanh(−1.83)" in said(page)
+    press(page, "Next")
+    assert "(−0.9498) ^ 2" in said(page)
+
+
+def test_stale_numbers_are_worked_out_again_and_nothing_changes_in_python(visit):
+    w, x = Value(2, "w"), Value(3, "x")
+    L = w * x
+    L.backward()
+    w.data = 0.5
+    page = visit(walk(L))
+    assert "as they are now" in said(page)
+    press(page, "Next")
+    assert "0.5 · 3 = 1.5" in said(page)
+    assert (L.data, w.grad, x.grad) == (6, 3, 2)
+
+
+def test_an_operation_that_cannot_go_on_a_tape_still_steps(visit):
+    hypot = Op("hypot", math.hypot, lambda a, b, out: (a / out, b / out))
+    page = visit(walk(hypot(Value(3, "a"), Value(4, "b"))))
+    assert "cannot be changed, since the rules of hypot" in said(page)
+    expect(page.get_by_role("spinbutton")).to_have_count(0)
+    keys(page, "End")
+    expect(part(page, "b").locator(".grad")).to_have_text("0.8")
+
+
+def test_predict_hides_the_answer_and_only_the_answer(visit):
     page = visit(example())
     page.get_by_label("Predict").check()
     page.locator("#slider").fill("9")
-    expect(box(page, "b")).to_contain_text("grad ?")
-    expect(page.locator("#panel")).not_to_contain_text("-4")
+    assert page.locator(".factor").all_text_contents() == ["∂L/∂b?", "∂L/∂d−2", "∂d/∂b2"]
+    assert "−4" not in page.locator("#card").text_content()
+    page.clock.install()
+    press(page, "Play")
+    page.clock.run_for(10_000)
+    expect(part(page, "b").locator(".grad")).to_have_text("?")
     press(page, "Reveal")
-    expect(box(page, "b")).to_contain_text("grad -4")
-    expect(page.locator("#panel")).to_contain_text("-2 × 2 = -4")
+    expect(part(page, "b").locator(".grad")).to_have_text("−4")
 
 
-def test_play_runs_to_the_end_and_stops(page, visit):
+def test_play_runs_to_the_update_and_stops(page, visit):
     page.clock.install()
     visit(example())
     press(page, "Play")
-    page.clock.run_for(20_000)
-    expect(page.locator("#count")).to_have_text("9 / 9")
+    page.clock.run_for(60_000)
+    expect(page.locator("#count")).to_have_text("10 / 10")
     expect(page.locator("#play")).to_have_text("Play")
+    expect(page.get_by_role("spinbutton", name="a", exact=True)).to_have_value("3")
 
 
-def test_clicking_a_box_jumps_to_its_value_and_then_its_gradient(visit):
-    page = visit(example())
-    for title in ("Forward: compute e", "Backward: from L to e"):
-        box(page, "e").click()
-        expect(page.locator("#panel h4")).to_have_text(title)
+def test_a_network_goes_by_layers_and_opens_into_units_and_edges(visit):
+    page = visit(network([8, 2]))
+    heights = [middle(part(page, f"h1[{j}]"))[1] for j in range(8)]
+    assert heights == sorted(heights)
+    assert titles(page) == [
+        *("Compute layer 1", "Compute layer 2", "Compute L", "Start back from L"),
+        *(
+            "Back through L",
+            "Back through layer 2",
+            "Back through layer 1",
+            "Update each parameter",
+        ),
+    ]
+    press(page, "Previous")
+    for button, title in [
+        ("Step into", "Back through h1[0]"),
+        ("Next", "Back through h1[1]"),
+        ("Step into", "Back from h1[1] to z1[1]"),
+        ("Next", "Back from z1[1] to W1[1][0]"),
+        ("Step out", "Back through h1[1]"),
+        ("Step out", "Back through layer 1"),
+    ]:
+        press(page, button)
+        expect(page.locator("#title")).to_have_text(title)
 
 
-def test_zoom_and_pan_keep_the_current_step_in_view(visit):
-    page = visit(walk(nn.cross_entropy(nn.MLP(2, [3, 2], seed=0)([0, 1]), 1)))
-    press(page, "Zoom in", 3)
-    svg, stage = page.locator("#stage svg"), page.locator("#stage").bounding_box()
-    before = svg.get_attribute("viewBox")
-    page.mouse.move(500, 300)
-    page.mouse.down()
-    page.mouse.move(450, 250, steps=3)
-    page.mouse.up()
-    assert svg.get_attribute("viewBox") != before
-    for _ in range(30):
-        page.keyboard.press("ArrowRight")
-        current = page.locator(".current").bounding_box()
-        for start, size in (("x", "width"), ("y", "height")):
-            assert 0 <= current[start] - stage[start] <= stage[size] - current[size]
-    expect(page.locator("#count")).to_contain_text("30 /")
+def test_a_batch_is_one_network_with_a_choice_of_example(visit):
+    page = visit(batch())
+    expect(page.locator(".cell")).to_have_count(2 + 3 + 2 + 1 + 1)
+    page.locator("#example").select_option("2")
+    assert [field.input_value() for field in page.locator(".part input").all()] == ["1", "0"]
+    page.locator("#card").focus()
+    assert {"Forward through example 4", "Back through example 1"} <= set(titles(page))
+
+
+def test_a_weight_is_pointed_at_and_clicked_on_its_edge(visit):
+    page = visit(network([2, 2]))
+    weight = nn.MLP(2, [2, 2], seed=0).layers[0].weights[1][1]
+    (x0, y), (x1, _) = middle(part(page, "x[1]")), middle(part(page, "z1[1]"))
+    page.mouse.move((x0 + x1) / 2, y + 2)
+    expect(page.locator("#tip")).to_have_text(f"W1[1][1] = {weight:.4g}".replace("-", "−"))
+    page.mouse.click((x0 + x1) / 2, y + 2)
+    assert "2 paths lead from W1[1][1] to L" in said(page)
+    expect(page.locator("path.lit")).to_have_count(1 + 2 + 2)
+    keys(page, "Escape")
+    expect(page.locator("path.lit")).to_have_count(0)
+
+
+def test_a_weight_can_be_reached_and_changed_by_keyboard_alone(visit):
+    page = visit(network([2, 2]))
+    for name in ("Explain z1[0]", "W1[0][1]"):
+        target = page.get_by_role("button", name=name, exact=True).last
+        for _ in range(60):
+            keys(page, "Tab")
+            if target.count() and target.evaluate("button => button.matches(':focus')"):
+                break
+        keys(page, "Enter")
+    expect(page.locator("#title")).to_have_text("The gradient of W1[0][1]")
+    expect(page.get_by_role("spinbutton", name="W1[0][1]")).to_be_visible()
+
+
+def test_a_vanishing_gradient_and_dead_units_show(visit):
+    page = visit(network([4] * 10 + [2], "sigmoid"))
+    keys(page, "End")
+    sizes = [
+        float(text.replace("−", "-")) for text in page.locator(".foot").all_text_contents() if text
+    ]
+    assert len(sizes) == 11 and sizes[0] < sizes[-1] / 1000
+
+    model = nn.MLP(2, [4] * 10 + [2], "relu", seed=3)
+    hs, dead = [1, -0.5], 0
+    for layer in model.layers[:-1]:
+        hs = layer(hs)
+        dead += hs.count(0)
+    keys(visit(network([4] * 10 + [2], "relu", seed=3)), "End")
+    expect(page.locator(".cell.off")).to_have_count(dead)
+
+
+def test_ctrl_and_the_wheel_zoom_about_the_pointer(visit):
+    page = visit(network([8, 2]))
+    before, apart = middle(part(page, "z2[1]")), middle(part(page, "z2[0]"))
+    page.mouse.move(*before)
+    page.keyboard.down("Control")
+    page.mouse.wheel(0, -250)
+    expect(page.locator("#frame.zoomed")).to_be_visible()
+    assert middle(part(page, "z2[1]")) == pytest.approx(before, abs=3)
+    assert middle(part(page, "z2[0]"))[1] < apart[1] - 50
+
+
+def test_a_large_graph_starts_readable_and_follows_the_step(visit):
+    page = visit(network([3, 3, 2], detail="values"))
+    for _ in range(25):
+        keys(page, "ArrowRight")
+        assert inside(page.locator(".part.current"), page.locator("#frame"))
+    press(page, "Fit")
+    assert inside(part(page, "L"), page.locator("#frame"))
+    assert inside(part(page, "x[0]"), page.locator("#frame"))
+
+
+def test_a_phone_pinches_pans_and_taps(browser, tmp_path):
+    network([8, 2]).save(tmp_path / "walk.html")
+    with browser.new_context(viewport=PHONE, has_touch=True, is_mobile=True) as context:
+        page = context.new_page()
+        page.goto((tmp_path / "walk.html").as_uri())
+        screen = context.new_cdp_session(page)
+
+        def gesture(*moments):
+            for i, fingers in enumerate([*moments, []]):
+                kind = "touchEnd" if not fingers else "touchMove" if i else "touchStart"
+                points = [{"x": x, "y": y, "id": k} for k, (x, y) in enumerate(fingers)]
+                screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+        def heights():
+            return [middle(part(page, f"h1[{j}]"))[1] for j in (3, 4)]
+
+        part(page, "h1[3]").tap()
+        expect(page.locator("#title")).to_have_text("The gradient of h1[3]")
+        start = heights()
+        gesture(*[[(200, 170 - d), (200, 170 + d)] for d in range(30, 100, 10)])
+        zoomed = heights()
+        assert zoomed[1] - zoomed[0] > 2 * (start[1] - start[0])
+        gesture(*[[(60, y)] for y in range(250, 140, -10)])
+        assert heights()[0] == pytest.approx(zoomed[0] - 100, abs=12)
+        for id in ("#next", "#title"):
+            expect(page.locator(id)).to_be_in_viewport(ratio=1)
+
+
+@pytest.mark.parametrize(
+    ("direction", "axis", "sign"), [("RL", 0, -1), ("TB", 1, 1), ("BT", 1, -1)]
+)
+def test_direction_and_digits(visit, direction, axis, sign):
+    page = visit(walk(Value(1, "x") / 3, direction=direction, digits=7))
+    press(page, "Next")
+    assert "0.3333333" in said(page) and "0.33333333" not in said(page)
+    assert sign * (middle(part(page, "out"))[axis] - middle(part(page, "x"))[axis]) > 50
+
+
+def test_a_long_graph_shows_its_top_with_true_gradients(visit):
+    y = x = Value(1.0, "x")
+    for _ in range(400):
+        y = y * 1.01
+    page = visit(walk((y + x).named("L")))
+    assert "nearest the result" in said(page)
+    keys(page, "End")
+    assert float(part(page, "x").locator(".grad").get_attribute("value")) == pytest.approx(
+        1.01**400 + 1
+    )
 
 
 def test_labels_stay_text(visit):
-    labels = [*AWKWARD, "<img src=x onerror=boom()>", "<!--<script>"]
-    page = visit(walk(sum(Value(1, label) for label in labels)))
-    assert set(labels) <= set(page.locator("#stage text").all_text_contents())
-    press(page, "Next", len(labels))
-    expect(page.locator("#panel")).to_contain_text("<!--<script>")
+    labels = [*AWKWARD, "<img src=x onerror=boom()>", "<!--<script>", "{0}", "{out}", "$&"]
+    page = visit(walk(sum(Value(1, label) for label in labels) * 2))
+    assert set(labels) <= set(page.locator(".part .link").all_text_contents())
+    for label in labels:
+        keys(page, "ArrowRight")
+        assert f" + {label} = " in said(page)
     expect(page.locator("img")).to_have_count(0)
 
 
 @pytest.mark.parametrize("root", [Value(1), Value(1).detach()], ids=["input", "constant"])
 def test_a_lone_leaf(visit, root):
     page = visit(walk(root))
-    expect(page.locator("#count")).to_have_text(f"0 / {int(root.kind == 'input')}")
+    keys(page, "ArrowRight", 2)
+    expect(page.locator("#count")).to_have_text("2 / 2" if root.kind == "input" else "0 / 0")
 
 
-def test_without_scripts_the_picture_and_the_table_remain(browser, tmp_path):
-    example().save(tmp_path / "walk.html")
-    with browser.new_context(java_script_enabled=False) as context:
-        page = context.new_page()
-        page.goto((tmp_path / "walk.html").as_uri())
-        assert page.locator("img").bounding_box()["width"] > 300
-        page.get_by_text("All 9 steps").click()
-        expect(page.get_by_text("∂L/∂a += ∂L/∂e · ∂e/∂a = -2 × 1 = -2")).to_be_visible()
-
-
-def test_two_steppers_in_an_exported_notebook_keep_apart(page, tmp_path):
-    output = nbformat.v4.new_output("display_data", {"text/html": example()._repr_html_()})
-    cells = [nbformat.v4.new_code_cell("walk(L)", outputs=[output]) for _ in range(2)]
-    html, _ = HTMLExporter().from_notebook_node(nbformat.v4.new_notebook(cells=cells))
-    (tmp_path / "export.html").write_text(html, "utf-8")
-    page.goto((tmp_path / "export.html").as_uri())
-    page.evaluate("window.keys = 0; document.onkeydown = () => window.keys++; 0")
-    first, second = page.locator(".gradwalk-stepper").all()
-    press(second, "Next")
-    page.keyboard.press("ArrowRight")
-    expect(first.locator("#count")).to_have_text("0 / 9")
-    expect(second.locator("#count")).to_have_text("2 / 9")
-    assert page.evaluate("window.keys") == 0
+@pytest.mark.parametrize(
+    ("call", "error", "words"),
+    [
+        (lambda: walk([Value(1)]), TypeError, "one output or a loss"),
+        (lambda: walk(Value(1), detail="all"), ValueError, "detail must be"),
+        (lambda: walk(Value(1), direction="up"), ValueError, "direction must be"),
+        (lambda: walk(Value(1), digits=0), ValueError, "digits must be"),
+        (lambda: walk(sum([Value(1)] * 10_000)), ValueError, "too large to walk"),
+        (lambda: example().save("walk.svg"), ValueError, "must end in .html"),
+    ],
+)
+def test_what_walk_refuses(call, error, words):
+    with pytest.raises(error, match=words):
+        call()

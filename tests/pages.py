@@ -1,0 +1,66 @@
+"""Steppers to test on, and ways to work them and look at them in Playwright."""
+
+import re
+
+import nn
+from engine import Value, mean, walk
+from tests.engine.view.reading import X, Y
+
+PHONE = {"width": 390, "height": 664}
+
+
+def example(**options):
+    a, b, c = Value(3), Value(1), Value(-2)
+    d = 2 * b
+    e = a + d
+    L = c * e
+    return walk(L, **options)
+
+
+def network(sizes, activation="tanh", seed=0, **options):
+    L = nn.cross_entropy(nn.MLP(2, sizes, activation, seed=seed)([1, -0.5]), 1)
+    return walk(L, **options)
+
+
+def batch():
+    model = nn.MLP(2, [3, 2], seed=0)
+    L = mean(nn.cross_entropy(model(x), y) for x, y in zip(X, Y, strict=True))
+    return walk(L)
+
+
+def press(page, name, times=1):
+    for _ in range(times):
+        page.get_by_role("button", name=name, exact=True).click()
+
+
+def keys(page, key, times=1):
+    for _ in range(times):
+        page.keyboard.press(key)
+
+
+def part(page, name):
+    return page.locator(".part").filter(has=page.get_by_label(f"Explain {name}", exact=True))
+
+
+def middle(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def inside(inner, outer):
+    a, b = inner.bounding_box(), outer.bounding_box()
+    sides = (("x", "width"), ("y", "height"))
+    return all(-1 <= a[start] - b[start] <= b[size] - a[size] + 1 for start, size in sides)
+
+
+def said(page):
+    return re.sub(r"\s+", " ", page.locator("#speech").text_content())
+
+
+def titles(page):
+    """The title of each step from here to the update."""
+    found = []
+    while not (found and found[-1].startswith("Update")):
+        keys(page, "ArrowRight")
+        found.append(page.locator("#title").text_content())
+    return found
