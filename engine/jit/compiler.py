@@ -22,8 +22,8 @@ from engine.tape import ReplayError
 # Like NumPy, give inf or nan where Python would raise; and let a·b + c be one instruction.
 OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}}
 INLINED = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-# A user's rule may index or count, and must then fail where Python would, not give garbage.
-CAREFUL = {"boundscheck": True, "pipeline_class": integers.Careful}
+# A user's rule must fail where Python would, and not go on with garbage.
+CAREFUL = {"boundscheck": True, "error_model": "python", "pipeline_class": integers.Careful}
 NATIVE: dict[object, object] = {
     floats.exp: simd.exp,
     floats.pow: operator.pow,
@@ -31,6 +31,8 @@ NATIVE: dict[object, object] = {
     math.tanh: simd.tanh,
     math.log: simd.log,
 }
+WITH_A_DOMAIN = (math.log, math.log1p, math.log2, math.log10, math.sqrt, math.pow)
+WITH_A_DOMAIN += (math.asin, math.acos, math.acosh, math.atanh)  # type: ignore[assignment]
 SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 EDITION = hashlib.sha256(SOURCES).hexdigest()
 
@@ -83,24 +85,38 @@ def cached(kernel: FunctionType, signature: Any) -> Any:
 
 def rebuilt(f: FunctionType, overrides: dict[str, object]) -> FunctionType:
     """A copy of `f` in which every function that it uses is one that numba can call."""
-    code = f.__code__
-    scope = {name: native(used, code) for name, used in {**variables(f), **overrides}.items()}
-    cells = tuple(CellType(scope[name]) for name in code.co_freevars)
-    return FunctionType(code, {**scope, "__name__": f.__module__}, None, f.__defaults__, cells)
+    scope = {name: native(used, f) for name, used in {**variables(f), **overrides}.items()}
+    cells = tuple(CellType(scope[name]) for name in f.__code__.co_freevars)
+    return FunctionType(
+        f.__code__, {**scope, "__name__": f.__module__}, None, f.__defaults__, cells
+    )
 
 
-def native(used: Any, user: CodeType) -> Any:
+def native(used: Any, user: FunctionType) -> Any:
     if isinstance(used, ModuleType) and (used is math or is_ours(used.__name__)):
         module = ModuleType(used.__name__)
-        wanted = [name for name in names_in(user) if name in vars(used)]
+        wanted = [name for name in names_in(user.__code__) if name in vars(used)]
         vars(module).update({name: native(vars(used)[name], user) for name in wanted})
         return module
-    if callable(used):
-        used = NATIVE.get(on_floats(used), on_floats(used))
+    if callable(used := on_floats(used)):
+        checked = used in WITH_A_DOMAIN and not is_ours(user.__module__)
+        used = raising(used) if checked else NATIVE.get(used, used)
     if isinstance(used, FunctionType):
-        careful = {} if is_ours(used.__module__) else CAREFUL
-        return numba.njit(**OPTIONS, **INLINED, **careful)(rebuilt(used, {}))
+        options = {**OPTIONS, **INLINED, **({} if is_ours(used.__module__) else CAREFUL)}
+        return numba.njit(**options)(rebuilt(used, {}))
     return used
+
+
+def raising(f: Any) -> Any:
+    """Outside its domain a compiled `math` function gives nan, which a later `max` could hide."""
+
+    def checked(*xs: float) -> float:
+        y: float = f(*xs)
+        if not abs(y) < math.inf:
+            raise ValueError
+        return y
+
+    return checked
 
 
 def is_ours(module: str | None) -> bool:

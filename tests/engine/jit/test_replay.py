@@ -191,6 +191,19 @@ def test_an_op_that_reads_past_a_table_raises_as_in_python(bad, capfd):
     assert capfd.readouterr().err == ""
 
 
+@pytest.mark.parametrize(
+    "rule",
+    [
+        lambda x: max(0.0, math.sqrt(x - 1)),
+        lambda x: math.exp(math.log(x)),
+        lambda x: min(1 / x, 5),
+    ],
+)
+def test_a_fault_that_an_op_would_hide_raises_as_in_python(rule):
+    with pytest.raises((ValueError, ZeroDivisionError), match="row 501: hides"):
+        jit.evaluate(Op("hides", rule, lambda x, out: 0), middle(0))
+
+
 def factorial(x):
     product = 1
     for k in range(2, int(x) + 1):
