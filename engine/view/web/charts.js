@@ -3,7 +3,7 @@
 /** @import { Graph } from "./graph.js" */
 /** @import { Drawn } from "./stage.js" */
 import { Refusal } from "./tape.js";
-import { brief, clamp } from "./writing.js";
+import { clamp, make } from "./writing.js";
 
 const GRID = 32; // points a side at which the network is tried
 const POSITIVE = [0, 114, 178], NEGATIVE = [213, 94, 0];
@@ -15,12 +15,12 @@ function begin(canvas) {
   canvas.width = width * devicePixelRatio;
   canvas.height = height * devicePixelRatio;
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  const { color, backgroundColor, fontFamily } = getComputedStyle(canvas);
+  const { color, fontFamily } = getComputedStyle(canvas);
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.strokeStyle = pen.fillStyle = color;
   pen.font = `12px ${fontFamily}`;
   pen.lineJoin = "round";
-  return { pen, width, height, ink: color, paper: backgroundColor };
+  return { pen, width, height, ink: color };
 }
 
 /** The least and the greatest, drawn apart by a share of their distance. @param {number[]} numbers @param {number} margin */
@@ -58,6 +58,15 @@ function fillGrid(canvas, colour) {
   return canvas;
 }
 
+/** The key to the first few classes. @param {number} count */
+export function legend(count) {
+  return CLASSES.slice(0, count).map((rgb, k) => {
+    const dot = make("i");
+    dot.style.background = `rgb(${rgb})`;
+    return make("span", dot, `class ${k}`);
+  });
+}
+
 /** With two inputs, the plane of them; with one, the graph of the output. */
 export class InputMap {
   /** @param {HTMLCanvasElement} canvas @param {Data} data @param {Graph} graph */
@@ -74,7 +83,7 @@ export class InputMap {
     const possible = width === 2 ? classes || scores.length === 1 : width === 1 && scores.length <= (classes ? 2 : 1);
     this.shown = Boolean(possible) && this.sample(scores) !== null;
     this.isPlane = this.shown && width === 2;
-    canvas.parentElement?.toggleAttribute("hidden", !this.shown);
+    canvas.hidden = !this.shown;
   }
 
   /** Each of `terms` at each point of the grid, row by row from the top. @param {number[]} terms */
@@ -129,7 +138,7 @@ export class InputMap {
       if (tile) fillGrid(tile, (point) => [outputs[point] > 0 ? POSITIVE : NEGATIVE, Math.abs(outputs[point]) / most]);
     });
 
-    const { pen, width, height, ink, paper } = begin(this.canvas);
+    const { pen, width, height, ink } = begin(this.canvas);
     pen.lineWidth = 2;
     if (!this.isPlane) {
       scores[scores.length - 1].forEach((y, i) => pen.lineTo(((i + 0.5) / GRID) * width, this.pixel([0, y])[1]));
@@ -149,7 +158,7 @@ export class InputMap {
     };
     const radius = this.points.length < 10 ? 6 : this.points.length < 100 ? 3.5 : 2.5;
     pen.lineWidth = 1;
-    pen.strokeStyle = data.classes || !this.isPlane ? paper : ink;
+    pen.strokeStyle = data.classes || !this.isPlane ? "white" : ink;
     this.points.forEach((point, i) => {
       const [rgb, alpha] = data.classes ? [CLASSES[data.classes[i] % CLASSES.length], 1] : this.isPlane ? this.heat(data.rows[i][2]) : [POSITIVE, 1];
       pen.fillStyle = `rgba(${rgb},${alpha})`;
@@ -161,7 +170,11 @@ export class InputMap {
     pen.lineWidth = 2;
     circle(graph.numbers, radius + 4); // the example that is in the network
     pen.stroke();
-    this.canvas.title = this.spans.map(([low, high], axis) => `${axis ? "up" : "across"}: ${brief(low)} to ${brief(high)}`).join(", ");
+    if (width < 150) return;
+    pen.fillStyle = ink;
+    pen.fillText(this.isPlane ? "↑ x[1]" : "↑ y", 4, 14);
+    pen.textAlign = "right";
+    pen.fillText("x[0] →", width - 4, height - 6);
   }
 
   /**

@@ -142,9 +142,10 @@ export class Painter {
       const size = x === null ? 0 : weight === chosen ? 0.7 : strength(x, most);
       path.setAttribute("class", `${x === null ? "plain" : ""} ${isLit ? "lit" : ""} ${x === 0 ? "zero" : ""} ${passed ? "passed" : ""}`);
       path.style.cssText = x === null ? "" : `stroke:${hue(x)};stroke-width:${0.6 + widest * size ** (backward ? 1 : 2)};--strength:${0.3 + 0.6 * size}`;
-      if (x !== null && (isLit || (!lit.size && weights.length <= MOST_TAGS))) numbered.push([wire, x]);
+      if (x !== null && (isLit || (!lit.size && weights.length <= MOST_TAGS && stage.plan.tallest < 3))) numbered.push([wire, x]);
     }
-    this.tag(numbered.length <= MOST_TAGS ? numbered : []);
+    // A whole layer's edges cross, which leaves room for fewer.
+    this.tag(numbered.length <= MOST_TAGS / (moment.column ? 2 : 1) ? numbered : []);
     this.foot();
   }
 

@@ -3,7 +3,7 @@
 /** @import { Graph } from "./graph.js" */
 /** @import { Find } from "./main.js" */
 /** @import { Stage } from "./stage.js" */
-import { drawCurve, InputMap } from "./charts.js";
+import { drawCurve, InputMap, legend } from "./charts.js";
 import { Refusal } from "./tape.js";
 import { written } from "./writing.js";
 
@@ -31,6 +31,7 @@ export class Playground {
     const numbers = (/** @type {number[]} */ row) => row.map((x) => written(x, 3)).join(", ");
     $("row").append(...data.rows.map((row, i) =>
       new Option(`${i + 1}: (${numbers(row.slice(0, data.width))}) → ${numbers(row.slice(data.width))}`, String(i))));
+    if (data.classes && this.map.shown) $("legend").append(...legend(data.scores.length));
     $("row").oninput = () => this.choose(Number($("row").value));
     $("map").onclick = ({ offsetX, offsetY }) => this.choose(this.map.nearest(offsetX, offsetY));
   }

@@ -126,7 +126,7 @@ export class Stage {
   /** Start afresh in the frame as it is now. A network is in view whole; other graphs stay readable. */
   refit() {
     const { camera, page: { network } } = this;
-    camera.margins = !network ? [0, 0] : this.upright ? [70, 0] : [0, 40];
+    camera.margins = !network ? [0, 14] : this.upright ? [70, 0] : [0, 40];
     const fitting = Math.min(...this.room.map((room, i) => room / this.need[i]));
     camera.fitting = clamp(fitting, 0.01, LARGEST_FIT);
     camera.fit(network || fitting > SMALLEST * 0.85 ? camera.fitting : SMALLEST);

@@ -149,8 +149,8 @@ export class Stepper {
     const { stage, page, playground } = this;
     if (stage.columns !== page.examples[this.example]) stage.build(page.examples[this.example]);
     this.light();
-    playground?.show(stage);
     this.showControls();
+    playground?.show(stage);
     const { title, text, detail = [] } = this.speech();
     this.$("title").textContent = title;
     this.$("text").replaceChildren(...text.flatMap((content) => content || []));
@@ -190,6 +190,8 @@ export class Stepper {
     $("previous").ariaDisabled = String(!steps.beside(step, -1));
     $("into").ariaDisabled = String(!step.parts.length);
     $("out").ariaDisabled = String(!step.parent);
+    const by = step.size === "example" ? "layer" : step.size === "column" ? "unit" : "edge";
+    $("finer").textContent = step.parts.length && chosen === null ? `Step into it to go ${by} by ${by}.` : "";
     $("card").dataset.phase = chosen === null ? step.phase : "chosen";
     for (const phase of /** @type {const} */ (["forward", "backward", "update"])) {
       $(phase).ariaCurrent = chosen === null && step.phase === phase ? "step" : null;
@@ -221,23 +223,22 @@ export class Stepper {
       speech.text.push(frozen || note(alone, "Next applies it and goes round again."));
       return speech;
     }
-    const speech = words.about(step);
-    if (step.parts.length) {
-      const by = { example: "layer", column: "unit" }[/** @type {string} */ (step.size)] ?? "edge";
-      speech.text.push(make("p.hint", `Step into goes through this ${by} by ${by}.`));
-    }
-    return speech;
+    return words.about(step);
   }
 
   /** @returns {Speech} */
   opening() {
     const { words, graph, past, page, playground } = this, root = words.name(graph.root);
-    const next = make("span", "Next", make("span.keys", ", or →,"));
+    const next = make("span", "Next", make("span.keys", " (or →)"));
     const change = page.frozen || (page.network ? "" : "Change a number, and everything follows. ");
     const click = `Click ${page.network ? "a unit or a weight" : "a value"} to see why its gradient is what it is.`;
+    if (playground?.training) {
+      const text = [note("Each step moves every weight against the gradient of the mean loss."), note("Press ", next, " at any time to go through a pass as it is now.")];
+      return { title: "Training", text };
+    }
     if (playground) {
-      const text = [note("Press Train to learn from every row, or ", next, " to follow one example forward and backward."), note(click)];
-      return { title: playground.training ? "Training" : "Watch it learn", text };
+      const text = [note("Press Train to learn from every row, or ", next, " to follow one example."), note(click)];
+      return { title: "Watch it learn", text };
     }
     if (past.length) {
       const [before, now] = [past[past.length - 1], graph.value(graph.root)];

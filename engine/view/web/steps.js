@@ -104,7 +104,7 @@ export class Steps {
       const whole = this.computing(node, where);
       const terms = (node === cell.z ? cell.weights : []).map((weight, term) => {
         const edges = whole.edges.filter((edge) => this.graph.source(edge) === weight);
-        return newStep({ ...where, size: "term", term, edges });
+        return newStep({ ...where, size: "term", term, nodes: [node], edges });
       });
       return [...terms, whole];
     });
