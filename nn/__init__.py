@@ -1,17 +1,17 @@
-"""Small neural networks made of `engine.Value`s. Read `layers.py` first."""
+"""Small neural networks made of `engine.Value`s. Read `layers.py` first, then `training.py`."""
 
 import importlib
-from types import ModuleType
 from typing import TYPE_CHECKING
 
 from nn.embedding import Embedding
-from nn.inference import accuracy, predict, predict_proba
 from nn.layers import MLP, Layer, Neuron
 from nn.losses import binary_cross_entropy, cross_entropy, log_softmax, mse, softmax
 from nn.module import Module
 from nn.optimizers import SGD, Adam
-from nn.storage import load, save
-from nn.training import History, fit
+from nn.support.fitting import fit
+from nn.support.prediction import accuracy, predict, predict_proba
+from nn.support.storage import load, save
+from nn.training import History
 
 __all__ = [
     "MLP",
@@ -29,6 +29,7 @@ __all__ = [
     "load",
     "log_softmax",
     "mse",
+    "playground",
     "predict",
     "predict_proba",
     "save",
@@ -38,9 +39,12 @@ __all__ = [
 if TYPE_CHECKING:
     from nn import plot as plot
     from nn import xor as xor
+    from nn.support.playground import playground
 else:
 
-    def __getattr__(name: str) -> ModuleType:
+    def __getattr__(name: str) -> object:
         if name in ("plot", "xor"):  # loaded on first use: one needs matplotlib, one is a program
             return importlib.import_module(f"nn.{name}")
+        if name == "playground":
+            return importlib.import_module("nn.support.playground").playground
         raise AttributeError(f"module 'nn' has no attribute {name!r}")

@@ -1,14 +1,13 @@
 """`Embedding`: a learned vector for each token."""
 
-import itertools
 from typing import Any
 
 from engine import Value, pick
-from engine.ops import entry
-from engine.value import to_float
-from nn.checks import Seed, generator, matrix, whole
-from nn.layers import parameter
+from engine.toolkit import blaming
 from nn.module import Module
+from nn.support.arguments import Seed, generator, whole
+from nn.support.building import assign
+from nn.support.tables import matrix
 
 
 class Embedding(Module):
@@ -25,25 +24,20 @@ class Embedding(Module):
     def __init__(self, n_tokens: int, dim: int, *, seed: Seed = None) -> None:
         rng, dim = generator(seed), whole("dim", dim)
         self.rows = [
-            [parameter(rng.gauss(0, 0.5), f"E[{token}][{i}]") for i in range(dim)]
+            [Value(rng.gauss(0, 0.5), f"E[{token}][{i}]", kind="parameter") for i in range(dim)]
             for token in range(whole("n_tokens", n_tokens))
         ]
 
     def __call__(self, token: Value | float) -> list[Value]:
-        if isinstance(token, Value):  # as under jit, where the choice must be part of the graph
-            return [pick(column, token) for column in zip(*self.rows, strict=True)]
-        try:
-            return list(entry(self.rows, to_float(token)))
-        except (TypeError, ValueError) as error:
-            raise type(error)(f"an Embedding takes one token id: {error}") from None
+        row: list[Value] = blaming("an Embedding takes one token id", pick, self.rows, token)
+        return row
 
     @classmethod
     def from_weights(cls, E: Any) -> "Embedding":
         """A table in which E[token] is that token's vector."""
         E = matrix(E, "E")
         table = cls(len(E), len(E[0]), seed=0)
-        for p, number in zip(table.parameters(), itertools.chain(*E), strict=True):
-            p.data = to_float(number)
+        assign(table.rows, E)
         return table
 
     @property

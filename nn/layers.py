@@ -4,25 +4,24 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import Any
 
 from engine import Value, dot
-from engine.functions import affine
-from engine.value import to_float
-from nn.checks import Seed, generator, listed, matrix, table, whole
 from nn.module import Module
+from nn.support import building
+from nn.support.arguments import Seed, generator, listed, whole
+from nn.support.building import as_inputs
 
 Activation = str | Callable[[Value], Value]
-Inputs = Iterable[Value | float]
 
 ACTIVATIONS: dict[str, Callable[[Value], Value]] = {
     "tanh": Value.tanh,
     "sigmoid": Value.sigmoid,
     "relu": Value.relu,
     "step": Value.step,
-    "linear": operator.pos,
+    "linear": operator.pos,  # +z, which is z itself
 }
 # These two shrink the signal that passes through them, so they start with larger weights.
 GAINS = {"relu": math.sqrt(2), "sigmoid": 2.0}
@@ -40,37 +39,25 @@ class Neuron(Module):
     def __init__(
         self, n_in: int, activation: Activation = "tanh", *, bias: bool = True, seed: Seed = None
     ) -> None:
-        if not callable(activation) and activation not in list(ACTIVATIONS):
-            raise ValueError(
-                f"activation must be a function or one of {list(ACTIVATIONS)}, got {activation!r}"
-            )
         rng = generator(seed)
         # A variance of 1 / n_in keeps w·x about as large as one input, however many there are.
         limit = GAINS.get(str(activation), 1.0) * math.sqrt(3 / whole("n_in", n_in))
-        self.w = [parameter(rng.uniform(-limit, limit), f"w[{i}]") for i in range(n_in)]
-        self.b = parameter(0.0, "b") if bias else None
-        self.f = activation if callable(activation) else ACTIVATIONS[activation]
+        self.w = [Value(rng.uniform(-limit, limit), kind="parameter") for _ in range(n_in)]
+        self.b = Value(0.0, kind="parameter") if bias else None
+        self.f: Callable[[Value], Value] = building.chosen(activation, ACTIVATIONS)
+        building.name_neuron(self)
 
-    def __call__(self, x: Inputs) -> Value:
-        return self.f(dot(self.w, as_inputs(x), 0.0 if self.b is None else self.b))
+    def __call__(self, x: Iterable[Value | float]) -> Value:
+        z = dot(self.w, as_inputs(x), 0.0 if self.b is None else self.b)
+        return self.f(z)
 
     @property
     def activation(self) -> Activation:
         """The activation's name or, for one of your own, the function."""
         return next((name for name, f in ACTIVATIONS.items() if f is self.f), self.f)
 
-    def label_parameters(self, weights: str, bias: str) -> None:
-        for i, w in enumerate(self.w):
-            w.label = f"{weights}[{i}]"
-        if self.b is not None:
-            self.b.label = bias
-
-    def settings(self) -> str:
-        name = getattr(self.activation, "__name__", self.activation)
-        return f"{name}, no bias" if self.b is None else f"{name}"
-
     def __repr__(self) -> str:
-        return f"Neuron({len(self.w)} -> 1, {self.settings()})"
+        return f"Neuron({len(self.w)} -> 1, {building.settings(self)})"
 
 
 class Layer(Module):
@@ -90,29 +77,20 @@ class Layer(Module):
         bias: bool = True,
         seed: Seed = None,
     ) -> None:
-        rng = generator(seed)
-        self.neurons = [
-            Neuron(n_in, activation, bias=bias, seed=rng) for _ in range(whole("n_out", n_out))
-        ]
-        self.label_parameters("W", "b")
+        rng, n_out = generator(seed), whole("n_out", n_out)
+        self.neurons = [Neuron(n_in, activation, bias=bias, seed=rng) for _ in range(n_out)]
+        building.name_layer(self)
 
-    def __call__(self, x: Inputs) -> list[Value]:
-        zs = affine(self.neurons, as_inputs(x))
-        return [unit.f(z) for unit, z in zip(self.neurons, zs)]  # noqa: B905 (one z a unit)
+    def __call__(self, x: Iterable[Value | float]) -> list[Value]:
+        x = as_inputs(x)  # once, so that the neurons share the same nodes
+        return [neuron(x) for neuron in self.neurons]
 
     @classmethod
     def from_weights(cls, W: Any, b: Any = None, activation: Activation = "tanh") -> Layer:
         """A layer in which W[j][i] joins input i to unit j. With no `b` it has no bias."""
-        W = matrix(W, "W")
-        biases = [] if b is None else table(b, "b")
-        if b is not None and len(biases) != len(W):
-            raise ValueError(f"W has {len(W)} rows but b has {len(biases)} numbers")
-        layer = cls(len(W[0]), len(W), activation, bias=b is not None, seed=0)
-        for j, unit in enumerate(layer.neurons):
-            for w, number in zip(unit.w, W[j], strict=True):
-                w.data = to_float(number)
-            if unit.b is not None:
-                unit.b.data = to_float(biases[j])
+        n_in, rows = building.unit_rows(W, b)
+        layer = cls(n_in, len(rows), activation, bias=b is not None, seed=0)
+        building.assign((n.w if n.b is None else [*n.w, n.b] for n in layer.neurons), rows)
         return layer
 
     @property
@@ -126,23 +104,19 @@ class Layer(Module):
     @property
     def weights(self) -> list[list[float]]:
         """A copy of the matrix W, a row for each unit."""
-        return [[w.data for w in unit.w] for unit in self.neurons]
+        return [[w.data for w in neuron.w] for neuron in self.neurons]
 
     @property
     def biases(self) -> list[float] | None:
         """A copy of the vector b, or None in a layer without bias."""
-        return [unit.b.data for unit in self.neurons if unit.b is not None] or None
-
-    def label_parameters(self, weights: str, biases: str) -> None:
-        for j, unit in enumerate(self.neurons):
-            unit.label_parameters(f"{weights}[{j}]", f"{biases}[{j}]")
+        return [neuron.b.data for neuron in self.neurons if neuron.b is not None] or None
 
     def __repr__(self) -> str:
-        return f"Layer({self.n_in} -> {self.n_out}, {self.neurons[0].settings()})"
+        return f"Layer({self.n_in} -> {self.n_out}, {building.settings(self.neurons[0])})"
 
 
 class MLP(Module):
-    """Layers one after another. The last is linear, so the outputs are logits.
+    """A multi-layer perceptron: each layer reads the one before. The last is linear.
 
     >>> MLP(2, [4, 2])
     MLP(Layer(2 -> 4, tanh), Layer(4 -> 2, linear))
@@ -158,49 +132,23 @@ class MLP(Module):
         seed: Seed = None,
     ) -> None:
         rng = generator(seed)
-        shapes = list(pairwise([n_in, *listed(sizes)]))
-        self.stack(
-            Layer(*shape, activation if k < len(shapes) else "linear", bias=bias, seed=rng)
-            for k, shape in enumerate(shapes, 1)
-        )
+        shapes = list(pairwise([n_in, *listed(sizes)]))  # each layer's (n_in, n_out)
+        hidden = [Layer(*shape, activation, bias=bias, seed=rng) for shape in shapes[:-1]]
+        output = [Layer(*shape, "linear", bias=bias, seed=rng) for shape in shapes[-1:]]
+        self.layers = building.stacked(hidden + output)
 
-    def __call__(self, x: Inputs) -> list[Value]:
-        h = self.layers[0](x)
-        for layer in self.layers[1:]:
+    def __call__(self, x: Iterable[Value | float]) -> list[Value]:
+        h: Any = x
+        for layer in self.layers:
             h = layer(h)
-        return h
+        return list(h)
 
     @classmethod
     def from_layers(cls, layers: Iterable[Layer]) -> MLP:
         """A network of these very layers, each keeping its own activation."""
-        model = cls.__new__(cls)
-        model.stack(layers)
+        model = cls.__new__(cls)  # without `__init__`, which would make new ones
+        model.layers = building.stacked(layers)
         return model
-
-    def stack(self, layers: Iterable[Layer]) -> None:
-        self.layers = list(layers)
-        if not self.layers:
-            raise ValueError("an MLP needs at least 1 layer, got 0")
-        for k, (lower, upper) in enumerate(pairwise(self.layers), 1):
-            if lower.n_out != upper.n_in:
-                raise ValueError(
-                    f"layer {k} has {lower.n_out} outputs but layer {k + 1} takes {upper.n_in}"
-                )
-        for k, layer in enumerate(self.layers, 1):
-            layer.label_parameters(f"W{k}", f"b{k}")
 
     def __repr__(self) -> str:
         return f"MLP({', '.join(map(repr, self.layers))})"
-
-
-def parameter(data: float, label: str) -> Value:
-    return Value(data, label, kind="parameter")
-
-
-def as_inputs(x: Inputs) -> Sequence[Value]:
-    """Numbers become Values named x[0], x[1], ... Another layer's outputs pass as they are."""
-    xs = listed(x)
-    for v in xs:
-        if type(v) is not Value:
-            return [v if isinstance(v, Value) else Value(v, f"x[{i}]") for i, v in enumerate(xs)]
-    return xs

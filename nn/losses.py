@@ -1,30 +1,28 @@
 """Softmax, and the losses that say how wrong a model's outputs are."""
 
-import math
 from collections.abc import Iterable, Sequence
-from functools import reduce
 from typing import Any
 
-from engine import Op, Value, maximum, mean, total
-from engine.ops import Fused, entry, exp, sigmoid
-from engine.value import apply, as_value, as_values
-from nn.checks import listed
+from engine import Op, Value, mean, total
+from engine.math import exp, log, log1p, maximum, sigmoid
+from engine.toolkit import Fused, Values, as_value, as_values, ops
+from nn.support.arguments import listed, only
 
 Numbers = Iterable[Value | float]
 
 
-def softmax(zs: Numbers) -> list[Value]:
+def softmax(zs: Numbers) -> Values:
     """exp(z) / Σ exp(z): scores turned into probabilities.
 
-    >>> [round(p.data, 3) for p in softmax([0, 0, math.log(2)])]
+    >>> [round(p.data, 3) for p in softmax([0, 0, log(2)])]
     [0.25, 0.25, 0.5]
     """
     exps = [z.exp() for z in shifted(zs)]
     whole = total(exps)
-    return [e / whole for e in exps]
+    return Values(SOFTMAX(e, whole) for e in exps)
 
 
-def log_softmax(zs: Numbers) -> list[Value]:
+def log_softmax(zs: Numbers) -> Values:
     """z - log Σ exp(z): the log of softmax, finite even where softmax rounds to 0.
 
     >>> [z.data for z in log_softmax([1000, 0])]
@@ -32,7 +30,7 @@ def log_softmax(zs: Numbers) -> list[Value]:
     """
     scores = shifted(zs)
     log_whole = total(z.exp() for z in scores).log()
-    return [z - log_whole for z in scores]
+    return Values(z - log_whole for z in scores)
 
 
 def shifted(zs: Numbers) -> list[Value]:
@@ -40,7 +38,7 @@ def shifted(zs: Numbers) -> list[Value]:
     scores = as_values(listed(zs))
     if not scores:
         raise ValueError("softmax needs at least 1 score, got 0")
-    top = reduce(maximum, scores).detach()
+    top = ops.largest(scores)
     return [z - top for z in scores]
 
 
@@ -56,7 +54,8 @@ def cross_entropy(logits: Numbers, target: Value | float) -> Value:
             f"cross_entropy needs a logit for each of at least 2 classes, got {len(scores)}; "
             "for one output use binary_cross_entropy, or mse"
         )
-    return apply(CROSS_ENTROPY, (*scores, only(target, "class number as its target")))
+    refuse_probabilities("cross_entropy", scores)
+    return CROSS_ENTROPY(*scores, only(target, "class number as its target"))
 
 
 def binary_cross_entropy(logit: Value | float | Numbers, target: Value | float) -> Value:
@@ -65,7 +64,9 @@ def binary_cross_entropy(logit: Value | float | Numbers, target: Value | float) 
     >>> round(binary_cross_entropy(0, 1).data, 4)
     0.6931
     """
-    return apply(BINARY_CROSS_ENTROPY, (only(logit, "logit"), only(target, "target")))
+    z = only(logit, "logit")
+    refuse_probabilities("binary_cross_entropy", [z])
+    return BINARY_CROSS_ENTROPY(z, only(target, "target"))
 
 
 def mse(predictions: Value | float | Numbers, targets: Value | float | Numbers) -> Value:
@@ -82,55 +83,72 @@ def mse(predictions: Value | float | Numbers, targets: Value | float | Numbers) 
     return errors[0] ** 2 if len(errors) == 1 else mean(error**2 for error in errors)
 
 
-def only(x: Any, what: str) -> Any:
-    items = listed(x)
-    if len(items) != 1:
-        raise ValueError(f"this loss takes 1 {what}, got a list of {len(items)}")
-    return items[0]
-
-
 # Each cross-entropy is one node, since its derivative is so simple: probability minus truth.
+# As in the engine's own table, these rules run on floats and just as well on Values.
 
 
-def surprise(logits: Sequence[float], target: float) -> float:
-    top = max(logits)
-    return math.log(sum([exp(z - top) for z in logits])) + (top - entry(logits, target))
+def surprise(logits: Sequence[Any], target: Any) -> Any:
+    top = ops.largest(logits)
+    return log(ops.total([exp(z - top) for z in logits])) + (top - ops.entry(logits, target))
 
 
-def surprise_derivatives(logits: Sequence[float], target: float, out: float) -> list[float]:
-    top = max(logits)
+def surprise_derivatives(logits: Sequence[Any], target: Any, out: Any) -> list[Any]:
+    top = ops.largest(logits)
     exps = [exp(z - top) for z in logits]
-    whole = sum(exps)
-    return [e / whole - (i == target) for i, e in enumerate(exps)] + [0.0]
+    whole = ops.total(exps)
+    return [e / whole - ops.equal(target, i) for i, e in enumerate(exps)] + [0.0]
 
 
 def surprise_formulas(logits: Sequence[str], target: str, out: str) -> list[str]:
-    classes = map(str, range(len(logits)))
+    classes, ps = map(str, range(len(logits))), f"softmax({', '.join(logits)})"
     truths = [int(i == target) if target.isdigit() else f"[{target} = {i}]" for i in classes]
-    return [f"P(class {i}) − {truth}" for i, truth in enumerate(truths)] + ["0"]
+    return [f"{ps}[{i}] − {truth}" for i, truth in enumerate(truths)] + ["0"]
 
 
-def binary_surprise(logit: float, target: float) -> float:
-    if target < 0 or target > 1:
-        raise ValueError
-    # The same as -t·log(p) - (1 - t)·log(1 - p), rearranged so that nothing overflows.
-    return max(logit, 0.0) - logit * target + math.log1p(exp(-abs(logit)))
+def binary_surprise(logit: Any, target: Any) -> Any:
+    # -t·log(p) - (1 - t)·log(1 - p), rearranged so that nothing overflows.
+    # At a logit of 0 `maximum` and `abs` have the slopes ½ and 0, which add up to the true one.
+    return maximum(logit, 0.0) - logit * ops.probability(target) + log1p(exp(-abs(logit)))
 
 
 CROSS_ENTROPY = Fused(
     "cross_entropy",
-    surprise,
-    surprise_derivatives,
-    lambda zs, target: f"−log softmax({', '.join(zs)})[{target}]",
-    surprise_formulas,
+    forward=surprise,
+    derivatives=surprise_derivatives,
+    formula=lambda zs, target: f"−log softmax({', '.join(zs)})[{target}]",
+    local_formulas=surprise_formulas,
     domain="the target must be a class number",
     split=lambda v: (v[:-1], v[-1]),
 )
 BINARY_CROSS_ENTROPY = Op(
     "binary_cross_entropy",
-    binary_surprise,
-    lambda logit, target, out: (sigmoid(logit) - target, -logit),
-    "log(1 + exp({0})) − {1} · {0}",
-    ("sigmoid({0}) − {1}", "−{0}"),
+    forward=binary_surprise,
+    derivatives=lambda logit, target, out: (sigmoid(logit) - target, -logit),
+    formula="log(1 + exp({0})) − {1} · {0}",
+    local_formulas=("sigmoid({0}) − {1}", "−{0}"),
     domain="the target must be from 0 to 1",
 )
+# Softmax's last step is a division. Under a name of its own, it tells that it gives a probability.
+SOFTMAX = Op(
+    "softmax",
+    forward=ops.DIV.forward,
+    derivatives=lambda part, whole, out: ops.DIV.derivatives(part, whole, out),
+    formula=ops.DIV.formula,
+    local_formulas=ops.DIV.local_formulas,
+)
+
+
+def are_probabilities(outputs: Iterable[Any]) -> bool:
+    return all(getattr(p, "op", None) in (SOFTMAX, ops.SIGMOID, ops.STEP) for p in outputs)
+
+
+def refuse_probabilities(loss: str, outputs: Sequence[Any]) -> None:
+    if are_probabilities(outputs):
+        raise ValueError(squashed_twice(loss, f"these are probabilities from {outputs[0].op.name}"))
+
+
+def squashed_twice(loss: str, cause: str) -> str:
+    return (
+        f"{loss} takes logits and turns them into probabilities itself, but {cause}. "
+        'End the model before that step, as with the activation "linear", or use mse'
+    )

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable
 from itertools import chain, repeat
 
 from engine import Value
-from nn.checks import within
+from nn.support.arguments import within
 
 
 class Optimizer:
     """Applies a rule to each parameter.
 
-    The rule is a function of plain floats, so `fit(jit=True)` can compile that same function:
-    `rule(weight, grad, *memory, step, *settings)` gives the new `(weight, *memory)`.
+    `rule(weight, grad, *memory, step, *settings)` gives the new `(weight, *memory)`, all as plain
+    floats. Memory is what it keeps for each weight from step to step, such as a velocity.
     """
 
     rule: Callable[..., tuple[float, ...]]

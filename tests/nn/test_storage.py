@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import nn
 from engine import Value, ops
-from nn import description, storage
+from nn.support import blueprint, storage
 
 FIXTURES = Path(__file__).parent / "models"
 
@@ -125,7 +125,7 @@ def test_weights_do_not_load_into_another_design(other):
 
 
 @pytest.mark.parametrize(
-    ("module", "limit"), [(storage, "MOST_BYTES"), (description, "MOST_PARAMETERS")]
+    ("module", "limit"), [(storage, "MOST_BYTES"), (blueprint, "MOST_PARAMETERS")]
 )
 def test_past_a_limit_nothing_is_built_or_written(module, limit, monkeypatch, path):
     model = nn.MLP(2, [2, 1])

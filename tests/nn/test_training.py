@@ -8,8 +8,9 @@ from sklearn.datasets import load_digits, load_wine
 from sklearn.model_selection import train_test_split
 
 import nn
-from nn import training, xor
-from nn.run import shuffle
+from nn import xor
+from nn.support import fitting
+from nn.support.run import shuffle
 from nn.xor import X, Y
 
 
@@ -171,7 +172,7 @@ def test_ctrl_c_leaves_the_weights_of_a_whole_step():
     [(math.inf, None, False), (0, None, True), (0, False, False), (math.inf, True, True)],
 )
 def test_the_bar_waits_for_long_work(patience, progress, shown, monkeypatch, capsys, jit):
-    monkeypatch.setattr(training, "PATIENCE", patience)
+    monkeypatch.setattr(fitting, "PATIENCE", patience)
     nn.fit(nn.MLP(2, [2]), X, Y, epochs=3, progress=progress, jit=jit)
     assert ("epoch 3/3" in capsys.readouterr().err) == shown
 

@@ -8,7 +8,8 @@ from typing import Any
 from engine import Op
 from nn.embedding import Embedding
 from nn.layers import MLP, Layer, Neuron
-from nn.module import Module, explore
+from nn.module import Module
+from nn.support import building, parts as held
 
 Description = dict[str, Any]
 
@@ -33,7 +34,7 @@ def describe(model: Module) -> Description:
 
 def activations(model: Module) -> list[str]:
     """The neurons' activations in order, with repeats in a row written once."""
-    units = [part.activation for part in explore(model)[1] if isinstance(part, Neuron)]
+    units = [part.activation for _, part in held.parts(model) if isinstance(part, Neuron)]
     names = [f if isinstance(f, str) else repr(f) if isinstance(f, Op) else "custom" for f in units]
     return [name for name, _ in itertools.groupby(names)]
 
@@ -91,7 +92,7 @@ def build(saved: Description) -> Module:
     if kind == "Neuron":
         if len(rows) != 1:
             raise ValueError(f"a Neuron has 1 row of weights, got {len(rows)}")
-        layers[0].neurons[0].label_parameters("w", "b")
+        building.name_neuron(layers[0].neurons[0])
         return layers[0].neurons[0]
     return MLP.from_layers(layers) if kind == "MLP" else layers[0]
 

@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from nn import description
 from nn.module import Module
+from nn.support import blueprint
 
 FORMAT, VERSION = "gradwalk model", 1
 MOST_BYTES = 64 * 2**20
@@ -18,7 +18,7 @@ def save(model: Module, path: str | os.PathLike[str]) -> None:
 
     A model of your own class, or with your own activation, saves just its weights.
     """
-    document = {"format": FORMAT, "version": VERSION, "model": description.describe(model)}
+    document = {"format": FORMAT, "version": VERSION, "model": blueprint.describe(model)}
     text = json.dumps(document, indent=2)
     # One row of a matrix on one line.
     text = re.sub(r"\[\n\s+([-\d][^\]]*)\]", lambda row: f"[{' '.join(row[1].split())}]", text)
@@ -53,7 +53,7 @@ def load(path: str | os.PathLike[str], *, into: Module | None = None) -> Any:
         content = file.read(MOST_BYTES + 1)
     try:
         saved = parse(content)
-        return description.build(saved) if into is None else description.fill(into, saved)
+        return blueprint.build(saved) if into is None else blueprint.fill(into, saved)
     except ValueError as error:
         raise ValueError(f"cannot load {path}: {error}") from None
 
@@ -69,8 +69,8 @@ def parse(content: bytes) -> Any:
         raise ValueError(f"it is not JSON, or it is cut short ({error})") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ValueError(f'it is not a model file: those have "format": "{FORMAT}"')
-    version = description.field(document, "version", float)
+    version = blueprint.field(document, "version", float)
     if version != VERSION:
         advice = "; a newer gradwalk wrote it, so upgrade" * (version > VERSION)
         raise ValueError(f"it has format version {version:g}, and we read {VERSION}{advice}")
-    return description.field(document, "model", dict)
+    return blueprint.field(document, "model", dict)

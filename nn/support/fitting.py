@@ -1,0 +1,160 @@
+"""`fit`: the options, checks and progress bar around the loop in `nn.training`."""
+
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from typing import Any
+
+from engine import Value
+from engine.toolkit import blaming
+from nn.layers import MLP, Layer, Neuron
+from nn.losses import cross_entropy
+from nn.module import Module
+from nn.optimizers import Adam, Optimizer
+from nn.support import meaning, tables
+from nn.support.arguments import Seed, whole
+from nn.support.guards import warn_if_unscaled
+from nn.support.run import Run
+from nn.support.tables import Examples
+from nn.training import History, Loss
+
+DEFAULT_LR = 0.02
+PATIENCE = 2.0  # seconds of work before a progress bar appears
+FAIR_TRIAL = 20  # steps, after which a run should have learned something
+
+
+def fit(
+    model: Module,
+    X: Any,
+    y: Any,
+    *,
+    loss: Loss = cross_entropy,
+    optimizer: Optimizer | None = None,
+    epochs: int = 100,
+    batch_size: int | None = None,
+    seed: Seed = None,
+    validation: Examples | None = None,
+    progress: bool | None = None,
+    on_epoch: Callable[[History], object] | None = None,
+    jit: bool = False,
+) -> History:
+    """Train `model` in place: each step lowers the mean of `loss(model(x), target)` over a batch.
+
+    X and y may be lists, NumPy arrays or pandas objects. The default optimizer is Adam at
+    a rate of 0.02. With a `batch_size`, `seed` shuffles the rows anew for each epoch;
+    without, a batch is all of them. `validation` is a pair (X, y) that is scored but not
+    learned from. `progress` is a bar: always, never or, by default, on long work.
+    `on_epoch(history)` is called after each epoch, and may raise StopIteration to end the run.
+    `jit=True` trains in native code.
+
+    >>> import nn
+    >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1]
+    >>> model = nn.MLP(2, [2], seed=0)
+    >>> history = fit(model, X, y, epochs=300)
+    >>> nn.predict(model, X)
+    [0, 0, 0, 1]
+    """
+    kind = Run
+    if jit:
+        from nn.support.native import NativeRun  # here, because it needs numba
+
+        kind = NativeRun
+    epochs = whole("epochs", epochs, least=0)
+    data, held_out = checked_data(kind, model, X, y, validation)
+    optimizer, parameters = checked_optimizer(model, optimizer)
+    size = len(data[0]) if batch_size is None else whole("batch_size", batch_size)
+    watched = bool(held_out or on_epoch)
+    run = kind(model, loss, optimizer, parameters, data, size, seed, watched, bool(on_epoch))
+    history, notes = History(), {}
+
+    def take_notes(outputs: list[Value], cost: Value) -> None:
+        notes["output_meaning"] = meaning.after_fit(model, loss, outputs, cost, data[1])
+        notes["input_columns"] = tables.columns(X) or getattr(model, "input_columns", None)
+
+    def report(rows: int) -> None:
+        while notes and rows:  # only now that a weight has moved are they true of the model
+            object.__setattr__(model, *notes.popitem())
+        show(rows)
+
+    run.guard.on_first_row = take_notes
+    with ExitStack() as stack:
+        stack.callback(clear_gradients, run)
+        show = progress_bar(stack, history, epochs, run.count, progress)
+        if jit and epochs:
+            run.rehearse()
+        for epoch_loss in stack.enter_context(closing(run.epochs(epochs, report))):
+            history.loss.append(epoch_loss)
+            if held_out:
+                history.val_loss.append(blaming("validation", run.mean_loss, held_out))
+            try:
+                if on_epoch:
+                    on_epoch(history)
+            except StopIteration:
+                break
+    if len(history.loss) * run.count >= FAIR_TRIAL * run.batch_size:
+        warn_if_unscaled(run.guard, data, tables.columns(X), history.loss)
+    return history
+
+
+def checked_data(
+    kind: type[Run], model: Module, X: Any, y: Any, validation: Any
+) -> tuple[Examples, Examples | None]:
+    if set(tables.columns(X) or ()) & set(getattr(model, "input_columns", None) or ()):
+        tables.check_columns(model, X)  # with no name in common, it is learning a new task
+    data = tables.examples(X, y, kind.table)
+    if type(model) in (MLP, Layer, Neuron) and isinstance(data[0], list):
+        tables.check_same_shape(data[0], "X")  # a model of the user's own may take any length
+    if validation is None:
+        return data, None
+    if not isinstance(validation, (tuple, list)) or len(validation) != 2:
+        raise TypeError(f"validation must be a pair (X, y), got {validation!r:.60}")
+    for name, trained, given in zip("Xy", (X, y), validation, strict=True):
+        known, names = tables.columns(trained), tables.columns(given)
+        tables.check_same_columns(known, names, f"validation {name}")
+    return data, tables.examples(validation[0], validation[1], kind.table, "validation ")
+
+
+def checked_optimizer(model: Module, optimizer: Any) -> tuple[Optimizer, list[Value]]:
+    """The optimizer, and its parameters followed by the model's others."""
+    if not hasattr(model, "parameters"):
+        raise TypeError(f"fit needs a model, such as an nn.Module, got {model!r:.60}")
+    own = list(model.parameters())
+    if optimizer is None:
+        optimizer = Adam(own, DEFAULT_LR)
+        return optimizer, optimizer.params
+    if not all(hasattr(optimizer, name) for name in ("params", "step", "zero_grad")):
+        raise TypeError(
+            f"expected an optimizer like SGD(model.parameters(), lr), got {optimizer!r}"
+        )
+    if optimizer.params == own:
+        return optimizer, own
+    if set(optimizer.params).isdisjoint(own):
+        raise ValueError("the optimizer holds none of this model's parameters; make a new one")
+    return optimizer, list(dict.fromkeys([*optimizer.params, *own]))
+
+
+def clear_gradients(run: Run) -> None:
+    for p in (*run.parameters, *run.guard.outsiders):
+        p.grad = 0.0
+
+
+def progress_bar(
+    stack: ExitStack, history: History, epochs: int, count: int, wanted: bool | None
+) -> Callable[[int], None]:
+    """A function to call with each further number of rows done. `stack` will close the bar."""
+    if wanted is False or sys.stderr is None:
+        return lambda rows: None
+    from tqdm import tqdm  # here, so that `import nn` needs only the standard library
+
+    delay = 0 if wanted else PATIENCE
+    bar = tqdm(total=epochs * count, unit=" rows", unit_scale=True, mininterval=0.25, delay=delay)
+
+    def show(rows: int) -> None:
+        if history.loss:
+            status = f"epoch {len(history.loss)}/{epochs}, loss {history.loss[-1]:.4g}"
+            bar.set_description_str(status, refresh=False)
+        bar.update(rows)
+
+    stack.enter_context(bar)
+    stack.callback(show, 0)
+    return show

@@ -1,0 +1,151 @@
+"""Stopping a run that would go wrong with no error, and saying so when one has learned nothing."""
+
+import math
+import random
+import statistics
+import warnings
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from engine import Value
+from nn import losses
+from nn.support import parts, tables
+from nn.support.arguments import listed
+from nn.training import Loss, Model
+
+UNTOUCHED = float("0")  # a zero of our own: any write to a `grad` replaces it with another object
+LARGE, TINY = 30, 0.01  # new weights suit inputs between these sizes
+
+
+class Guard:
+    """Stands in for a model and its loss, and looks into the graphs of rows 1, 2, 4, 8, ...
+
+    It watches the calls that training makes anyway, so dropout and counters see no others.
+    """
+
+    def __init__(self, model: Model, loss: Loss, parameters: list[Value]) -> None:
+        self.its_model, self.its_loss, self.parameters = model, loss, parameters
+        self.known = set(parameters)
+        self.start = Value(0).born
+        self.calls = 0
+        self.outsiders: set[Value] = set()  # leaves, such as a teacher's, that gradients also reach
+        self.on_first_row: Any = lambda outputs, cost: None
+
+    def model(self, x: Any) -> Any:
+        self.calls += 1
+        if self.calls == 1:
+            for p in self.parameters:
+                p.grad = UNTOUCHED
+        outputs = self.its_model(x)
+        return list(outputs) if hasattr(outputs, "__next__") else outputs
+
+    def loss(self, outputs: Any, target: Any) -> Value:
+        if self.calls & (self.calls - 1):  # not a power of 2
+            return one_value(self.its_loss(outputs, target))
+        roots, seen = parts.values(outputs), self.known.copy()
+        self.refuse_hidden_weights(self.strangers(roots, seen))
+        cost = one_value(self.its_loss(outputs, target))
+        self.outsiders.update(v for v in self.strangers([cost], seen) if v.born < self.start)
+        if self.calls == 1:
+            if any(p.grad is not UNTOUCHED for p in self.parameters):
+                raise ValueError(
+                    "the model or the loss calls backward() or sets a grad, which would spoil the "
+                    "step, and a .grad is a bare number that cannot be trained through. For a "
+                    "derivative use engine.grad(f)(x) or engine.gradients(y, xs)"
+                )
+            self.on_first_row(roots, cost)
+        return cost
+
+    def strangers(self, roots: Iterable[Value], seen: set[Value]) -> list[Value]:
+        """The leaves that are no parameters, and the results that were made before this run."""
+        found, waiting = [], set(roots) - seen
+        while waiting:
+            seen.add(node := waiting.pop())
+            if node.op is not None and node.born > self.start:
+                waiting |= set(node.inputs) - seen
+            elif node.kind != "constant":
+                found.append(node)
+        return sorted(found, key=lambda node: node.born)
+
+    def refuse_hidden_weights(self, strangers: list[Value]) -> None:
+        suspects = [v for v in strangers if v.kind == "parameter" or v.born < self.start]
+        if not (suspects := [v for v in suspects if v not in self.outsiders]):
+            return
+        paths = parts.all_names(self.its_model)
+        # A model's own `parameters()` may leave some out, to keep them fixed.
+        own = {v for v in parts.values(self.its_model) if v.op is None and v.born < self.start}
+        for v in suspects:
+            if v.op is not None and v in paths:
+                raise ValueError(
+                    f"{paths[v]} is a result of {v.op.name} from before the call, so it would be "
+                    "neither trained nor saved. For a weight do the arithmetic first: "
+                    "Value(w * 0.5), not Value(w) * 0.5. For a fixed number use detach()"
+                )
+            if v not in own and (v in paths or v.kind == "parameter"):
+                raise ValueError(
+                    f"the model uses {paths.get(v) or v.label or repr(v)}, which is not among its "
+                    "parameters, so it would be neither trained nor saved. In __init__, store it "
+                    "in an attribute of the model or of another nn.Module that it holds. To keep "
+                    "it fixed, detach() it or what it gives"
+                )
+        self.outsiders.update(suspects)
+
+
+def one_value(cost: Any) -> Value:
+    if not isinstance(cost, Value):
+        raise TypeError(
+            f"the loss must be one Value, got {type(cost).__name__} {cost!r:.60}. "
+            "For max(0, z) write z.relu(), and for several terms use mean or total"
+        )
+    return cost
+
+
+def warn_if_unscaled(
+    guard: Guard, data: tables.Examples, names: list[str] | None, curve: list[float]
+) -> None:
+    """If a run did no better than a constant answer, name the columns whose scale may be why."""
+    X, y = data
+    sample = random.Random(0).sample(range(len(X)), min(len(X), 500))
+    if (
+        not curve[-1]
+        > 0.9 * baseline(guard.its_loss, [tables.fresh(y[i]) for i in sample], curve)
+        > 0
+    ):
+        return
+    sizes: dict[int, tuple[float, int]] = {}  # each column's largest entry, and its row
+    for i in sample[:40]:
+        for j, x in enumerate(listed(tables.fresh(X[i]))):
+            if type(x) is not list and abs(x) > sizes.get(j, (0, 0))[0]:
+                sizes[j] = abs(x), i
+    odd = [j for j, (size, _) in sizes.items() if not TINY <= size <= LARGE]
+    odd.sort(key=lambda j: -abs(math.log(sizes[j][0])))
+    if not odd or not feeds(guard, tables.fresh(X[sizes[odd[0]][1]]), sizes[odd[0]][0]):
+        return
+    shown = [f"{repr(names[j]) if names else j} (up to {sizes[j][0]:.3g})" for j in odd[:5]]
+    warnings.warn(
+        f"fit has learned little or nothing: the loss is still {curve[-1]:.3g}. The likely cause is "
+        f"the scale of column {', '.join(shown)}. Standardise the inputs, as in "
+        "(X - X.mean(0)) / X.std(0), and train a new model",
+        RuntimeWarning,
+        stacklevel=3,
+    )
+
+
+def baseline(loss: Loss, targets: list[Any], curve: list[float]) -> float:
+    """The loss of the best answer that ignores the inputs or, for another loss, the first one."""
+    rows = [tuple(listed(target)) for target in targets]
+    if loss in (losses.cross_entropy, losses.binary_cross_entropy):
+        shares = [count / len(rows) for count in Counter(rows).values()]
+        binary = loss is losses.binary_cross_entropy
+        return min(-sum(p * math.log(p) for p in shares), math.log(2) if binary else math.inf)
+    if loss is losses.mse and len(set(map(len, rows))) == 1 and type(rows[0][0]) is not list:
+        return statistics.fmean(map(statistics.pvariance, zip(*rows, strict=True)))
+    return curve[0]
+
+
+def feeds(guard: Guard, x: Any, size: float) -> bool:
+    """Whether the model computes with this number as it is: no token id, and not scaled first."""
+    seen = guard.known.copy()
+    guard.strangers(parts.values(guard.model(x)), seen)
+    return any(v.op is None and abs(v.data) == size for v in seen - guard.known)

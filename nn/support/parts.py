@@ -1,0 +1,107 @@
+"""Finding the Values that a model holds, with no need to register them."""
+
+from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+from types import FunctionType, MethodType, ModuleType
+from typing import Any
+
+import nn  # a Module asks this file for its parameters, so its class can only be reached later
+from engine import Value
+from engine.toolkit import attributes
+
+Steps = Iterable[tuple[str, Any]]
+
+HOLD_NOTHING = {float, int, bool, str, type(None)}
+
+
+def parts(root: Any, detours: int = 0) -> list[tuple[str, Any]]:
+    """The modules and Values under `root`, in the order stored, each with the path to it.
+
+    A list made only of Values counts as one part, which keeps large models quick. A path may
+    pass through `detours` objects that are neither modules nor containers.
+    """
+    found: list[tuple[str, Any]] = []
+    entered: dict[int, Any] = {}  # a part may be shared, or point back at its owner
+
+    def search(path: str, part: Any, spare: int) -> None:
+        if type(part) in HOLD_NOTHING or id(part) in entered:
+            return
+        entered[id(part)] = part
+        kinds = set(map(type, part)) if isinstance(part, (list, tuple)) else None
+        if isinstance(part, Value) or kinds == {Value}:
+            found.append((path, part))
+        elif kinds is None or not kinds <= HOLD_NOTHING:
+            if isinstance(part, nn.Module):
+                found.append((path, part))
+            for step, inner in contents(part):
+                search(path + step, inner, spare)
+            for step, inner in hiding_places(part) if spare else ():
+                search(path + step, inner, spare - 1)
+
+    search("", root, detours)
+    return found
+
+
+def values(root: Any) -> list[Value]:
+    """Every Value under `root`, once."""
+    found: list[Value] = []
+    for _, part in parts(root):
+        if not isinstance(part, nn.Module):
+            found += [part] if isinstance(part, Value) else part
+    return list(dict.fromkeys(found))
+
+
+def names(root: Any, detours: int = 0) -> dict[Value, str]:
+    """The same, each with its first path, such as `layers[0].neurons[1].b`."""
+    found: dict[Value, str] = {}
+    for path, part in parts(root, detours):
+        if isinstance(part, Value):
+            found.setdefault(part, path.lstrip("."))
+        elif not isinstance(part, nn.Module):
+            for i, value in enumerate(part):
+                found.setdefault(value, f"{path.lstrip('.')}[{i}]")
+    return found
+
+
+def all_names(model: Any) -> dict[Value, str]:
+    """Also the Values that `parameters()` does not look for, so that an error can name them."""
+    return names(model, detours=2)  # further off lie the notebook's other models
+
+
+def contents(holder: Any) -> Steps:
+    if isinstance(holder, nn.Module):
+        return fields(attributes(holder))
+    if isinstance(holder, dict):
+        return ((f"[{key!r}]", part) for key, part in holder.items())
+    if getattr(holder, "dtype", None) == "object" and hasattr(holder, "flat"):
+        holder = list(holder.flat)
+    if isinstance(holder, (list, tuple, deque)):
+        return ((f"[{i}]", part) for i, part in enumerate(holder))
+    return ()
+
+
+def hiding_places(holder: Any) -> Steps:
+    if isinstance(holder, nn.Module):  # class attributes; a method's closure is not the model's
+        for kind in type(holder).__mro__[:-1]:
+            for step, part in fields(vars(kind)):
+                if not step.startswith(".__") and not isinstance(part, FunctionType):
+                    yield step, part
+    elif isinstance(holder, FunctionType):
+        for name, cell in zip(holder.__code__.co_freevars, holder.__closure__ or (), strict=True):
+            with suppress(ValueError):  # a variable that has no value yet
+                yield f".<closure>.{name}", cell.cell_contents
+        yield ".__defaults__", holder.__defaults__
+    elif isinstance(holder, MethodType):
+        yield ".__self__", holder.__self__
+    elif isinstance(holder, partial):
+        yield from fields({"func": holder.func, "args": holder.args, "keywords": holder.keywords})
+    elif isinstance(holder, (set, frozenset)):
+        yield ".<set>", list(holder)
+    elif not isinstance(holder, (type, ModuleType)):
+        yield from fields(attributes(holder))
+
+
+def fields(held: Any) -> Steps:
+    return [(f".{name}", part) for name, part in held.items()]
