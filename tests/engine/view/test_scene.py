@@ -26,6 +26,17 @@ def test_names_come_from_labels_variables_lists_and_modules():
     assert bare.label == ""
 
 
+def test_a_module_that_keeps_a_result_does_not_disturb_other_pictures():
+    class Caching(nn.Module):
+        def __call__(self, x):
+            self.feature = x[0] * x[1]
+            return [self.feature]
+
+    model = Caching()
+    model([Value(1), Value(2)])
+    assert set(look(Value(1) + Value(2)).names.values()) == {"v1", "v2", "out"}
+
+
 def test_a_constant_is_never_named_after_what_holds_it():
     b = Value(1)
     d = 2 * b

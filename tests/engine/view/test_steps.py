@@ -1,5 +1,4 @@
 import random
-import re
 
 import pytest
 from hypothesis import given
@@ -81,15 +80,13 @@ def test_the_formulas_say_what_the_rules_compute(op):
     xs, _ = sample_inputs(op, random.Random(3))
     node = op(*xs)
     scope = {o.name: o.forward for o in ops.OPS} | {"sign": lambda x: x / abs(x), "y": node.data}
-    scope["P"] = lambda i: nn.softmax(xs[:-1])[i].data
+    scope["softmax"] = lambda *zs: lambda i: nn.softmax(zs)[i].data  # [i] is read as (i)
     for text, local in zip(
         local_formulas(op, [f"({x})" for x in xs], "y"), node.local_grads, strict=True
     ):
         for symbol, python in zip("−·^²½[]", ["-", "*", "**", "**2", ".5*", "(", ")"], strict=True):
             text = text.replace(symbol, python)
-        assert eval(re.sub("class ", "", text.replace(" = ", " == ")), scope) == pytest.approx(
-            local
-        )
+        assert eval(text.replace(" = ", " == "), scope) == pytest.approx(local)
 
 
 def test_a_users_op_gets_its_formula_or_else_its_name():
