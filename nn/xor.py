@@ -10,30 +10,35 @@ X = [[0, 0], [0, 1], [1, 0], [1, 1]]
 Y = [0, 1, 1, 0]
 
 
+def network(seed: int) -> nn.MLP:
+    # Two hidden units can do XOR, but often get stuck. With eight, some pair starts out well.
+    return nn.MLP(2, [8, 2], activation="tanh", seed=seed)
+
+
 def train(seed: int = 0) -> tuple[nn.MLP, nn.History]:
     """Fit a new network to the truth table, with softmax cross-entropy."""
-    # Two hidden units can do XOR, but often get stuck. With eight, some pair starts out well.
-    model = nn.MLP(2, [8, 2], activation="tanh", seed=seed)
+    model = network(seed)
     optimizer = nn.SGD(model.parameters(), lr=0.5, momentum=0.8)
     history = nn.fit(model, X, Y, loss=nn.cross_entropy, optimizer=optimizer, epochs=60)
     return model, history
 
 
 def write_pictures(model: nn.MLP, folder: Path) -> None:
-    """Save the graph of one example's loss, and its backward pass to step through."""
-    loss = nn.cross_entropy(model(X[1]), Y[1])
-    model.zero_grad()
+    """Save one example's graph, its backward pass to step through, and a page to train on."""
+    # The example is (1, 1), since an input of 0 would give its weights no gradient.
+    loss = nn.cross_entropy(model(X[3]), Y[3])
     loss.backward()
     folder.mkdir(parents=True, exist_ok=True)
     engine.draw(loss).save(folder / "graph.svg")
     engine.walk(loss).save(folder / "walk.html")
-    print(f"\nWrote {folder / 'graph.svg'} and {folder / 'walk.html'}")
+    nn.playground(model, X, Y, lr=0.5).save(folder / "playground.html")
+    print(f"\nWrote graph.svg, walk.html and playground.html in {folder}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m nn.xor", description="Learn XOR.")
     parser.add_argument("--seed", type=int, default=0, help="picks the starting weights")
-    parser.add_argument("--out", type=Path, metavar="DIR", help="also write two pictures here")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="also write pictures here")
     args = parser.parse_args()
 
     model, history = train(args.seed)
@@ -47,7 +52,7 @@ def main() -> None:
         print(f"{x0:2} {x1:2}  {target:3}  {predicted:9}  {p0:.4f}  {p1:.4f}")
 
     if args.out:
-        write_pictures(model, args.out)
+        write_pictures(network(args.seed), args.out)  # untrained, so that its gradients are large
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Reading a page's numbers in Chromium or in Firefox. All that it asks of either is to run a script."""
+"""Reading a page's numbers in Chromium or in Firefox, by running scripts in it."""
 
 import itertools
 import json
@@ -60,7 +60,8 @@ class Reader:
         """The same for each parameter in the table of the update."""
         self.press("update")
         rows = self.run("""return [...root.querySelectorAll("#detail tr:has(td)")].map((row) =>
-            [row.cells[0].textContent, ...[...row.querySelectorAll("data")].map((e) => e.value)])""")
+            [row.cells[0].textContent, ...[...row.querySelectorAll("data")].map((e) => e.value)]
+        )""")
         return {name: (float(value), float(grad)) for name, value, grad, _ in rows}
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 from engine.operation import Op
@@ -21,13 +21,20 @@ MOST_CELLS, MOST_LINES = 400, 3000  # in the picture of a network
 
 
 def briefing(
-    scene: Scene, leaves: dict[Value, float], detail: Detail, watched: Sequence[Value] = ()
+    scene: Scene,
+    leaves: dict[Value, float],
+    movable: Sequence[Value],
+    detail: Detail,
+    outputs: Sequence[Value] = (),
 ) -> Json:
-    """The graph, on a tape that starts with `leaves`. Any other leaf cannot be changed."""
+    """The graph, on a tape that starts with `leaves`. Any other leaf cannot be changed.
+
+    An update moves the `movable` ones. `outputs` are a model's, for a playground to read.
+    """
     tape = Tape(list(leaves), [])
     # Values before derivatives: a refused term then tells whose it is, and a forward pass is short.
     places = {node: [tape.add(node)] for node in scene.nodes}
-    watched_terms = tape.add_all(watched)
+    output_terms = tape.add_all(outputs)
     for node in scene.nodes:
         if node.op:
             places[node] += tape.local_grads(node)
@@ -40,11 +47,11 @@ def briefing(
         else:
             terms.append([op.name, *operands])
             refusals[op.name] = refusal(op, len(operands))
-    live = {"terms": terms, "refusals": refusals, "watched": watched_terms, "frozen": ""}
-    return live | outline(scene, places, leaves, detail)
+    live = {"terms": terms, "refusals": refusals, "outputs": output_terms, "frozen": ""}
+    return live | outline(scene, places, leaves, movable, detail)
 
 
-def frozen_briefing(scene: Scene, detail: Detail, reason: str) -> Json:
+def frozen_briefing(scene: Scene, movable: Sequence[Value], detail: Detail, reason: str) -> Json:
     """The same for a graph that cannot go on a tape: every term is a number from Python."""
     terms: list[str] = []
     places: Places = {}
@@ -52,11 +59,13 @@ def frozen_briefing(scene: Scene, detail: Detail, reason: str) -> Json:
         start = len(terms)
         terms += map(json.dumps, (now.data, *now.local_grads))
         places[node] = list(range(start, len(terms)))
-    fixed = {"terms": terms, "refusals": {}, "watched": [], "frozen": reason}
-    return fixed | outline(scene, places, scene.now, detail)
+    fixed = {"terms": terms, "refusals": {}, "outputs": [], "frozen": reason}
+    return fixed | outline(scene, places, scene.now, movable, detail)
 
 
-def outline(scene: Scene, places: Places, leaves: dict[Value, Any], detail: Detail) -> Json:
+def outline(
+    scene: Scene, places: Places, leaves: Container[Value], movable: Sequence[Value], detail: Detail
+) -> Json:
     """The nodes, their formulas, and the picture's columns."""
     number = {node: i for i, node in enumerate(scene.nodes)}
     rules: dict[str, int] = {}  # most nodes share theirs with many others
@@ -84,6 +93,7 @@ def outline(scene: Scene, places: Places, leaves: dict[Value, Any], detail: Deta
     examples, network, notes = picture(scene, detail)
     return {
         "nodes": nodes,
+        "movable": [number[leaf] for leaf in movable if leaf in number],
         "rules": [json.loads(text) for text in rules],
         "examples": [
             [{"heading": heading, "cells": list(map(as_json, cells))} for heading, cells in columns]

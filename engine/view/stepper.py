@@ -78,14 +78,15 @@ def walk(
         )
     scene = Scene(root, callers_scope())
     leaves = {v: scene.now[v].data for v in nodes if v.op is None and v.kind != "constant"}
-    try:
-        page = briefing(scene, leaves, detail)
-    except ReplayError as error:
-        page = frozen_briefing(scene, detail, f"These numbers cannot be changed, since {error}.")
-    page["notes"] += [STALE] * scene.stale
     # With no parameters, as in L = c(a + 2b), an update moves the inputs.
-    kind = "parameter" if any(leaf.kind == "parameter" for leaf in leaves) else "input"
-    page["movable"] = [i for i, node in enumerate(scene.nodes) if node.kind == kind]
+    movable = [leaf for leaf in leaves if leaf.kind == "parameter"] or list(leaves)
+    try:
+        page = briefing(scene, leaves, movable, detail)
+    except ReplayError as error:
+        page = frozen_briefing(
+            scene, movable, detail, f"These numbers cannot be changed, since {error}."
+        )
+    page["notes"] += [STALE] * scene.stale
     return Stepper(page, scene, detail, direction, digits)
 
 

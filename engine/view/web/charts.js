@@ -58,6 +58,17 @@ function fillGrid(canvas, colour) {
   return canvas;
 }
 
+/**
+ * The class that a model's outputs name, with a score for each class, and how sure it is.
+ * @param {number[]} outputs @param {number | null} threshold
+ */
+export function verdict(outputs, threshold) {
+  const scores = outputs.length > 1 ? outputs : [threshold ? 1 - outputs[0] : 0, outputs[0]];
+  const winner = scores.indexOf(Math.max(...scores));
+  const lead = scores[winner] - Math.max(...scores.filter((_, k) => k !== winner));
+  return { scores, winner, sureness: threshold ? Math.min(lead, 1) : Math.tanh(lead / 2) };
+}
+
 /** The key to the first few classes. @param {number} count */
 export function legend(count) {
   return CLASSES.slice(0, count).map((rgb, k) => {
@@ -74,14 +85,15 @@ export class InputMap {
     this.canvas = canvas;
     this.data = data;
     this.graph = graph;
-    const { rows, width, classes, scores } = data;
+    const { rows, width, classes, threshold } = data, { outputs } = graph;
     /** Where each row is drawn: with one input, that against its target. */
     this.points = rows.map((row, i) => [row[0], width === 1 && classes ? Number(classes[i] > 0) : row[1]]);
     this.spans = [0, 1].map((axis) => span(this.points.map((point) => point[axis]), rows.length < 10 ? 0.3 : 0.1));
     this.targets = span(rows.map((row) => row[width]), 0);
     // Inputs such as a word's number have nothing between them, and refuse the grid.
-    const possible = width === 2 ? classes || scores.length === 1 : width === 1 && scores.length <= (classes ? 2 : 1);
-    this.shown = Boolean(possible) && this.sample(scores) !== null;
+    const drawable = classes ? width === 2 || outputs.length <= 2 : outputs.length === 1 && threshold !== 0;
+    const refused = () => this.sample(outputs)[0].every(Number.isNaN);
+    this.shown = width <= 2 && drawable && !refused();
     this.isPlane = this.shown && width === 2;
     canvas.hidden = !this.shown;
   }
@@ -91,7 +103,6 @@ export class InputMap {
     const { graph, data: { width }, spans: [[left, right], [bottom, top]] } = this;
     const numbers = graph.numbers.slice(), last = Math.max(...terms);
     const samples = terms.map(() => new Float64Array(GRID ** width).fill(NaN));
-    let any = false;
     for (let point = 0; point < GRID ** width; point++) {
       numbers[0] = left + (((point % GRID) + 0.5) / GRID) * (right - left);
       if (width === 2) numbers[1] = top - ((Math.floor(point / GRID) + 0.5) / GRID) * (top - bottom);
@@ -101,10 +112,9 @@ export class InputMap {
         if (error instanceof Refusal) continue;
         throw error;
       }
-      any = true;
       for (let i = 0; i < terms.length; i++) samples[i][point] = numbers[terms[i]];
     }
-    return any ? samples : null;
+    return samples;
   }
 
   /** @param {ArrayLike<number>} point @returns {[number, number]} */
@@ -130,21 +140,22 @@ export class InputMap {
   draw(cells) {
     if (!this.shown) return;
     const { data, graph } = this, tiled = cells.filter((cell) => cell.tile);
-    const samples = this.sample([...data.scores, ...tiled.map((cell) => graph.nodes[cell.spot.value].term)]);
-    if (!samples) return;
-    const scores = samples.splice(0, data.scores.length);
+    const samples = this.sample([...graph.outputs, ...tiled.map((cell) => graph.nodes[cell.spot.value].term)]);
+    const outputs = samples.splice(0, graph.outputs.length);
+    const verdicts = Array.from(outputs[0], (_, point) => verdict(outputs.map((output) => output[point]), data.threshold));
     tiled.forEach(({ tile }, i) => {
-      const outputs = samples[i], most = outputs.reduce((a, b) => Math.max(a, Math.abs(b) || 0), 1);
-      if (tile) fillGrid(tile, (point) => [outputs[point] > 0 ? POSITIVE : NEGATIVE, Math.abs(outputs[point]) / most]);
+      const hs = samples[i], most = hs.reduce((a, b) => Math.max(a, Math.abs(b) || 0), 1);
+      if (tile) fillGrid(tile, (point) => [hs[point] > 0 ? POSITIVE : NEGATIVE, Math.abs(hs[point]) / most]);
     });
 
     const { pen, width, height, ink } = begin(this.canvas);
     pen.lineWidth = 2;
     if (!this.isPlane) {
-      scores[scores.length - 1].forEach((y, i) => pen.lineTo(((i + 0.5) / GRID) * width, this.pixel([0, y])[1]));
-    } else if (data.classes) this.regions(pen, scores, width, height);
+      const chances = verdicts.map(({ winner, sureness }) => 0.5 + (winner - 0.5) * sureness);
+      (data.classes ? chances : outputs[0]).forEach((y, i) => pen.lineTo(((i + 0.5) / GRID) * width, this.pixel([0, y])[1]));
+    } else if (data.classes) this.regions(pen, verdicts, width, height);
     else {
-      const ground = fillGrid(document.createElement("canvas"), (point) => this.heat(scores[0][point]));
+      const ground = fillGrid(document.createElement("canvas"), (point) => this.heat(outputs[0][point]));
       pen.globalAlpha = 0.7;
       pen.drawImage(ground, 0, 0, width, height);
       pen.globalAlpha = 1;
@@ -180,21 +191,20 @@ export class InputMap {
   /**
    * Shade each point by its class, and trace the boundary: it crosses a side of a square of the
    * grid where the classes of that side's two ends are equally likely.
-   * @param {CanvasRenderingContext2D} pen @param {Float64Array[]} scores @param {number} width @param {number} height
+   * @param {CanvasRenderingContext2D} pen @param {ReturnType<typeof verdict>[]} verdicts @param {number} width @param {number} height
    */
-  regions(pen, scores, width, height) {
-    const winners = scores[0].map((_, point) => scores.reduce((best, score, k) => (score[point] > scores[best][point] ? k : best), 0));
-    const chance = 1 / scores.length;
+  regions(pen, verdicts, width, height) {
+    const winners = verdicts.map(({ winner }) => Math.max(winner, 0));
     const ground = fillGrid(document.createElement("canvas"), (point) => [
       CLASSES[winners[point] % CLASSES.length],
-      0.08 + (0.42 * (scores[winners[point]][point] - chance)) / (1 - chance),
+      0.08 + 0.37 * verdicts[point].sureness,
     ]);
     pen.drawImage(ground, 0, 0, width, height);
 
     /** @param {number} a @param {number} b @returns {[number, number][]} */
     const crossing = (a, b) => {
       if (winners[a] === winners[b]) return [];
-      const lead = (/** @type {number} */ point) => Math.log((scores[winners[a]][point] + 1e-300) / (scores[winners[b]][point] + 1e-300));
+      const lead = (/** @type {number} */ point) => verdicts[point].scores[winners[a]] - verdicts[point].scores[winners[b]];
       const t = lead(a) / (lead(a) - lead(b));
       const x = (a % GRID) + t * ((b % GRID) - (a % GRID)), y = Math.floor(a / GRID) + t * (Math.floor(b / GRID) - Math.floor(a / GRID));
       return [[((x + 0.5) / GRID) * width, ((y + 0.5) / GRID) * height]];

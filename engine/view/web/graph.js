@@ -8,7 +8,8 @@ import { filled, pythonic } from "./writing.js";
 
 export class Graph {
   /** @param {Page} page */
-  constructor({ terms, refusals, nodes, rules, movable }) {
+  constructor({ terms, refusals, nodes, rules, movable, outputs }) {
+    this.outputs = outputs;
     this.movable = movable;
     this.nodes = nodes;
     this.rules = rules;

@@ -3,7 +3,7 @@
 /** @import { Graph } from "./graph.js" */
 /** @import { Find } from "./main.js" */
 /** @import { Stage } from "./stage.js" */
-import { drawCurve, InputMap, legend } from "./charts.js";
+import { drawCurve, InputMap, legend, verdict } from "./charts.js";
 import { Refusal } from "./tape.js";
 import { written } from "./writing.js";
 
@@ -31,7 +31,7 @@ export class Playground {
     const numbers = (/** @type {number[]} */ row) => row.map((x) => written(x, 3)).join(", ");
     $("row").append(...data.rows.map((row, i) =>
       new Option(`${i + 1}: (${numbers(row.slice(0, data.width))}) → ${numbers(row.slice(data.width))}`, String(i))));
-    if (data.classes && this.map.shown) $("legend").append(...legend(data.scores.length));
+    if (data.classes && this.map.shown) $("legend").append(...legend(Math.max(graph.outputs.length, 2)));
     $("row").oninput = () => this.choose(Number($("row").value));
     $("map").onclick = ({ offsetX, offsetY }) => this.choose(this.map.nearest(offsetX, offsetY));
   }
@@ -45,7 +45,7 @@ export class Playground {
 
   /** Run every row. That leaves the graph with its own inputs, and to be run again. */
   measure() {
-    const { graph, data: { rows, scores, classes } } = this;
+    const { graph, data: { rows, threshold, classes } } = this;
     const inputs = graph.numbers.slice(0, rows[0].length), grads = new Float64Array(this.grads.length);
     let loss = 0, right = 0;
     rows.forEach((row, i) => {
@@ -53,8 +53,7 @@ export class Playground {
       graph.run();
       loss += graph.value(graph.root);
       for (const node of graph.movable) grads[node] += graph.grads[node] / rows.length;
-      const shares = scores.map((term) => graph.numbers[term]);
-      right += Number(shares.indexOf(Math.max(...shares)) === classes?.[i]);
+      right += Number(verdict(graph.outputs.map((term) => graph.numbers[term]), threshold).winner === classes?.[i]);
     });
     graph.numbers.set(inputs);
     this.grads = grads;

@@ -20,6 +20,8 @@ export class Stepper {
   constructor(page, $) {
     this.page = page;
     this.$ = $;
+    // Whatever kind of Value a model holds, to its playground it is a parameter.
+    if (page.data) for (const node of page.movable) page.nodes[node].kind = "parameter";
     this.graph = new Graph(page);
     this.steps = new Steps(page, this.graph);
     this.words = new Words(this.steps, page.digits);

@@ -44,7 +44,8 @@
  * @typedef {object} Data
  * @property {number[][]} rows  each one's inputs and then its target: the tape's first terms
  * @property {number} width  how many of those are inputs
- * @property {number[]} scores  the terms of each class's probability, or of a regression's outputs
+ * @property {number | null} threshold  above which a lone output says class 1: 0 for logits, 0.5
+ *     for probabilities, and null for plain numbers
  * @property {number[] | null} classes  each row's true class, unless this is a regression
  * @property {number} first  the row to start with
  * @property {number} rate
@@ -55,6 +56,7 @@
  * @property {Term[]} terms
  * @property {Record<string, string>} refusals  what each primitive says to a number outside its domain
  * @property {Vertex[]} nodes  in topological order, so the root is the last
+ * @property {number[]} outputs  the terms of a playground's model's outputs
  * @property {Rule[]} rules
  * @property {number[]} movable  the nodes that an update moves
  * @property {Column[][]} examples  the picture, once for each example of a batch

@@ -135,7 +135,7 @@ def test_the_paths_of_a_weight_are_its_products_and_add_up(reader):
 
 
 def test_countless_paths_give_the_largest_and_the_remainder(reader):
-    y = x = Value(1.0, "x")
+    y = Value(1.0, "x")
     for _ in range(60):
         y = y * 0.75 + y * 0.5
     reader.open(walk(y)).explain("x")
