@@ -20,6 +20,7 @@ MEANINGS = {
     "mul": lambda a, b: a * b,
     "times": lambda a, b: a * b,
     "div": lambda a, b: a / b,
+    "softmax": lambda a, b: a / b,
     "pow": mp.power,
     "power": mp.power,
     "neg": lambda x: -x,

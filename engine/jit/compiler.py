@@ -15,8 +15,9 @@ from numba.core.errors import NumbaError
 from numba.extending import is_jitted
 
 from engine import floats
-from engine.attributes import names_in, variables
+from engine.attributes import attributes, names_in, variables
 from engine.jit import integers, simd
+from engine.operation import Op
 from engine.tape import ReplayError
 
 # Like NumPy, give inf or nan where Python would raise; and let a·b + c be one instruction.
@@ -93,10 +94,10 @@ def rebuilt(f: FunctionType, overrides: dict[str, object]) -> FunctionType:
 
 
 def native(used: Any, user: FunctionType) -> Any:
-    if isinstance(used, ModuleType) and (used is math or is_ours(used.__name__)):
-        module = ModuleType(used.__name__)
-        wanted = [name for name in names_in(user.__code__) if name in vars(used)]
-        vars(module).update({name: native(vars(used)[name], user) for name in wanted})
+    is_module = isinstance(used, ModuleType) and (used is math or is_ours(used.__name__))
+    if is_module or isinstance(used, Op):  # one rule may call another, as in `op.forward(x)`
+        module, parts = ModuleType(repr(used)), parts_of(used, names_in(user.__code__))
+        vars(module).update({name: native(part, user) for name, part in parts.items()})
         return module
     if callable(used := on_floats(used)):
         checked = used in WITH_A_DOMAIN and not is_ours(user.__module__)
@@ -105,6 +106,11 @@ def native(used: Any, user: FunctionType) -> Any:
         options = {**OPTIONS, **INLINED, **({} if is_ours(used.__module__) else CAREFUL)}
         return numba.njit(**options)(rebuilt(used, {}))
     return used
+
+
+def parts_of(holder: ModuleType | Op, names: tuple[str, ...]) -> dict[str, Any]:
+    held = attributes(holder)
+    return {name: held[name] for name in names if name in held}
 
 
 def raising(f: Any) -> Any:
@@ -142,9 +148,8 @@ def fingerprint(used: Any, names: tuple[str, ...] = (), outer: tuple[int, ...] =
         return fingerprint(parts, names_in(used.__code__), outer)
     if isinstance(used, CodeType):
         return used.co_code, used.co_names, [fingerprint(c, (), outer) for c in used.co_consts]
-    if isinstance(used, ModuleType):
-        parts = {name: vars(used)[name] for name in names if name in vars(used)}
-        return used.__name__, fingerprint(parts, names, outer)
+    if isinstance(used, (ModuleType, Op)):
+        return getattr(used, "__name__", ""), fingerprint(parts_of(used, names), names, outer)
     if is_jitted(used):
         return fingerprint(used.py_func, (), outer)
     return (used.dtype, used.shape, used.tobytes()) if hasattr(used, "flags") else repr(used)

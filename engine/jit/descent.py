@@ -125,7 +125,8 @@ class Descent:
     ) -> None:
         """Set every parameter, the optimizer's memory, its steps so far, and its settings."""
         self.data[self.parameters], self.data[self.settings :] = weights, settings
-        self.data[self.state[1:]] = np.reshape(memory, self.state[1:].shape)
+        for places, numbers in zip(self.state[1:], memory, strict=True):
+            self.data[places] = numbers
 
     def run(self, order: Any, cursor: Any, totals: Any, steps: int) -> int:
         """`cursor` is (place in the epoch, random state, epoch); `totals` has each epoch's loss."""

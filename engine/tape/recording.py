@@ -13,7 +13,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from engine.errors import blaming
-from engine.functions import pick, total
 from engine.operation import Op
 from engine.order import clock
 from engine.tape.hidden import ONE_AT_A_TIME, Hidden, outputs_of, refusal, restoring
@@ -28,7 +27,6 @@ AUDIT_EDGES = 150_000  # the audit's budget, which lasts about ten milliseconds,
 EDGES_A_NODE = 50  # where a node costs as much as this many edges
 SAMPLES = 4
 CALLS_FOR_LUCK = 64  # a random draw may do nothing many times running
-MOST_CLASSES = 100
 PURE = "Pass whatever varies in as a column of the data, and treat numbers and Values alike"
 
 
@@ -79,7 +77,7 @@ def record(
     blaming("row 0", plain, rows[0])  # first, so that a plain mistake gives its usual error
     with ONE_AT_A_TIME:
         before = snapshot(f)
-        recording = trace(f, rows[0], Hidden(parameters) if hidden is None else hidden)
+        recording = trace(f, rows[0], parameters, hidden)
         changes = differences(before, snapshot(f))
         extremes = extremes or [extreme(min, rows), extreme(max, rows)]
         audit(plain, recording, [*extremes, *spread(rows, recording.tape)])
@@ -89,8 +87,11 @@ def record(
     return recording
 
 
-def trace(f: Function, row: Row, hidden: Hidden) -> Recording:
+def trace(
+    f: Function, row: Row, parameters: Sequence[Value] = (), hidden: Hidden | None = None
+) -> Recording:
     """The recording without its audit. Only the shape of `row` matters."""
+    hidden = Hidden(parameters) if hidden is None else hidden
     start, inputs = next(clock), [hidden.node() for _ in flat(row)]
     outputs = hidden.call(f, shaped(row, iter(inputs)))
     tape = Verbatim(inputs, hidden.parameters)
@@ -159,25 +160,3 @@ def shaped(like: Any, items: Iterator[Any]) -> Any:
 def copied(row: Row) -> Any:
     """The function may change the lists that it is given."""
     return shaped(row, iter(flat(row)))
-
-
-def by_class(loss: Function, targets: Iterable[Any]) -> Function:
-    """A loss that indexes or branches on its target, in a form that can be recorded.
-
-    It works out the loss for each different target, and picks one. So there must be few.
-    """
-    classes = {tuple(flat(target)): target for target in targets}
-    if len(classes) > MOST_CLASSES or any(len(key) != 1 for key in classes):
-        cause = f"its loss looks at the target, which is not one of at most {MOST_CLASSES} numbers"
-        raise refusal(cause, "Choose with pick(values, target)")
-    numbers = sorted(number for [number] in classes)
-
-    def chosen(outputs: Any, target: Any) -> Value:
-        [target] = flat(target)
-        if not isinstance(target, Value):
-            return loss(outputs, shaped(classes[numbers[0],], iter([target])))  # type: ignore[no-any-return]
-        place = total((target - number).step() for number in numbers[:-1])  # how many it is above
-        stranger = abs(target - pick(numbers, place)).step()  # half a place is refused
-        return pick([loss(outputs, classes[k,]) for k in numbers], place + stranger / 2)  # type: ignore[no-any-return]
-
-    return chosen

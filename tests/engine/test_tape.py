@@ -7,7 +7,7 @@ from hypothesis import given
 
 import engine
 from engine import Op, Value, ops, topological_order
-from engine.tape import ReplayError, Tape, by_class, record
+from engine.tape import ReplayError, Tape, record
 from tests import graphs
 from tests.tables import EVERY_OP, sample_inputs
 
@@ -121,14 +121,3 @@ def test_other_threads_random_draws_are_not_blamed_on_the_function():
         done.set()
         neighbour.join()
     assert found == [[8]] * 100
-
-
-def test_a_loss_that_branches_on_its_target_is_recorded_by_class():
-    w = Value(2)
-    loss = by_class(lambda out, target: {-1: out, 5: out * out}[target], [5, -1, 5])
-    recording = record(lambda x, target: loss(w * x, target), [(1, 5), (2, -1)], [w])
-    assert [replayed(recording, [3, target]) for target in (-1, 5)] == [[6], [36]]
-    with pytest.raises(ValueError, match="whole number"):
-        replayed(recording, [3, 0])
-    with pytest.raises(ReplayError, match="at most 100"):
-        by_class(loss, range(101))

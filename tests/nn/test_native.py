@@ -4,14 +4,15 @@ import _thread
 import math
 import threading
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import nn
-from engine import Op, Value, dot, jit
-from nn.run import Run
+from engine import Op, Value, dot, grad, jit, pick
+from nn.support.run import Run
 
 softplus = Op("softplus", lambda x: math.log1p(math.exp(x)), lambda x, out: 1 - math.exp(-out))
 rng = np.random.default_rng(0)
@@ -57,7 +58,7 @@ def outcome(make, X, y, loss, kind, jit, **options):
         )
         numbers += history.loss + history.val_loss
     state = [x for memory in optimizer.memory for x in memory]
-    weights = [x for p in model.parameters() for x in (p.data, p.grad)]
+    weights = [p.data for p in model.parameters()]
     return [*numbers, *weights, *state, optimizer.steps]
 
 
@@ -205,3 +206,151 @@ def test_memory_stays_small_beside_the_data():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < X.nbytes / 10
+
+
+def test_dropout_from_a_fresh_generator_is_refused_every_time():
+    class Dropping(nn.Module):
+        def __init__(self):
+            self.hidden, self.out = nn.Layer(2, 4, seed=0), nn.Layer(4, 2, "linear", seed=1)
+
+        def __call__(self, x):  # a fit slips through less than once in 10**8
+            keep = np.random.default_rng().random(4) > 0.1
+            return self.out([h * k for h, k in zip(self.hidden(x), keep, strict=True)])
+
+    for _ in range(200):
+        with pytest.raises(jit.ReplayError, match="different graph"):
+            nn.fit(Dropping(), nn.xor.X, nn.xor.Y, jit=True)
+
+
+def test_a_clip_for_plain_numbers_that_only_a_middle_row_needs_is_refused():
+    X, y, net = rng.uniform(-1, 1, (20_000, 3)), np.zeros(20_000), mlp([3])()
+    X[12_345, 1] = 900
+
+    def clipped(x):
+        return net([min(v, 3.0) if isinstance(v, float) else v for v in x])
+
+    with pytest.raises(jit.ReplayError, match="different graph"):
+        nn.accuracy(clipped, X, y, jit=True)
+
+
+def test_unseeded_fits_in_four_threads():
+    def fits(_):
+        for _ in range(10):
+            model = nn.MLP(2, [16, 2])
+            history = nn.fit(model, nn.xor.X, nn.xor.Y, epochs=300, batch_size=3, jit=True)
+        return history.loss[-1] < history.loss[0] / 2
+
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(fits, range(4)))
+
+
+class Changing(nn.Module):
+    def __init__(self, file):
+        self.embed, self.head = nn.Embedding(6, 2, seed=0), nn.Layer(2, 3, seed=1)
+        self.gain, self.file, self.cut = Value(1).detach(), file, False
+        file.write_text("1")
+
+    def __call__(self, tokens):
+        h = [v.detach() if self.cut else v for v in self.embed(tokens[0])]
+        self.last = self.head(h)
+        return [z * self.gain * float(self.file.read_text()) for z in self.last]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda m: m.file.write_text("3"),
+        lambda m: setattr(m.gain, "data", 3.0),
+        lambda m: setattr(m, "cut", True),
+        lambda m: m.embed.rows.reverse(),
+        lambda m: m.embed.rows[5].reverse(),
+        lambda m: m.head.neurons[0].w.reverse(),
+        lambda m: setattr(m.head.neurons[2], "f", Value.sin),
+        lambda m: m.last[0].item(),
+    ],
+    ids=["file", "constant", "gradient only", "rows", "one row", "weights", "activation", "cache"],
+)
+def test_replay_is_never_stale_after_a_callback(change, tmp_path):
+    def run(jit):
+        model = Changing(tmp_path / "setting.txt")
+
+        def on_epoch(history):
+            if len(history.loss) == 2:
+                change(model)
+
+        history = nn.fit(model, TOKENS, CLASSES, epochs=4, on_epoch=on_epoch, jit=jit)
+        assert type(model.last[0].data) is float
+        return history.loss
+
+    assert run(True) == pytest.approx(run(False), rel=1e-9)
+
+
+def test_a_callback_that_changes_nothing_costs_no_new_recording(monkeypatch):
+    made, plain = [], jit.Recorded
+    monkeypatch.setattr(jit, "Recorded", lambda *a: made.append(plain(*a)) or made[-1])
+    nn.fit(Attention(), TOKENS, CLASSES, epochs=4, on_epoch=lambda history: None, jit=True)
+    assert len(made) == 1
+
+
+def test_on_epoch_sees_the_last_steps_gradients():
+    def run(jit):
+        model, seen = mlp([3])(), []
+
+        def look(history):
+            seen.extend(p.grad for p in model.parameters())
+
+        nn.fit(model, POINTS, CLASSES, epochs=2, on_epoch=look, jit=jit)
+        return seen
+
+    assert run(True) == pytest.approx(run(False), rel=1e-9)
+    assert all(run(True))
+
+
+def test_a_look_up_costs_one_row_and_an_indexed_loss_one_term_a_class():
+    def edges(words, looks):
+        table = nn.Embedding(words, 4, seed=0)
+        recorded = jit.Recorded(
+            lambda x: sum(sum(table(t)) for t in x), [np.zeros((2, looks))], table.parameters()
+        )
+        return sum(len(term.operands) for term in recorded.tape.terms)
+
+    assert edges(500, 20) - edges(500, 10) == edges(5, 20) - edges(5, 10)
+    for loss in (lambda z, t: -nn.log_softmax(z)[t], lambda z, t: -nn.softmax(z)[t].log() - z[t]):
+        eager, native = (  # past the limit for recording each class's loss on its own
+            nn.fit(
+                mlp([150])(), np.tile(POINTS, (4, 1))[:150], range(150), loss=loss, epochs=1, jit=j
+            ).loss
+            for j in (False, True)
+        )
+        assert native == pytest.approx(eager, rel=1e-9)
+
+
+def test_a_plain_list_indexed_by_a_token_names_the_way():
+    rows = [[Value(k), Value(-k)] for k in range(6)]
+    with pytest.raises(jit.ReplayError, match=r"pick\(table, v\)"):
+        nn.predict(lambda x: rows[x[0]], TOKENS, jit=True)
+    assert nn.predict(lambda x: pick(rows, x[0] + 0)[::-1], [[0], [4]], jit=True) == [0, 1]
+
+
+class Decay(nn.Module):
+    """Its outputs are y(x), y'(x) and y(0)."""
+
+    def __init__(self):
+        self.net = nn.MLP(1, [8, 1], seed=0)
+
+    def y(self, x):
+        return self.net([x])[0]
+
+    def __call__(self, x):
+        return [self.y(x), grad(self.y)(x), self.y(0)]
+
+
+@pytest.mark.parametrize("native", [False, True], ids=["eager", "jit"])
+def test_a_network_learns_a_differential_equation_from_the_equation_alone(native):
+    def residual(outputs, _):
+        y, slope, start = outputs
+        return (slope + y) ** 2 + (start - 1) ** 2
+
+    model, xs = Decay(), np.linspace(0, 2, 9)
+    nn.fit(model, xs, 0 * xs, loss=residual, epochs=600, jit=native)
+    assert max(abs(model.y(x).data - math.exp(-x)) for x in np.linspace(0, 2, 101)) < 0.01
