@@ -1,5 +1,6 @@
 """The training loop in native code: batches, both passes and the optimizer, step after step."""
 
+import array
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -99,7 +100,7 @@ class Descent:
         shared, size = program.shared_size, program.size
         # After the program's own data: a copy of the shared part for each memory, then settings.
         starts = [0, *(size + k * shared for k in range(memories))]
-        self.settings = size + memories * shared
+        self.shared, self.spare, self.settings = shared, size, size + memories * shared
         self.data, self.grads = program.memory(spare=memories * shared + 1 + settings)
         self.parameters = program.parameters
         self.state = np.add.outer(starts, program.parameters[:trained])
@@ -112,7 +113,7 @@ class Descent:
             fields = [len(run), self.settings, *(run[0] + start for start in starts)]
             updates.append([update.address, *fields])
 
-        X, y = (np.ascontiguousarray(array, float).reshape(len(array), -1) for array in arrays)
+        X, y = (np.ascontiguousarray(a, float).reshape(len(a), -1) for a in arrays)
         self.fixed = assemble(program.forward + program.backward), assemble(updates), X, y
         layout = [len(X), batch, X.shape[1], y.shape[1], program.rows, program.inputs]
         layout += [*program.outputs, shared, program.results, size, self.settings]
@@ -120,15 +121,33 @@ class Descent:
         self.descend = build(descend, SIGNATURE, shuffle=shuffle)
         self.shuffle = build(shuffle, int64(ORDER, int64, int64))
 
-    def load(
-        self, weights: Sequence[float], memory: Sequence[Sequence[float]], *settings: float
-    ) -> None:
+    def load(self, weights: Sequence[float], memory: Sequence[Any], *settings: float) -> None:
         """Set every parameter, the optimizer's memory, its steps so far, and its settings."""
-        self.data[self.parameters], self.data[self.settings :] = weights, settings
+        self.data[self.parameters] = np.fromiter(weights, float, len(weights))
+        self.data[self.settings :] = settings
         for places, numbers in zip(self.state[1:], memory, strict=True):
             self.data[places] = numbers
 
     def run(self, order: Any, cursor: Any, totals: Any, steps: int) -> int:
-        """`cursor` is (place in the epoch, random state, epoch); `totals` has each epoch's loss."""
-        arguments = *self.fixed, order, self.layout, cursor, totals, steps
-        return self.descend(self.data, self.grads, *arguments)
+        """Take up to `steps` steps, stopping short of one that meets trouble. Gives how many.
+
+        `cursor` is (place in the epoch, random state, epoch); `totals` has each epoch's loss.
+        """
+        changing = self.data[: self.shared], self.data[self.spare :], order, cursor, totals
+        before = [part.copy() for part in changing]
+        arguments = self.data, self.grads, *self.fixed, order, self.layout, cursor, totals
+        done = -1
+        try:
+            done = self.descend(*arguments, steps)
+        finally:
+            if done < steps:  # that step, or Ctrl-C, may have left the weights half moved
+                for part, numbers in zip(changing, before, strict=True):
+                    part[:] = numbers
+        return self.descend(*arguments, done) if 0 < done < steps else done
+
+    def outcome(self) -> tuple[list[float], list[Any], int]:
+        """The trained weights, the optimizer's memory, and its steps so far."""
+        weights, *memory = self.data[self.state]
+        # An array of doubles reads like a list, but passes to and from NumPy in one piece.
+        memory = [array.array("d", numbers.tobytes()) for numbers in memory]
+        return weights.tolist(), memory, int(self.data[self.settings])

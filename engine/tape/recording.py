@@ -80,7 +80,8 @@ def record(
         recording = trace(f, rows[0], parameters, hidden)
         changes = differences(before, snapshot(f))
         extremes = extremes or [extreme(min, rows), extreme(max, rows)]
-        audit(plain, recording, [*extremes, *spread(rows, recording.tape)])
+        budget = affordable(recording.tape)
+        audit(plain, recording, [*extremes, *spread(rows, max(budget - 2, 2))], budget)
     if changes and (name := always_changed(f, lambda: plain(rows[0]), changes)):
         raise refusal(f"it changes {name} at each call, as a counter or a random draw does", PURE)
     recording.caches = bool(changes)
@@ -103,7 +104,9 @@ def trace(
     return Recording(inputs, hidden.parameters, outputs, tape, results)
 
 
-def audit(plain: Callable[[Row], list[float]], recording: Recording, rows: Iterable[Row]) -> None:
+def audit(
+    plain: Callable[[Row], list[float]], recording: Recording, rows: Iterable[Row], budget: int
+) -> None:
     """Refuse a function that gives other numbers in plain Python than on its tape."""
     zeros, rng = [p for p in recording.parameters if p.data == 0], random.Random(0)
     with restoring(zeros):
@@ -111,11 +114,14 @@ def audit(plain: Callable[[Row], list[float]], recording: Recording, rows: Itera
             p.data = rng.uniform(1e-3, 2e-3)
         weights = [float(p.data) for p in recording.parameters]
         for row in rows:
+            if budget <= 0:
+                return
             try:
                 expected = plain(row)
                 replayed = recording.tape.run([*map(float, flat(row)), *weights])
             except Exception:  # it may be a made-up row, or a fault that can wait for its batch
                 continue
+            budget -= 1
             found = [replayed[t] for t in recording.results]
             if len(found) != len(expected) or not all(map(alike, found, expected)):
                 raise refusal("it builds a different graph from call to call", PURE)
@@ -123,14 +129,17 @@ def audit(plain: Callable[[Row], list[float]], recording: Recording, rows: Itera
                 recording.samples.append(replayed)
 
 
-def spread(rows: Sequence[Row], tape: Tape) -> Iterator[Row]:
-    """As many rows as the budget allows, evenly spaced. A few rows are tried several times."""
-    cost = sum(EDGES_A_NODE + len(term.operands) for term in tape.terms[tape.parameters.stop :])
-    calls = min(
-        AUDIT_EDGES // (cost + EDGES_A_NODE * (1 + len(tape.inputs) // 4)),
-        max(len(rows), CALLS_FOR_LUCK),
-    )
-    return (rows[k * (len(rows) - 1) // max(calls - 1, 1)] for k in range(max(calls, 1)))
+def affordable(tape: Tape) -> int:
+    """How many rows the audit has time for."""
+    nodes = len(tape.terms) - len(tape.parameters) - len(tape.inputs) * 3 // 4
+    edges = sum(len(term.operands) for term in tape.terms[tape.parameters.stop :])
+    return max(AUDIT_EDGES // (edges + EDGES_A_NODE * max(nodes, 1)), 2)
+
+
+def spread(rows: Sequence[Row], most: int) -> Iterator[Row]:
+    """Evenly spaced rows, from the first to the last. A few rows are tried several times."""
+    calls = min(most, max(len(rows), CALLS_FOR_LUCK))
+    return (rows[k * (len(rows) - 1) // (calls - 1)] for k in range(calls))
 
 
 def alike(a: float, b: float) -> bool:

@@ -68,7 +68,8 @@ def snapshot(f: object) -> Snapshot:
 def examine(held: Any, names: tuple[str, ...]) -> tuple[object, Iterable[tuple[str, object]]]:
     """A summary of `held`, and the things one step away. `names` are in the code that led here."""
     if isinstance(held, (list, tuple, deque, dict)) or getattr(held, "dtype", 0) == "object":
-        items = list(held.values() if isinstance(held, dict) else getattr(held, "flat", held))
+        items = held.values() if isinstance(held, dict) else getattr(held, "flat", held)
+        items = items if type(items) is list else list(items)
         if (kinds := set(map(type, items))) <= {int, float, str}:
             return digest(items), ()
         if all(issubclass(kind, Value) for kind in kinds):

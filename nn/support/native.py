@@ -1,7 +1,6 @@
 """What `jit=True` runs: the same training and predictions, through `engine.jit`."""
 
 import time
-from array import array
 from collections.abc import Callable, Generator, Sequence
 from functools import partial
 from typing import Any
@@ -28,24 +27,28 @@ class NativeRun(Run):
 
     table = staticmethod(tables.array)
     position, total = 0, 0.0  # how many rows of this epoch are done, and the sum of their losses
+    loaded = False  # whether the newest weights are in native memory, and not in the model
 
     def epochs(self, count: int, report: Callable[[int], object]) -> Generator[float, None, None]:
         self.prepare()
+        self.order = np.asarray(self.order if self.batch_size < self.count else [0], np.int32)
         self.reshuffle()
         per_epoch, pace = -(-self.count // self.batch_size), 1  # pace: the steps in a moment
-        moment = MOMENT * max(1, len(self.parameters) / 20_000)  # many weights take long to copy
-        while count:
-            left = (1 if self.watched else count) * per_epoch - self.position // self.batch_size
-            steps, before, start = min(left, pace), self.position, time.perf_counter()
-            done, losses = self.attempt(steps)
-            if done < steps:  # the step in trouble has spoiled the weights: stop just short of it
-                losses = self.attempt(done)[1] if done else self.step_in_python()
-            pace = 1 + int(done * moment / (time.perf_counter() - start))
-            report(len(losses) * self.count + self.position - before)
-            count -= len(losses)
-            yield from losses
-            if losses and count and self.callback and not self.recorded.is_current():
-                self.prepare()
+        try:
+            while count:
+                left = (1 if self.watched else count) * per_epoch - self.position // self.batch_size
+                before, start = self.position, time.perf_counter()
+                done, losses = self.advance(min(left, pace))
+                pace = 1 + int(done * MOMENT / (time.perf_counter() - start))
+                report(len(losses) * self.count + self.position - before)
+                count -= len(losses)
+                if losses and self.watched:
+                    self.store()
+                yield from losses
+                if losses and count and self.callback and not self.recorded.is_current():
+                    self.prepare()
+        finally:
+            self.store()
 
     def prepare(self) -> None:
         optimizer = self.optimizer
@@ -68,44 +71,43 @@ class NativeRun(Run):
         )
         self.scorer: jit.Replay | None = None
 
-    def reshuffle(self) -> None:
-        if self.batch_size < self.count:
-            self.state = self.descent.shuffle(np.asarray(self.order), self.count, self.state)
-
-    def attempt(self, steps: int) -> tuple[int, list[float]]:
-        """Try some steps, and keep the outcome only if all of them go well.
-
-        Gives how many did, and the mean loss of each epoch that they finished.
-        """
-        optimizer, descent = self.optimizer, self.descent
-        weights = [p.data for p in self.parameters]
-        descent.load(weights, optimizer.memory, optimizer.steps, *optimizer.settings())
-        order = np.array(self.order if self.batch_size < self.count else [], np.int32)
+    def advance(self, steps: int) -> tuple[int, list[float]]:
+        """Take up to `steps` steps. Gives how many went natively, and finished epochs' losses."""
+        if not self.loaded:
+            optimizer, weights = self.optimizer, [p.data for p in self.parameters]
+            self.descent.load(weights, optimizer.memory, optimizer.steps, *optimizer.settings())
+            self.loaded = True
         cursor, totals = np.array([self.position, self.state, 0], np.int64), np.zeros(steps + 1)
         totals[0] = self.total
-        if (done := descent.run(order, cursor, totals, steps)) < steps:
-            return done, []
-        moved, *memory = descent.data[descent.state]
-        # An array of doubles reads like a list, but passes to and from NumPy in one piece.
-        memory = [array("d", numbers.tobytes()) for numbers in memory]
-        optimizer.commit(moved.tolist(), memory, optimizer.steps + steps)
-        if self.callback:  # which may want to look at the last step's gradients
-            grads = descent.grads[descent.parameters].tolist()
-            for p, grad in zip(self.parameters, grads, strict=True):
-                p.grad = grad
+        if not (done := self.descent.run(self.order, cursor, totals, steps)):
+            return 0, self.step_in_python()
         self.position, self.state, epochs = cursor.tolist()
-        self.order, self.total = order if len(order) else self.order, float(totals[epochs])
+        self.total = float(totals[epochs])
         return done, (totals[:epochs] / self.count).tolist()
 
+    def store(self) -> None:
+        """Hand the weights back to the model, with the last gradients if a callback may look."""
+        if self.loaded:
+            self.optimizer.commit(*self.descent.outcome())
+            self.loaded = False
+            grads = self.descent.grads[self.descent.parameters].tolist() if self.callback else ()
+            for p, grad in zip(self.parameters, grads, strict=False):
+                p.grad = grad
+
     def step_in_python(self) -> list[float]:
-        rows = self.order[self.position : self.position + self.batch_size]
-        self.total += self.step(rows)
+        self.store()
+        order = self.order if self.batch_size < self.count else range(self.count)
+        self.total += self.step(rows := order[self.position : self.position + self.batch_size])
         self.position += len(rows)
         if self.position < self.count:
             return []
         loss, self.position, self.total = self.total / self.count, 0, 0.0
         self.reshuffle()
         return [loss]
+
+    def reshuffle(self) -> None:
+        if self.batch_size < self.count:
+            self.state = self.descent.shuffle(self.order, self.count, self.state)
 
     def mean_loss(self, data: Examples) -> float:
         if any(a.shape[1:] != b.shape[1:] for a, b in zip(data, self.data, strict=True)):
