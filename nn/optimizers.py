@@ -1,11 +1,13 @@
 """Optimizers: rules that turn gradients into changes of the weights."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, repeat
 
 from engine import Value
 from nn.support.arguments import within
+
+Memory = Sequence[Sequence[float]]
 
 
 class Optimizer:
@@ -26,7 +28,7 @@ class Optimizer:
                 raise TypeError(f"a parameter must be a leaf Value, not a result, got {p!r:.60}")
         self.lr = lr
         self.steps = 0
-        self.memory = [[0.0] * len(self.params) for _ in range(memories)]
+        self.memory: Memory = [[0.0] * len(self.params) for _ in range(memories)]
         self.settings()  # refuses a bad setting now, not at the first step
 
     def settings(self) -> tuple[float, ...]:
@@ -50,7 +52,7 @@ class Optimizer:
         new_weights, *memory = map(list, zip(*updates, strict=True))
         self.commit(new_weights, memory, self.steps + 1)
 
-    def commit(self, weights: list[float], memory: list[list[float]], steps: int) -> None:
+    def commit(self, weights: list[float], memory: Memory, steps: int) -> None:
         """Store the outcome of whole steps. Ctrl-C cannot leave half of it stored."""
 
         def store() -> None:

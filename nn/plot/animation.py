@@ -4,21 +4,27 @@ import base64
 import copy
 import io
 import os
+from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from engine.view.page import save_page, widget
-from nn import checks
+from engine import Value
+from engine.view import save_page, widget
 from nn.layers import MLP
-from nn.plot import curves
-from nn.plot.spaces import decision_boundary, hidden_space
-from nn.training import History, fit
+from nn.losses import cross_entropy
+from nn.plot import curves, spaces
+from nn.plot.common import axes
+from nn.support import meaning, tables
+from nn.support.arguments import whole
+from nn.support.fitting import fit
+from nn.support.prediction import evaluate
+from nn.training import History, Loss
 
 FRAME_MS = 250
 
@@ -38,55 +44,122 @@ class Animation:
             save_page(path, "Training", self._repr_html_())
 
     def _repr_html_(self) -> str:
-        *earlier, last = map(data_url, self.frames)
+        codes = (base64.b64encode(png(frame)).decode() for frame in self.frames)
+        *earlier, last = (f"data:image/png;base64,{code}" for code in codes)
         still = f'<img alt="A network as it trains" style="max-width:100%" src="{last}">'
         script = files("nn.plot").joinpath("player.js").read_text(encoding="utf-8")
         return widget("gradwalk-player", still, {"earlier": earlier, "ms": FRAME_MS}, script)
 
+    def _repr_png_(self) -> bytes:
+        """The last frame, for PDF and wherever else no script may run."""
+        return png(self.frames[-1])
+
     def __repr__(self) -> str:
         return f"<Animation of {self.history}: show it in a notebook, or call .save('run.gif')>"
+
+
+class Still(NamedTuple):
+    """A copy of the network after so many epochs, and its loss just then."""
+
+    epoch: int
+    model: MLP
+    loss: float
 
 
 def training(
     model: MLP, X: Any, y: Any, *, epochs: int = 100, frames: int = 20, **options: Any
 ) -> Animation:
     """Train `model` as `fit` does, with any of its options, and film it. It needs two inputs."""
-    X, y = checks.paired(X, y)
-    count = checks.whole("frames", frames, least=2)
+    X, y, jit = tables.sized(X), tables.sized(y), options.get("jit", False)
+    rows, classes = spaces.in_plane(model, X, y)
+    targets, loss = tables.table(y, "y"), options.get("loss", cross_entropy)
     # Most happens early on, so the frames start close together.
-    moments = set(np.ceil(np.linspace(0, 1, count) ** 1.7 * checks.whole("epochs", epochs)))
-    picture(model, X, y, History(), 0)  # what cannot be drawn is refused before it is trained
-    stills = [(0, copy.deepcopy(model))]
+    spread = np.linspace(0, 1, whole("frames", frames, least=2)) ** 1.7
+    moments = set(np.ceil(spread * whole("epochs", epochs)))
+    means = meaning.under(model, loss, rows, targets)
     users_own = options.pop("on_epoch", None)
+
+    def still(epoch: int) -> Still:
+        twin = copy.deepcopy(model)
+        twin.output_meaning = means
+        return Still(epoch, twin, mean_loss(model, loss, rows, targets, jit))
 
     def on_epoch(history: History) -> None:
         if len(history.loss) in moments:
-            stills.append((len(history.loss), copy.deepcopy(model)))
+            stills.append(still(len(history.loss)))
         if users_own:
             users_own(history)
 
+    stills = [still(0)]
+    spaces.hidden_rows(model, rows[:1], jit=False)  # what cannot be drawn is refused untrained
+    spaces.on_grid(stills[0].model, spaces.around(rows), 2, jit=False)
     history = fit(model, X, y, epochs=epochs, on_epoch=on_epoch, **options)
-    return Animation([picture(still, X, y, history, epoch) for epoch, still in stills], history)
+    if stills[-1].epoch < len(history.loss):  # it was stopped early
+        stills.append(still(len(history.loss)))
+    return Animation(list(film(stills, history, X, rows, classes)), history)
 
 
-def picture(model: MLP, X: Any, y: Any, history: History, epoch: int) -> Image.Image:
+def mean_loss(model: MLP, loss: Loss, rows: Any, targets: list[Any], jit: bool) -> float:
+    pairs = zip(evaluate(model, rows, jit)[0], targets, strict=True)
+    return sum(loss([*map(Value, z)], tables.fresh(t)).data for z, t in pairs) / len(targets)
+
+
+def film(
+    stills: list[Still], history: History, X: Any, rows: Any, classes: Any
+) -> Iterator[Image.Image]:
+    """The frames. Their axes stay still, so those are drawn once and only the contents change."""
+    hs = [spaces.hidden_rows(still.model, rows, jit=False) for still in stills]
+    final, names = spaces.projection(stills[-1].model, hs[-1])
+    bases = [spaces.projection(s.model, h, final)[0] for s, h in zip(stills, hs, strict=True)]
+    hidden = [h @ basis.T for h, basis in zip(hs, bases, strict=True)]
+    boxes = spaces.around(rows), spaces.around(np.vstack(hidden))
+
     figure = Figure(figsize=(11, 3.5), dpi=90, facecolor="white")
-    left, middle, right = figure.subplots(1, 3)
-    # Fixed margins, so that the panels do not jump as the tick labels change.
+    panels = left, middle, right = [axes(ax) for ax in figure.subplots(1, 3)]
     figure.subplots_adjust(left=0.06, right=0.98, bottom=0.24, top=0.91, wspace=0.3)
-    decision_boundary(model, X, y, hidden_lines=True, resolution=40, ax=left).set_title("Inputs")
-    hidden_space(model, X, y, ax=middle).set_title("Hidden space")
-    curves.history(history, ax=right).set_title(f"Epoch {epoch}")
-    right.plot(range(1, epoch + 1)[-1:], history.loss[:epoch][-1:], "ko")
-    for ax in (left, middle):
-        if legend := ax.get_legend():
-            legend.remove()
-    figure.legend(*left.get_legend_handles_labels(), loc="lower center", ncols=9, frameon=False)
-    pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
-    image = Image.frombytes("RGBA", size, pixels).convert("RGB")
-    return image.quantize(200, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    spaces.name_inputs(left, X)
+    left.set(title="Inputs", xlim=boxes[0][:, 0], ylim=boxes[0][:, 1])
+    middle.set(title="Hidden space", xlim=boxes[1][:, 0], ylim=boxes[1][:, 1])
+    middle.set(xlabel=names[0], ylabel=names[1])
+    # An epoch's loss is taken before its step, so it belongs to the network of the epoch before.
+    right.update_datalim([(still.epoch, still.loss) for still in stills])
+    curve = curves.history(history, ax=right).lines[0]
+    right.set(xlim=right.get_xlim(), ylim=right.get_ylim())
+    curve.set_data(range(len(history.loss) + 1), [*history.loss, stills[-1].loss])
+    scenery = {artist for ax in panels for artist in ax.get_children()}
+
+    def contents(still: Still, basis: Any, points: Any) -> list[Any]:
+        spaces.shade(left, spaces.on_grid(still.model, boxes[0], 40, jit=False), boxes[0])
+        spaces.unit_lines(left, still.model)
+        spaces.scatter(left, rows, classes)
+        spaces.shade_hidden(middle, still.model, basis, boxes[1])
+        spaces.scatter(middle, points, classes)
+        spaces.name_rows(middle, rows, points)
+        right.plot(still.epoch, still.loss, "ko", clip_on=False)
+        title = f"Epoch {still.epoch}: loss {still.loss:.3f}"
+        right.text(0.5, 1.035, title, transform=right.transAxes, ha="center", size="large")
+        added = [artist for ax in panels for artist in ax.get_children() if artist not in scenery]
+        return sorted(added, key=lambda artist: artist.zorder)
+
+    canvas: Any = FigureCanvasAgg(figure)
+    background = None
+    for artists in map(contents, stills, bases, hidden):
+        if background is None:
+            handles = left.get_legend_handles_labels()
+            figure.legend(*handles, loc="lower center", ncols=9, frameon=False)
+            for artist in artists:
+                artist.set_visible(False)
+            canvas.draw()
+            background = canvas.copy_from_bbox(figure.bbox)
+        canvas.restore_region(background)
+        for artist in artists:
+            artist.set_visible(True)
+            figure.draw_artist(artist)
+            artist.remove()
+        image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        yield image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
 
 
-def data_url(frame: Image.Image) -> str:
-    frame.save(png := io.BytesIO(), "png")
-    return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
+def png(frame: Image.Image) -> bytes:
+    frame.save(file := io.BytesIO(), "png")
+    return file.getvalue()

@@ -8,9 +8,9 @@ from nn.training import History
 
 
 def history(history: History, *, ax: Axes | None = None) -> Axes:
-    """The training loss and, if `fit` had validation data, the loss on that."""
+    """The training loss and, if `fit` had `validation` data, the loss on those held-out rows."""
     ax = axes(ax, (5.4, 3.2))
-    curves = [("training", history.loss, "-"), ("validation", history.val_loss, "--")]
+    curves = [("training", history.loss, "-"), ("held-out", history.val_loss, "--")]
     for k, (name, losses, style) in enumerate(curves):
         if losses or name == "training":
             marker = "o" if len(losses) < 20 else ""

@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
-from engine.view import palette
-from engine.view.formulas import number
+from engine.view import number, palette
 from nn.layers import MLP, Layer, Neuron
 from nn.plot.common import axes, layers_of
+from nn.support.building import settings
 
 MOST_UNITS = 16  # drawn in one column
 MOST_LABELS = 12  # weights written between two columns
@@ -69,7 +69,7 @@ def network(model: MLP | Layer | Neuron, *, ax: Axes | None = None) -> Axes:
                 ax.annotate(
                     text, (k, y), (0, -25), textcoords="offset points", ha="center", fontsize=8
                 )
-        title = f"layer {k}: {layers[k - 1][0].settings()}" if k else "inputs"
+        title = f"layer {k}: {settings(layers[k - 1][0])}" if k else "inputs"
         title += f"\nfirst {shown[k]} of {size}" * (size > shown[k])
         ax.text(k, tallest / 2, title, ha="center", va="bottom", fontsize=9)
 

@@ -124,8 +124,8 @@ def warn_if_unscaled(
         return
     shown = [f"{repr(names[j]) if names else j} (up to {sizes[j][0]:.3g})" for j in odd[:5]]
     warnings.warn(
-        f"fit has learned little or nothing: the loss is still {curve[-1]:.3g}. The likely cause is "
-        f"the scale of column {', '.join(shown)}. Standardise the inputs, as in "
+        f"fit has learned little or nothing: the loss is still {curve[-1]:.3g}. The likely cause "
+        f"is the scale of column {', '.join(shown)}. Standardise the inputs, as in "
         "(X - X.mean(0)) / X.std(0), and train a new model",
         RuntimeWarning,
         stacklevel=3,

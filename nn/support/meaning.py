@@ -11,7 +11,9 @@ from typing import Any
 from engine import Value
 from engine.toolkit import blaming, ops
 from nn import losses
+from nn.support import parts
 from nn.support.arguments import listed
+from nn.support.guards import one_value
 from nn.support.tables import fresh
 from nn.training import Loss, Model
 
@@ -20,7 +22,7 @@ THRESHOLDS = {LOGITS: 0.0, PROBABILITIES: 0.5}  # above this, a lone output says
 
 
 class Noted(str):
-    """A meaning that `fit` worked out. Unlike one that the user stated, a later `fit` may change it."""
+    """A meaning that `fit` worked out, and that a later `fit` may therefore change."""
 
 
 def held(model: Any) -> str | None:
@@ -45,8 +47,9 @@ def settled(meaning: str | None, outputs: Sequence[Any]) -> str | None:
 def under(model: Model, loss: Loss, X: Any, y: Any) -> str | None:
     """What the outputs would mean after a `fit` on these checked rows. It changes nothing."""
     outputs = blaming("row 0", model, fresh(X[0]))
-    cost = blaming("row 0", loss, outputs, fresh(y[0]))
-    return settled(after_fit(model, loss, listed(outputs), cost, y), listed(outputs))
+    cost = one_value(blaming("row 0", loss, outputs, fresh(y[0])))
+    roots = parts.values(outputs)
+    return settled(after_fit(model, loss, roots, cost, y), roots)
 
 
 def after_fit(model: Any, loss: Loss, outputs: Sequence[Any], cost: Value, y: Any) -> str | None:
@@ -54,15 +57,17 @@ def after_fit(model: Any, loss: Loss, outputs: Sequence[Any], cost: Value, y: An
     if name := reader_of_logits(outputs, cost):
         if stated(model) == PROBABILITIES:
             raise ValueError(losses.squashed_twice(name, "output_meaning says probabilities"))
-        if stated(model) is None and len(outputs) == 1 and lowest(outputs[0]) >= 0:
-            cause = "this model's output is never below 0, so it could never say class 0"
-            raise ValueError(losses.squashed_twice(name, cause))
-        if stated(model) is None and add_up_to_one([z.data for z in outputs]):
-            if all(lowest(z) >= 0 for z in outputs):
+        if stated(model) is None and all(lowest(z) >= 0 for z in outputs):
+            if len(outputs) == 1:
+                cause = "this model's output is never below 0, so it could never say class 0"
+                raise ValueError(losses.squashed_twice(name, cause))
+            if add_up_to_one([z.data for z in outputs]) and all(0 < z < 1 for z in outputs):
                 raise ValueError(losses.squashed_twice(name, "these are probabilities already"))
         return stated(model) or Noted(LOGITS)
     if stated(model):
         return stated(model)
+    if loss in (losses.cross_entropy, losses.binary_cross_entropy):
+        return Noted(LOGITS)
     if loss is losses.mse:
         # The best guess at a target of 0 or 1 is its probability. A regression stays one.
         return Noted(PROBABILITIES if held(model) != NUMBERS and are_indicators(y) else NUMBERS)
@@ -73,12 +78,12 @@ def after_fit(model: Any, loss: Loss, outputs: Sequence[Any], cost: Value, y: An
 
 def reader_of_logits(outputs: Sequence[Any], cost: Value) -> str | None:
     """The cross-entropy, if any, that takes these very outputs, alone or inside another loss."""
-    wanted = [id(z) for z in outputs]
-    waiting, seen = [cost], set(wanted)
+    wanted = set(map(id, outputs))
+    waiting, seen = [cost], wanted.copy()
     while waiting:
         node = waiting.pop()
         is_entropy = node.op in (losses.CROSS_ENTROPY, losses.BINARY_CROSS_ENTROPY)
-        if node.op and is_entropy and [id(z) for z in node.inputs[:-1]] == wanted:
+        if node.op and is_entropy and set(map(id, node.inputs[:-1])) == wanted:
             return node.op.name
         waiting += [v for v in node.inputs if v.op is not None and id(v) not in seen]
         seen.update(map(id, node.inputs))
@@ -91,19 +96,16 @@ def lowest(node: Value, depth: int = 6) -> float:
         return node.data
     if node.op in (ops.EXP, ops.SIGMOID, ops.STEP, ops.RELU, ops.ABS, ops.SQRT, losses.SOFTMAX):
         return 0.0
-    if node.op in (ops.ADD, ops.TOTAL, ops.MUL, ops.DIV, ops.POW) and depth:
-        lows = [lowest(input, depth - 1) for input in node.inputs]
-        if node.op in (ops.ADD, ops.TOTAL):
-            return sum(lows)
-        if min(lows[:1] if node.op is ops.POW else lows) >= 0:
-            return 0.0
-        if node.op in (ops.MUL, ops.DIV):  # by a positive constant, as in 0.5 * tanh(z) + 0.5
-            (a, b), (low_a, low_b) = node.inputs, lows
-            if (b.kind == "constant" and low_b > 0) or (
-                a.kind == "constant" and node.op is ops.MUL and low_a > 0
-            ):
-                return node.op.forward(low_a, low_b)
-    return -1.0 if node.op is ops.TANH else -math.inf
+    if node.op not in (ops.ADD, ops.TOTAL, ops.MUL, ops.DIV, ops.POW) or not depth:
+        return -1.0 if node.op is ops.TANH else -math.inf
+    lows = [lowest(input, depth - 1) for input in node.inputs]
+    if node.op in (ops.ADD, ops.TOTAL):
+        return sum(lows)
+    if min(lows[:1] if node.op is ops.POW else lows) >= 0:
+        return 0.0
+    if node.op is ops.MUL and any(v.kind == "constant" and v.data > 0 for v in node.inputs):
+        return lows[0] * lows[1]  # as in 0.5 * tanh(z) + 0.5
+    return -math.inf
 
 
 def are_indicators(y: Any) -> bool:
@@ -134,4 +136,4 @@ def class_of(target: Any, count: int) -> int:
         return int(row[0])
     if len(row) == count and row.count(0) == count - 1 and 1 in row:
         return row.index(1)
-    raise ValueError(f"expected a class from 0 to {count - 1}, or a one-hot row, got {target}")
+    raise ValueError(f"expected a class (or a one-hot row) from 0 to {count - 1}, got {target}")

@@ -16,8 +16,8 @@ from nn.training import Model
 
 Rows = list[list[float]]
 
-BLOCK = 256  # rows that pass through a tape together
-WORTH_A_TAPE = 8  # rows
+BLOCK = 2048  # rows that pass through a tape together
+WORTH_A_TAPE, WORTH_ARRAYS = 8, 100  # rows
 
 
 def predict(model: Model, X: Any, *, jit: bool = False) -> list[Any]:
@@ -81,9 +81,8 @@ def interpreted(model: Model, X: Any, jit: bool, classes: bool = False) -> tuple
     rows, first = evaluate(model, tables.sized(X), jit)
     means = meaning_of(model, first, classes)
     for i, row in enumerate(rows if means != NUMBERS else ()):
-        if not math.isfinite(max(row)) or any(map(math.isnan, row)):
-            if len(row) > 1 or math.isnan(row[0]):
-                raise ValueError(f"row {i}: the model's outputs are nan or inf, so it has no class")
+        if any(map(math.isnan, row)) or (len(row) > 1 and math.isinf(max(row))):
+            raise ValueError(f"row {i}: the model's outputs are nan or inf, so it has no class")
     return rows, means
 
 
@@ -111,9 +110,9 @@ def unknown(model: Model, cause: str) -> ValueError:
 
 def evaluate(model: Model, X: Any, jit: bool) -> tuple[Rows, Sequence[Value]]:
     """The numbers of the model's outputs for each row, and the first row's as Values."""
-    if isinstance(model, MLP) and (n_in := getattr(model.layers[0], "n_in", 0)) > 1:
-        if len(X) == n_in and not isinstance(listed(X[:1])[0], Iterable):
-            raise ValueError(f"X must be a list of rows. For one row of {n_in} inputs, pass [x]")
+    n_in = getattr(model.layers[0], "n_in", 0) if isinstance(model, MLP) else 0
+    if len(X) == n_in > 1 and not isinstance(listed(X[:1])[0], Iterable):
+        raise ValueError(f"X must be a list of rows. For one row of {n_in} inputs, pass [x]")
 
     def outputs(x: Any) -> Sequence[Value]:
         return as_values(listed(model(x)))
@@ -124,6 +123,10 @@ def evaluate(model: Model, X: Any, jit: bool) -> tuple[Rows, Sequence[Value]]:
         X = tables.array(X, "X")
         first = blaming("row 0", outputs, tables.fresh(X[0]))
         return native.evaluate(outputs, X), first
+    if hasattr(X, "shape") and len(X) >= WORTH_ARRAYS and is_plain(model):
+        X = tables.array(X, "X")
+        first = blaming("row 0", outputs, tables.fresh(X[0]))
+        return by_arrays(model, X.reshape(len(X), -1)), first
     rows = tables.table(X, "X")
     first = blaming("row 0", outputs, rows[0])
     if len(rows) >= WORTH_A_TAPE and is_plain(model):
@@ -168,3 +171,19 @@ def on_lists(op: Op) -> Callable[..., list[float]]:
     if op is ops.DOT:
         return lambda ws, columns, b: [forward(ws, x, b) for x in zip(*columns, strict=True)]
     return lambda column: list(map(forward, column))
+
+
+def by_arrays(model: Model, X: Any) -> Rows:
+    import numpy as np  # here, where an array has shown that it is installed
+
+    def on_arrays(op: Op) -> Any:
+        if op is ops.DOT:  # plain arithmetic, which runs on arrays as it is
+            return op.forward
+        return lambda column: np.fromiter(map(op.forward, column.tolist()), float)
+
+    run, found = taped(model, X.shape[1]), []
+    with np.errstate(all="ignore"):  # floats overflow without a word, too
+        for start in range(0, len(X), BLOCK):
+            columns = np.array(X[start : start + BLOCK].T, float, order="C")
+            found += np.transpose(run(list(columns), on_arrays)).tolist()
+    return found

@@ -82,8 +82,8 @@ class Run:
         return blaming(place, loop, self.guard.model, self.guard.loss, self.optimizer, work)
 
     def rehearse(self) -> None:
-        """Show the guard a few rows, for a run whose own steps will pass it by."""
-        for x, target in Batch(self, sorted({0, self.count - 1})):
+        """Show the guard one row, for a run whose own steps will pass it by."""
+        for x, target in Batch(self, [0]):
             blaming(str(self.place), example_loss, self.guard.model, self.guard.loss, x, target)
 
     def mean_loss(self, data: Examples) -> float:

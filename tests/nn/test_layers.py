@@ -2,6 +2,7 @@ import copy
 import pickle
 import random
 import statistics
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -73,6 +74,38 @@ def test_an_activation_of_your_own():
     layer = nn.Layer.from_weights([[2]], activation=lambda z: z * z)
     assert layer([3])[0].data == 36
     assert repr(layer) == "Layer(1 -> 1, <lambda>, no bias)"
+
+
+def test_a_layer_calls_its_neurons():
+    class Doubling(nn.Neuron):
+        def __call__(self, x):
+            return 2 * super().__call__(x)
+
+    layer = nn.Layer(1, 1)
+    layer.neurons[0] = Doubling(1, "linear")
+    layer.neurons[0].w[0].data, layer.output_meaning = 3.0, "numbers"
+    assert nn.predict(layer, np.ones((200, 1))) == [6] * 200
+
+
+def test_weights_know_their_unit():
+    first, last = (layer.neurons[1] for layer in nn.MLP(2, [3, 2]).layers)
+    assert first.w[0].unit == first.b.unit == ("layer 1", 1, "z1[1]", "h1[1]", "tanh")
+    assert last.b.unit == ("layer 2", 1, "z2[1]", "z2[1]", "linear")
+
+
+def test_pickles_of_release_0_1_open_and_train_on():
+    # An MLP(2, [3, 2], seed=0) and its Adam after 3 epochs of XOR, and more in the same tuple.
+    content = (Path(__file__).parent / "release-0.1.pickle").read_bytes()
+    model, adam, history, table, sgd, z, loss = pickle.loads(content)
+    twin = nn.MLP(2, [3, 2], seed=0)
+    whole = nn.fit(twin, nn.xor.X, nn.xor.Y, epochs=6)
+    rest = nn.fit(model, nn.xor.X, nn.xor.Y, optimizer=adam, epochs=3)
+    assert history.loss + rest.loss == pytest.approx(whole.loss, rel=1e-12)
+    table(1)[0].backward()
+    sgd.step()
+    assert table.weights == [[1], [1.5]]
+    loss.backward()  # cross_entropy([z, 0], 0) + binary_cross_entropy(z, 1), at z = 0
+    assert z.grad == -1
 
 
 def test_parameters_are_labelled_like_the_matrices():

@@ -1,7 +1,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pytest
 
 import nn
 from engine import Value
@@ -54,8 +53,8 @@ def test_a_dataclass_with_slots_is_searched_too():
     assert [name for name, _ in unit.named_parameters()] == ["w[0]", "b", "f.gain"]
 
 
-def test_a_weight_that_is_really_a_result_is_refused():
+def test_a_cached_feature_is_no_parameter():
     model = Mixed()
-    model.w = [Value(1) * 0.5]
-    with pytest.raises(ValueError, match=r"w\[0\] is a result.*Value\(w \* 0.5\)"):
-        model.parameters()
+    model.feature = Value(2) * Value(3)
+    model.zero_grad()
+    assert len(model.parameters()) == 6

@@ -1,7 +1,10 @@
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from PIL import Image
 
 import nn
@@ -11,6 +14,7 @@ layer = nn.Layer.from_weights
 RELU_XOR = nn.MLP.from_layers(
     [layer([[1, 1], [1, 1]], [0, -1], "relu"), layer([[1, -2]], [-0.5], "linear")]
 )
+RELU_XOR.output_meaning = "logits"
 
 
 @pytest.fixture
@@ -32,13 +36,15 @@ def legend(ax):
 def test_history(ax):
     assert nn.plot.history(nn.History([3, 2], [4, 1]), ax=ax) is ax
     assert [line.get_xydata().tolist() for line in ax.lines] == [[[1, 3], [2, 2]], [[1, 4], [2, 1]]]
-    assert (legend(ax), ax.get_xlabel()) == (["training", "validation"], "epoch")
+    assert (legend(ax), ax.get_xlabel()) == (["training", "held-out"], "epoch")
 
 
 @pytest.mark.parametrize("jit", [False, True])
-def test_the_boundary_lies_where_the_logit_is_zero(ax, jit):
+@pytest.mark.parametrize(("meaning", "bias"), [("logits", -1.2), ("probabilities", -0.7)])
+def test_the_boundary_lies_where_the_classes_are_equally_likely(ax, meaning, bias, jit):
     table = pd.DataFrame(X, columns=["$a", "$\\b$"])
-    model = layer([[2, 1]], [-1.2], "linear")
+    model = layer([[2, 1]], [bias], "linear")
+    model.output_meaning = meaning
     nn.plot.decision_boundary(model, table, Y, hidden_lines=True, resolution=30, ax=ax, jit=jit)
     [line] = ax.lines
     on_lines = [*ax.collections[0].get_paths()[0].vertices, line.get_xy1(), line.get_xy2()]
@@ -61,7 +67,9 @@ def test_a_wide_layers_projection_keeps_xor_separable(ax):
 
 @pytest.mark.parametrize("sizes", [[1, 2], [5, 3], [3, 2, 1]])
 def test_other_shapes_have_a_hidden_space(ax, sizes):
-    nn.plot.hidden_space(nn.MLP(2, sizes, seed=0), X, Y, ax=ax)
+    model = nn.MLP(2, sizes, seed=0)
+    model.output_meaning = "logits"
+    nn.plot.hidden_space(model, X, Y, ax=ax)
     assert np.shape(scattered(ax)) == (2, 2, 2)
 
 
@@ -86,12 +94,49 @@ def test_an_embeddings_plot_keeps_distances(ax):
         (lambda: nn.plot.decision_boundary(nn.MLP(3, [2]), [[1, 2, 3]], [0]), "2 inputs"),
         (lambda: nn.plot.decision_boundary(RELU_XOR, X, [0.5] * 4), "class number"),
         (lambda: nn.plot.hidden_space(nn.MLP(2, [2]), X, Y), "hidden layer"),
+        (lambda: nn.plot.decision_boundary(nn.MLP(2, [1]), X, Y), "output_meaning"),
         (lambda: nn.plot.embedding(nn.Embedding(3, 2), ["a"]), "3 tokens"),
     ],
 )
 def test_what_cannot_be_plotted_is_named(plot, message):
     with pytest.raises(ValueError, match=message):
         plot()
+
+
+def test_no_word_of_a_tight_cluster_covers_another(ax):
+    vectors = np.random.default_rng(0).normal(scale=0.03, size=(30, 2)) + np.eye(2)[[0, 1] * 15]
+    nn.plot.embedding(nn.Embedding.from_weights(vectors), [f"word{i}" for i in range(30)], ax=ax)
+    ax.figure.draw_without_rendering()
+    boxes = [Text.get_window_extent(text) for text in ax.texts]
+    assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+
+
+def stop_at_five(history):
+    if len(history.loss) == 5:
+        raise StopIteration
+
+
+def test_each_frame_shows_the_loss_of_the_network_in_it(monkeypatch):
+    titles, draw = [], Figure.draw_artist
+
+    def spy(figure, artist):
+        titles.extend([artist.get_text()] if isinstance(artist, Text) else [])
+        draw(figure, artist)
+
+    monkeypatch.setattr(Figure, "draw_artist", spy)
+    filmed, plain = nn.MLP(2, [4, 1], seed=0), nn.MLP(2, [4, 1], seed=0)
+    nn.plot.training(filmed, X, Y, loss=nn.mse, frames=2, on_epoch=stop_at_five)
+    losses = nn.fit(plain, X, Y, loss=nn.mse, epochs=6).loss  # each is taken before its step
+    expected = [f"Epoch {epoch}: loss {losses[epoch]:.3f}" for epoch in (0, 5)]
+    assert [title for title in titles if title.startswith("Epoch")] == expected
+
+
+def test_the_animations_axes_stay_still_and_it_survives_export():
+    animation = nn.plot.training(nn.MLP(2, [8, 2], seed=0), X, Y, frames=3)
+    margins = [np.array(f.convert("L"), int)[245:280] for f in animation.frames]  # ticks and names
+    assert max(abs(margin - margins[0]).max() for margin in margins) < 30
+    assert animation._repr_png_().startswith(b"\x89PNG")
+    assert "\n\n" not in animation._repr_html_()
 
 
 def test_the_animation_trains_as_fit_does_and_plays_offline(page, tmp_path):
@@ -109,6 +154,10 @@ def test_the_animation_trains_as_fit_does_and_plays_offline(page, tmp_path):
     last = page.locator("img").get_attribute("src")
     page.get_by_label("Frame").fill("0")
     assert page.locator("img").get_attribute("src") != last
+    page.evaluate("document.onkeydown = () => { document.title = 'the notebook heard it'; }")
+    page.locator("img").click()
+    page.keyboard.press("ArrowRight")
+    assert (page.get_by_label("Frame").input_value(), page.title()) == ("1", "Training")
     page.get_by_role("button", name="Play").click()
     page.clock.run_for(2000)
     assert page.locator("img").get_attribute("src") == last

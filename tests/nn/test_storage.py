@@ -2,8 +2,11 @@ import contextlib
 import json
 import math
 import os
+import random
 from pathlib import Path
+from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -83,6 +86,106 @@ def test_files_of_format_1_open():
     assert [p.data for p in tagger.parameters()] == [1, 2, 3, 4, 5, 6, 7]
 
 
+def test_a_file_of_format_1_has_no_notes():
+    model = nn.load(FIXTURES / "format1-mlp.json")
+    assert (model.output_meaning, model.input_columns) == (None, None)
+
+
+def test_files_of_format_2_open():
+    xor, table = nn.load(FIXTURES / "format2-mlp.json"), pd.DataFrame(nn.xor.X, columns=["a", "b"])
+    assert nn.predict(xor, table) == [0, 1, 1, 0]
+    with pytest.raises(ValueError, match=r"'b', 'a'.*'a', 'b'"):
+        nn.predict(xor, table[["b", "a"]])
+    tagger = nn.load(FIXTURES / "format2-weights.json", into=Tagger(activation=Value.sin))
+    assert [p.data for p in tagger.parameters()] == [1, 2, 3, 4, 5, 6, 7]
+
+
+@pytest.mark.parametrize("stated", [False, True])
+def test_a_later_fit_changes_a_loaded_meaning_unless_it_was_stated(stated, path):
+    model = nn.MLP(1, [1])
+    nn.fit(model, [0, 1], [0, 1], loss=nn.binary_cross_entropy, epochs=1)
+    if stated:
+        model.output_meaning = "logits"
+    nn.save(model, path)
+    nn.fit(loaded := nn.load(path), [0, 1], [-1, 1], loss=nn.mse, epochs=1)
+    assert loaded.output_meaning == ("logits" if stated else "numbers")
+
+
+@pytest.mark.parametrize("activation", ["tanh", Value.sin])
+def test_a_frozen_layer_is_saved_whole(activation, path):
+    def frozen(seed):
+        model = nn.MLP(2, [3, 1], activation, seed=seed)
+        for unit in model.layers[0].neurons:
+            unit.w, unit.b = [w.detach() for w in unit.w], unit.b.detach()
+        return model
+
+    nn.save(frozen(0), path)
+    for target in (frozen(1), nn.MLP(2, [3, 1], activation)):
+        assert nn.load(path, into=target)([1, 2])[0].data == frozen(0)([1, 2])[0].data
+
+
+def test_weights_in_a_helper_are_saved_if_listed_and_refused_if_not(path):
+    class Hiding(nn.Module):
+        def __init__(self, seed):
+            self.helper = SimpleNamespace(layer=nn.Layer(1, 1, seed=seed))
+
+    class Listing(Hiding):
+        def parameters(self):
+            return self.helper.layer.parameters()
+
+    with pytest.raises(ValueError, match=r"helper\.layer"):
+        nn.save(Hiding(0), path)
+    nn.save(Listing(0), path)
+    assert weights(nn.load(path, into=Listing(1))) == weights(Listing(0))
+
+
+@pytest.mark.parametrize(
+    ("saved", "other"),
+    [
+        (["relu", "linear", "linear"], ["relu", "relu", "linear"]),
+        ([Value.sin], [Value.exp]),
+        ([lambda z: z.relu() + 0.1 * z], [lambda z: z.relu() + 0.2 * z]),
+        ([Value.log, "relu", "relu"], [Value.log, Value.log, "relu"]),
+    ],
+)
+def test_other_activations_are_refused(saved, other, path):
+    def stack(activations):
+        return nn.MLP.from_layers(nn.Layer(2, 2, f) for f in activations)
+
+    nn.save(model := stack(saved), path)
+    with pytest.raises(ValueError, match="activations"):
+        nn.load(path, into=stack(other))
+    assert weights(nn.load(path, into=stack(saved))) == weights(model)
+
+
+def test_an_activation_with_chance_or_weights_in_it_still_loads(path):
+    def make(seed):
+        rng, slope = random.Random(seed), Value(seed + 0.5)
+        dropout = nn.Layer(1, 1, lambda z: z * (rng.random() > 0.1), seed=seed)
+        model = nn.MLP.from_layers([dropout, nn.Layer(1, 1, lambda z: slope * z, seed=seed)])
+        model.slope = slope
+        return model
+
+    nn.save(make(0), path)
+    assert weights(nn.load(path, into=make(1))) == weights(make(0))
+
+
+def test_a_read_only_file_is_left_alone(path):
+    path.write_text("old")
+    path.chmod(0o444)
+    with pytest.raises(PermissionError, match=r"read-only.*model\.json"):
+        nn.save(nn.MLP(2, [1]), path)
+    assert path.read_text() == "old"
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_left_alone(path):
+    os.mkfifo(path)
+    with pytest.raises(OSError, match="regular file"):
+        nn.save(nn.MLP(2, [1]), path)
+    assert path.is_fifo()
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_saved_again_by_an_editor_opens(encoding, path):
     document = json.loads(
@@ -98,7 +201,7 @@ def test_a_file_saved_again_by_an_editor_opens(encoding, path):
         (lambda text: text[:-40], "cut short"),
         (lambda text: "", "not JSON"),
         (lambda text: '{"weights": []}', "not a model file"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2.*upgrade"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "version 3.*upgrade"),
         (lambda text: text.replace("[0.0]", "[NaN]"), "finite number, got nan"),
         (lambda text: text.replace("[0.0]", f"[{'9' * 5000}]"), "finite number, got inf"),
         (lambda text: text.replace("[0.0]", "[true]"), "finite number, got a bool"),
@@ -106,6 +209,8 @@ def test_a_file_saved_again_by_an_editor_opens(encoding, path):
         (lambda text: text.replace("tanh", "os.system"), "activation must be"),
         (lambda text: text.replace("tanh", "relu"), "activations are.*relu"),
         (lambda text: text.replace("[0.0]", "null"), r"neurons\[0\].b' is only in the model"),
+        (lambda text: text.replace('meaning": null', 'meaning": "odds"'), "output_meaning"),
+        (lambda text: text.replace('columns": null', 'columns": [1]'), "input_columns"),
         (lambda text: "[" * 200_000, "nested too deeply|not JSON"),
     ],
 )
@@ -183,6 +288,6 @@ def test_any_damage_gives_a_model_or_a_value_error(tmp_path_factory, fixture, da
         del holder[key]
     path = tmp_path_factory.getbasetemp() / "damaged.json"
     path.write_text(json.dumps(document))
-    for into in (None, Tagger()):
+    for into in (None, Tagger(), Tagger(activation=Value.sin)):
         with contextlib.suppress(ValueError):
             assert all(math.isfinite(p.data) for p in nn.load(path, into=into).parameters())

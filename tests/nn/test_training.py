@@ -1,4 +1,5 @@
 import math
+import sys
 from collections import Counter
 
 import numpy as np
@@ -175,6 +176,22 @@ def test_the_bar_waits_for_long_work(patience, progress, shown, monkeypatch, cap
     monkeypatch.setattr(fitting, "PATIENCE", patience)
     nn.fit(nn.MLP(2, [2]), X, Y, epochs=3, progress=progress, jit=jit)
     assert ("epoch 3/3" in capsys.readouterr().err) == shown
+
+
+def test_there_may_be_no_stderr(monkeypatch):
+    monkeypatch.setattr(sys, "stderr", None)
+    assert len(nn.fit(nn.MLP(2, [2]), X, Y, epochs=2, progress=True).loss) == 2
+
+
+def test_on_epoch_can_end_the_run(jit):
+    def stop(history):
+        if len(history.loss) == 3:
+            raise StopIteration
+
+    stopped, twin = nn.MLP(2, [3, 2], seed=0), nn.MLP(2, [3, 2], seed=0)
+    history = nn.fit(stopped, X, Y, on_epoch=stop, jit=jit)
+    assert history.loss == pytest.approx(nn.fit(twin, X, Y, epochs=3).loss)
+    assert weights(stopped) == pytest.approx(weights(twin))
 
 
 def test_the_defaults_train_a_standardised_table():

@@ -1,0 +1,195 @@
+"""`fit` refuses what would go wrong silently, and lets good programs through."""
+
+import math
+from collections import deque
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import nn
+from engine import Value, grad
+from nn.xor import X, Y
+
+
+@pytest.fixture(params=[False, True], ids=["eager", "jit"])
+def jit(request):
+    return request.param
+
+
+class Model(nn.Module):
+    """A small network after `front(self, x)`, with any other attributes."""
+
+    def __init__(self, front=lambda self, x: x, **attributes):
+        self.head, self.front = nn.MLP(2, [4, 2], seed=0), front
+        vars(self).update(attributes)
+
+    def __call__(self, x):
+        return self.head(self.front(self, x))
+
+
+def test_columns_in_another_order_are_named(jit):
+    table, model = pd.DataFrame(X, columns=["height", "width"]), nn.MLP(2, [2])
+    swapped = table[["width", "height"]]
+    nn.fit(model, table, Y, epochs=1, jit=jit)
+    for use in (
+        lambda: nn.predict(model, swapped, jit=jit),
+        lambda: nn.accuracy(model, swapped, Y),
+        lambda: nn.fit(model, swapped, Y, jit=jit),
+        lambda: nn.fit(nn.MLP(2, [2]), table, Y, validation=(swapped, Y), jit=jit),
+        lambda: nn.plot.decision_boundary(model, swapped, Y),
+    ):
+        with pytest.raises(ValueError, match=r"'width', 'height'.*'height', 'width'"):
+            use()
+    assert nn.predict(model, X) == nn.predict(model, table) == nn.predict(model, pd.DataFrame(X))
+
+
+def test_each_call_gets_a_fresh_row(jit):
+    def in_place(self, x):
+        x[0] /= 100
+        return x
+
+    rows = [[100 * a, b] for a, b in X]
+    expected = nn.fit(Model(), X, Y, epochs=5).loss
+    assert nn.fit(Model(in_place), rows, Y, epochs=5, jit=jit).loss == pytest.approx(expected)
+
+
+DAYS = np.array(X, "datetime64[ns]")
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (np.ma.masked_equal([[0, 0], [0, -999], [1, 0], [1, 1]], -999), "row 1, column 1.*masked"),
+        (DAYS, "datetime64"),
+        (DAYS - DAYS, "timedelta64"),
+        (list(DAYS), "datetime64"),
+        ([list(row) for row in DAYS], "datetime64"),
+        (pd.DataFrame(DAYS), "datetime64"),
+    ],
+)
+def test_hidden_entries_and_dates_are_refused(rows, message, jit):
+    with pytest.raises((TypeError, ValueError), match=message):
+        nn.fit(Model(), rows, Y, jit=jit)
+    with pytest.raises((TypeError, ValueError), match=message):
+        nn.predict(Model(), rows, jit=jit)
+
+
+def test_unscaled_columns_are_named_when_nothing_is_learned(jit):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"share": rng.random(40), "income": rng.normal(50_000, 9_000, 40)})
+    y = table["income"] > 50_000
+    with pytest.warns(RuntimeWarning, match=r"nothing.*column 'income' \(up to"):
+        nn.fit(Model(), table, y, epochs=30, jit=jit)
+    scaling = Model(lambda self, x: [x[0], (x[1] - 50_000) / 9_000])
+    nn.fit(scaling, table, y, epochs=30, jit=jit)
+    assert nn.accuracy(scaling, table, y) > 0.9
+
+
+def test_token_ids_are_not_taken_for_an_unscaled_column():
+    history = nn.fit(nn.Embedding(900, 2, seed=0), [800, 800], [0, 1], epochs=100)
+    assert history.loss[-1] == pytest.approx(math.log(2), abs=0.01)
+
+
+def test_sentences_of_different_lengths():
+    def read(self, words):
+        state = [0, 0]
+        for word in words:
+            state = self.cell([*self.embed(word), *state])
+        return state
+
+    model = Model(read, embed=nn.Embedding(3, 2, seed=0), cell=nn.Layer(4, 2, seed=0))
+    sentences, y = [[0], [1, 2], [0, 2, 2], [1]], [0, 1, 0, 1]
+    nn.fit(model, sentences, y)
+    assert nn.predict(model, sentences) == y
+    with pytest.raises(ValueError, match=r"row 1 has size 2.*pad"):
+        nn.fit(model, sentences, y, jit=True)
+
+
+def test_a_loss_that_calls_backward_is_pointed_to_grad(jit):
+    model = nn.MLP(1, [3, 1], seed=0)
+
+    def loss(outputs, t):
+        [y] = model([x := Value(t)])
+        y.backward()
+        model.zero_grad()
+        return (x.grad + outputs[0]) ** 2
+
+    with pytest.raises(ValueError, match=r"backward\(\).*engine\.grad"):
+        nn.fit(model, [0.5, 1], [0.5, 1], loss=loss, jit=jit)
+
+
+def test_a_derivative_inside_a_loss_trains(jit):
+    model, ts = nn.MLP(1, [6, 1], seed=0), np.linspace(0, 2, 9)
+
+    def loss(outputs, t):  # y′ = −y, and y(0) = 1
+        return (grad(lambda t: model([t])[0])(t) + outputs[0]) ** 2 + (model([0])[0] - 1) ** 2
+
+    nn.fit(model, ts, ts, loss=loss, epochs=300, jit=jit)
+    assert [model([t])[0].data for t in ts] == pytest.approx(np.exp(-ts), abs=0.03)
+
+
+def test_a_teacher_may_be_used_and_no_gradient_is_left_behind(jit):
+    teacher, student = nn.MLP(2, [2], seed=1), nn.MLP(2, [2], seed=2)
+    optimizer = nn.SGD(student.layers[0].neurons[0].parameters(), 0.1)
+    options = {"loss": lambda z, x: nn.mse(z, teacher(x)), "optimizer": optimizer, "jit": jit}
+    history = nn.fit(student, X, X, epochs=5, **options)
+    assert history.loss[-1] < history.loss[0]
+    assert not any(p.grad for p in student.parameters() + teacher.parameters())
+
+
+def hidden_weights():
+    layer, w = nn.Layer(2, 2, seed=0), Value(0.3)
+
+    class Shared(Model):
+        lower = layer
+
+    helper = SimpleNamespace(layer=layer, w=w)
+    return [
+        (Model(lambda self, x: self.helper.layer(x), helper=helper), r"helper\.layer\.neurons"),
+        (Model(lambda self, x: [self.helper.w * x[0], 1], helper=helper), r"helper\.w"),
+        (Model(lambda self, x: layer(x)), r"closure>\.layer"),
+        (Model(lambda self, x: [w * x[0], 1]), r"closure>\.w"),
+        (Shared(lambda self, x: self.lower(x)), r"lower\.neurons"),
+        (Model(lambda self, x: nn.Layer(2, 2)(x)), r"W\[0\]\[0\]"),
+        (Model(lambda self, x: [self.w[0] * x[0], 1], w=[Value(1) * 0.5]), r"w\[0\] is a result"),
+    ]
+
+
+@pytest.mark.parametrize(("model", "name"), hidden_weights(), ids=lambda x: str(x)[:20])
+def test_a_weight_that_would_not_be_trained_is_named(model, name, jit):
+    with pytest.raises(ValueError, match=f"{name}.*neither trained nor saved"):
+        nn.fit(model, X, Y, jit=jit)
+
+
+SCALE, PRETRAINED = Value(2), nn.Layer(2, 2, seed=3)
+
+
+def caching(self, x):
+    self.x = [Value(number) for number in x]
+    self.feature = self.x[0] * self.x[1]
+    return [self.x[0] + self.x[1], self.feature]
+
+
+def remembering(self, x):
+    self.state = 0.01 * self.state + self.gain * x[0]
+    return [self.state, x[1]]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        Model(lambda self, x: self.queue[0](x), queue=deque([nn.Layer(2, 2, seed=0)])),
+        Model(lambda self, x: [SCALE * x[0], x[1]]),
+        Model(lambda self, x: [self.k * x[0], x[1]], k=Value(2, kind="constant")),
+        Model(lambda self, x: [h.detach() for h in PRETRAINED(x)]),
+        Model(caching),
+        Model(remembering, state=0.0, gain=Value(1)),
+    ],
+    ids=["deque", "global constant", "held constant", "frozen", "cache", "state"],
+)
+def test_good_programs_train_and_train_again(model):
+    first, second = (nn.fit(model, X, Y, epochs=10).loss for _ in range(2))
+    assert second[-1] < first[0]
+    assert (SCALE.data, SCALE.grad) == (2, 0)
