@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 def to_float(x: Any) -> float:
     """Any real number as a Python float, so that no sum is done in float32 or uint8."""
+    if type(x) is float:
+        return x
     if not isinstance(x, (float, int, Unknown)):
         if getattr(x, "shape", None) == () and not is_missing_or_time(x):  # a NumPy scalar
             x = x.item()

@@ -16,20 +16,21 @@ def dot(ws: Numbers, xs: Numbers, bias: Value | float = 0.0) -> Value:
     >>> dot([1, 2], [3, 4], bias=5).data
     16.0
     """
-    weights: list[Any] = [*ws]
-    inputs: list[Any] = [*xs]
-    if len(weights) != len(inputs):
-        raise ValueError(f"{len(weights)} weights need {len(weights)} inputs, got {len(inputs)}")
-    if isinstance((bias := as_value(bias)).data, Unknown):  # so there is nothing to compute
-        return bias.data.result(ops.DOT, (*weights, *inputs, bias))
+    ws = ws if type(ws) is list else list(ws)
+    b = bias if type(bias) is Value else as_value(bias)
+    inputs: tuple[Any, ...] = (*ws, *xs, b)
+    if len(inputs) != 2 * (n := len(ws)) + 1:
+        raise ValueError(f"{n} weights need {n} inputs, got {len(inputs) - n - 1}")
+    if type(b.data) is not float and isinstance(b.data, Unknown):  # nothing can be computed
+        return b.data.result(ops.DOT, inputs)
     try:  # a network spends most of its time here, so first assume Values that hold floats
-        w, x = [w.data for w in weights], [x.data for x in inputs]
-        if type(z := ops.DOT.forward(w, x, bias.data)) is float:
-            local_grads = ops.DOT.derivatives(w, x, bias.data, z)
-            return new_node(z, ops.DOT, (*weights, *inputs, bias), local_grads)
+        data = [input.data for input in inputs]
+        w, x = data[:n], data[n:-1]
+        if type(z := ops.DOT.forward(w, x, b.data)) is float:
+            return new_node(z, ops.DOT, inputs, ops.DOT.derivatives(w, x, b.data, z))
     except (AttributeError, TypeError):
         pass
-    return ops.DOT(*weights, *inputs, bias)
+    return ops.DOT(*inputs)
 
 
 def total(values: Numbers) -> Value:

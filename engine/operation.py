@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import pkgutil
 import sys
 from collections.abc import Callable, Sequence
@@ -44,9 +43,11 @@ class Op:
         inputs = engine.value.as_values(operands)
         numbers = []
         for input in inputs:
-            if type(x := input.data) is not float and isinstance(x, Unknown):
-                return x.result(self, inputs)
-            numbers.append(x if type(x) is float else to_float(x))
+            if type(x := input.data) is not float:
+                if isinstance(x, Unknown):
+                    return x.result(self, inputs)
+                x = to_float(x)
+            numbers.append(x)
         arguments = self.arguments(numbers)
         try:
             out = to_float(self.forward(*arguments))
@@ -109,16 +110,19 @@ class Fused(Op):
 def two_way(op: Op) -> Callable[..., Any]:
     """The operation as a function that gives a number for numbers, and a Value if given one."""
 
-    @functools.wraps(op.forward, assigned=(), updated=())  # so that a compiler can find the rule
-    def function(*xs: Any) -> Any:
-        for x in xs:
-            if type(x) is not float and type(x) is not int:
-                return op(*xs) if has_value(xs) else function(*map(to_float, xs))
+    def function(x: Any, y: Any = None) -> Any:  # an operation has one input or two
         try:
-            return float(op.forward(*xs))
-        except ValueError as error:
-            raise op.refusal(error, *xs) from None
+            if type(x) is float and y is None:
+                return forward(x)
+            if type(x) is float and type(y) is float:
+                return forward(x, y)
+        except ValueError:
+            pass  # the slower way will name the fault
+        xs = (x,) if y is None else (x, y)
+        return op(*xs) if has_value(xs) else op(*xs).data
 
+    forward = op.forward
+    vars(function)["__wrapped__"] = forward  # so that a compiler can find the rule
     function.__name__ = function.__qualname__ = op.name
     function.__module__ = "engine.ops"  # where pickle will look for it
     function.__doc__ = f"{op.name}: a number for numbers, and a Value if given one."
@@ -126,4 +130,7 @@ def two_way(op: Op) -> Callable[..., Any]:
 
 
 def has_value(xs: Sequence[Any]) -> bool:
-    return any(issubclass(kind, Manners) for kind in set(map(type, xs)))
+    for x in xs:  # noqa: SIM110 (`any` would double the time of a small loss)
+        if type(x) is not float and isinstance(x, Manners):
+            return True
+    return False

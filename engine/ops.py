@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from engine import floats
+from engine.manners import Manners
 from engine.operation import Fused, Op, has_value, two_way
 
 ADD = Op(
@@ -92,7 +93,7 @@ MEAN = Fused(
 PICK = Fused(
     "pick",
     forward=floats.entry,
-    derivatives=lambda xs, index, out: (*[equal(index, i) for i in range(len(xs))], 0.0),
+    derivatives=lambda xs, index, out: (*[equal(index, float(i)) for i in range(len(xs))], 0.0),
     formula=lambda xs, index: f"({', '.join(xs)})[{index}]",
     local_formulas=lambda xs, index, out: (*[f"[{index} = {i}]" for i in range(len(xs))], "0"),
     domain="the index must be a place in the list",
@@ -103,13 +104,13 @@ PICK = Fused(
 
 # fmt: off
 # A derivative must never raise, so these four have an answer at 0, where the usual ones do not.
-TIMES = Op("times", lambda a, b: a * b if a != 0 and b != 0 else 0.0, MUL.derivatives,
+TIMES = Op("times", lambda a, b: a * b if a != 0.0 and b != 0.0 else 0.0, MUL.derivatives,
            MUL.formula, MUL.local_formulas)
-POWER = Op("power", lambda a, b: math.inf if a == 0 and b < 0 else floats.pow(a, b),
+POWER = Op("power", lambda a, b: math.inf if a == 0.0 and b < 0 else floats.pow(a, b),
            POW.derivatives, POW.formula, POW.local_formulas, POW.domain)
 RECIPROCAL = Op("reciprocal", lambda x: 1.0 / x if x != 0 else math.inf,
                 lambda x, out: (-out * out,), "1 / {0}", "−{out}²")
-LOG_BASE = Op("log_base", lambda x: math.log(x) if x > 0 else 0.0 if x == 0 else math.nan,
+LOG_BASE = Op("log_base", lambda x: math.log(x) if x > 0.0 else 0.0 if x == 0 else math.nan,
               lambda x, out: (reciprocal(x),), LOG.formula, LOG.local_formulas)
 
 EQUAL = Op("equal", lambda a, b: 1.0 if a == b else 0.0, lambda a, b, out: (0.0, 0.0),
@@ -138,7 +139,7 @@ def total(xs: Sequence[Any]) -> Any:
 
 
 def entry(xs: Sequence[Any], index: Any) -> Any:
-    return PICK(*xs, index) if has_value([index]) else floats.entry(xs, index)
+    return PICK(*xs, index) if isinstance(index, Manners) else floats.entry(xs, index)
 
 
 def largest(xs: Sequence[Any]) -> Any:

@@ -21,13 +21,13 @@ def results_in_order(roots: Iterable[Value], since: int = 0) -> list[Value]:
 
     Leaves are left out, as they have no gradient to pass on. So is all born before `since`.
     """
-    found = {root.born: root for root in roots if root.op is not None}
-    waiting = list(found.values())
+    found: dict[int, Value] = {}
+    waiting = [roots]
     while waiting:  # a loop, not recursion, so that no graph is too deep
-        for input in waiting.pop().inputs:
-            if input.op is not None and (born := input.born) >= since and born not in found:
-                found[born] = input
-                waiting.append(input)
+        for node in waiting.pop():
+            if node.op is not None and (born := node.born) >= since and born not in found:
+                found[born] = node
+                waiting.append(node.inputs)
     return sorted(found.values(), key=birth)
 
 

@@ -33,7 +33,7 @@ class Value(Manners):
     __slots__ = ("born", "data", "grad", "inputs", "kind", "label", "local_grads", "op", "unit")
 
     def __init__(self, data: float, label: str = "", *, kind: Kind = "input") -> None:
-        self.data: float = to_float(data)  # the number itself
+        self.data: float = data if type(data) is float else to_float(data)
         self.grad = 0.0  # ∂loss/∂self, once loss.backward() has run
         self.op: Op | None = None  # the operation that made this node; a leaf has none
         self.inputs: tuple[Value, ...] = ()  # what that operation was given
@@ -53,10 +53,10 @@ class Value(Manners):
             node.grad = 0.0  # what an earlier pass left here has already been passed on
         self.grad += 1.0  # ∂self/∂self
         for node in reversed(results):
-            upstream = node.grad
-            for input, local in zip(node.inputs, node.local_grads):
-                if local != 0.0 and upstream != 0.0:  # a 0 closes the path, but 0 * inf is nan
-                    input.grad += local * upstream
+            if (upstream := node.grad) != 0.0:  # a 0 closes a path, yet 0 * inf would be nan
+                for input, local in zip(node.inputs, node.local_grads):
+                    if local != 0.0:
+                        input.grad += local * upstream
 
     def __add__(self, other: Value | float) -> Value:
         return binary(ops.ADD, self, other)
@@ -182,7 +182,9 @@ def new_node(
 
 def as_value(x: Value | float) -> Value:
     """A Value as it is, and a number, such as the 2 in 2 * v, as a constant."""
-    return x if isinstance(x, Value) else new_node(to_float(x), None, (), ())
+    if type(x) is float or type(x) is int:
+        return new_node(float(x), None, (), ())
+    return x if isinstance(x, Value) else as_value(to_float(x))
 
 
 def as_values(xs: Iterable[Value | float]) -> tuple[Value, ...]:

@@ -96,7 +96,7 @@ def surprise_derivatives(logits: Sequence[Any], target: Any, out: Any) -> list[A
     top = ops.largest(logits)
     exps = [exp(z - top) for z in logits]
     whole = ops.total(exps)
-    return [e / whole - ops.equal(target, i) for i, e in enumerate(exps)] + [0.0]
+    return [e / whole - ops.equal(target, float(i)) for i, e in enumerate(exps)] + [0.0]
 
 
 def surprise_formulas(logits: Sequence[str], target: str, out: str) -> list[str]:
@@ -135,6 +135,7 @@ SOFTMAX = Op(
     derivatives=lambda part, whole, out: ops.DIV.derivatives(part, whole, out),
     formula=ops.DIV.formula,
     local_formulas=ops.DIV.local_formulas,
+    domain=ops.DIV.domain,
 )
 
 

@@ -15,15 +15,11 @@ if TYPE_CHECKING:
     from nn.layers import Activation, Layer, Neuron
 
 
-class Inputs(list[Value]):
-    """A list that is known to hold only Values, so that a layer's neurons need not look again."""
-
-
-def as_inputs(x: Any) -> Inputs:
+def as_inputs(x: Any) -> list[Value]:
     """Numbers become leaves. Another layer's outputs pass as they are."""
-    if type(x) is Inputs:
-        return x
-    return Inputs([v if isinstance(v, Value) else Value(v) for v in listed(x)])
+    if type(x) is list and x and isinstance(x[0], Value) and isinstance(x[-1], Value):
+        return x  # unread, since each neuron asks; `dot` takes any number in between as it is
+    return [v if isinstance(v, Value) else Value(v) for v in listed(x)]
 
 
 def chosen(activation: Activation, known: dict[str, Any]) -> Any:
