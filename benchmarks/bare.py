@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 Step = Callable[[], None]
@@ -79,3 +80,25 @@ def recurrent(Value: Any, width: int = 16, length: int = 20) -> Step:
         return total / length
 
     return descending(m, loss)
+
+
+class MLP:
+    """ReLU layers and then a linear one, for an engine that brings no network of its own."""
+
+    def __init__(self, Value: Any, sizes: list[int]) -> None:
+        shapes = {str(k): (n, m + 1) for k, (m, n) in enumerate(pairwise(sizes))}
+        self.layers = list(matrices(Value, **shapes).values())  # a row is weights, then a bias
+        self.weights = [p for W in self.layers for row in W for p in row]
+
+    def __call__(self, x: list[Any]) -> list[Any]:
+        for W in self.layers:
+            x = [sum((w * v for w, v in zip(row, x, strict=False)), row[-1]) for row in W]
+            x = x if W is self.layers[-1] else [z.relu() for z in x]
+        return x
+
+    def parameters(self) -> list[Any]:
+        return self.weights
+
+    def zero_grad(self) -> None:
+        for p in self.weights:
+            p.grad = 0.0

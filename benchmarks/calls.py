@@ -15,14 +15,25 @@ import nn
 from benchmarks.eager import points
 from benchmarks.harness import duration, in_fresh_process, print_table, seconds
 from benchmarks.native import whole_process
-from engine import Value, backward_steps, draw, gradcheck, jit, mean, total, walk
+from engine import (
+    Value,
+    backward_steps,
+    draw,
+    explain,
+    grad,
+    gradcheck,
+    jit,
+    total,
+    value_and_grad,
+    walk,
+)
 from nn.xor import X, Y
 
 Work = Callable[[], object]
 
 
-def chain(nodes: int) -> Value:
-    y = x = Value(1)
+def chain(nodes: int, x: Value | None = None) -> Value:
+    y = x = Value(1) if x is None else x
     for _ in range(nodes // 2):
         y = (y * x).tanh()
     return y
@@ -38,10 +49,16 @@ def plotted(plot: Callable[..., object], *arguments: Any) -> Work:
 
 
 def calls(k: int, folder: Path) -> Iterator[tuple[str, Work]]:
-    graph, small = chain(10_000 * k), chain(6 * k)
+    leaf = Value(1)
+    graph, small = chain(10_000 * k, leaf), chain(6 * k)
     yield "operators, 10,000 nodes", lambda: chain(10_000 * k)
     yield "`backward`, 10,000 nodes", graph.backward
     yield "`backward_steps`, 10,000 nodes", lambda: backward_steps(graph)
+    yield "`grad`, 10,000 nodes", lambda: grad(lambda x: chain(10_000 * k, x))(1.0)
+    yield "`grad(grad)`, 1,000 nodes", lambda: grad(grad(lambda x: chain(1000 * k, x)))(1.0)
+    squares = value_and_grad(lambda xs: sum(x * x for x in xs))
+    yield "`value_and_grad`, 1,000 inputs", lambda: squares([0.5] * 1000 * k)
+    yield "`explain`, 10,000 nodes", lambda: str(explain(graph, leaf))
     yield "`draw` to SVG, 10,000 nodes", lambda: draw(graph).svg
     yield "`walk` to HTML, 6 nodes", lambda: walk(small)._repr_html_()
     yield "`gradcheck`, 3 inputs", lambda: gradcheck(lambda *xs: total(xs).tanh(), [0.1] * 3 * k)
@@ -51,6 +68,8 @@ def calls(k: int, folder: Path) -> Iterator[tuple[str, Work]]:
     yield "`predict`, 1,000 rows", lambda: nn.predict(model, rows)
     yield "`predict(jit=True)`, 1,000 rows", lambda: nn.predict(model, rows, jit=True)
     yield "`jit.value_and_grad`, 1,000 rows", lambda: jit.value_and_grad(lambda a, b: a * b, rows)
+    some = rows[: 20 * k], y[: 20 * k]
+    yield "`playground` to HTML, 20 rows", lambda: nn.playground(model, *some)._repr_html_()
 
     wide, path = nn.MLP(64, [32 * k, 10], seed=0), folder / "model.json"
     yield "`MLP`, 2,410 parameters", lambda: nn.MLP(64, [32 * k, 10])
@@ -89,13 +108,10 @@ def jobs() -> Iterator[list[str]]:
     score = nn.accuracy(model, test, y_test)
     yield ["Digits, 64-32-10, 6 epochs, no jit", f"{score:.1%} held out, in {duration(t)}"]
 
-    model = nn.MLP(2, [2, 2], seed=0)
-    loss = mean(nn.cross_entropy(model(x), y) for x, y in zip(X, Y, strict=True))
-    t, page = once(lambda: walk(loss)._repr_html_())
-    yield ["`walk` of a 2-2-2 XOR loss", f"{duration(t)}, {len(page.encode()) // 1000} kB"]
-    yield ["`draw` of that loss", f"{draw(loss).size[0]} pt wide"]
-    t = seconds(plotted(nn.plot.decision_boundary, nn.MLP(2, [16, 16, 1]), X, Y), rounds=2)
-    yield ["A 200 × 200 boundary of a 2-16-16-1 network", duration(t)]
+    t = seconds(plotted(nn.plot.decision_boundary, nn.MLP(2, [16, 16, 2]), X, Y), rounds=2)
+    yield ["A default `decision_boundary` of 2-16-16-2, drawn", duration(t)]
+    t = seconds(lambda: nn.plot.training(nn.MLP(2, [8, 2], seed=0), X, Y), rounds=2)
+    yield ["A default `plot.training` of XOR", duration(t)]
     bare, ours = (min(whole_process(c) for _ in range(5)) for c in ("pass", "import engine, nn"))
     yield ["`import engine, nn`", duration(ours - bare)]
 

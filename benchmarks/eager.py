@@ -1,21 +1,36 @@
-"""Plain gradwalk beside micrograd, both running the same hand-written code."""
+"""Plain gradwalk beside micrograd and a 40-line engine, all running the same hand-written code."""
 
+import importlib
 import random
+import sys
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from benchmarks import bare
 from benchmarks.harness import duration, in_fresh_process, print_table, seconds
 
 NETWORKS = [([2, 16, 16, 1], 100), ([64, 32, 10], 32), ([2, 4, 2], 4), ([13, 50, 3], 20)]
+BARE = {
+    "transformer step, 4,192 weights, in bare `*` and `+`": ["transformer"],
+    "recurrent step, 1,120 weights, the same": ["recurrent"],
+    "recurrent step, 232 weights, the same": ["recurrent", 4, 3],
+}
+ENGINES = {"gradwalk": "engine", "slotted": "benchmarks.slotted", "micrograd": "micrograd.engine"}
+
+
+def value_class(library: str) -> Any:
+    sys.setrecursionlimit(20_000)  # both peers sort a graph by recursion
+    return importlib.import_module(ENGINES[library]).Value
+
+
+def in_bare_operators(library: str, model: str, *sizes: int) -> float:
+    return seconds(getattr(bare, model)(value_class(library), *sizes), budget=3)
 
 
 def expression(library: str) -> float:
-    if library == "micrograd":
-        from micrograd.engine import Value
-    else:
-        from engine import Value
+    Value = value_class(library)
 
     def work() -> None:  # 25 operations
         a, b, c = Value(1.5), Value(-2.0), Value(0.5)
@@ -39,6 +54,8 @@ def training_step(library: str, sizes: list[int], rows: int) -> Callable[[], Non
         from micrograd.nn import MLP
 
         model = MLP(sizes[0], sizes[1:])
+    elif library == "slotted":
+        model = bare.MLP(value_class(library), sizes)
     else:
         import nn
 
@@ -57,16 +74,6 @@ def training_step(library: str, sizes: list[int], rows: int) -> Callable[[], Non
             p.data -= 1e-4 * p.grad
 
     return step
-
-
-def fit_step(sizes: list[int], rows: int) -> float:
-    """The same step, left to `fit`."""
-    import nn
-
-    model = nn.MLP(sizes[0], sizes[1:], "relu", seed=0)
-    optimizer = nn.SGD(model.parameters(), 1e-4)
-    X, Y = points(rows, sizes[0]), points(rows, sizes[-1])
-    return seconds(lambda: nn.fit(model, X, Y, loss=nn.mse, optimizer=optimizer, epochs=10)) / 10
 
 
 def points(rows: int, size: int) -> list[list[float]]:
@@ -113,25 +120,24 @@ def xor(seeds: int) -> tuple[int, float]:
 
 
 def comparisons() -> Iterator[list[str]]:
-    def beside(theirs: float, ours: float) -> str:
-        return f"{duration(ours)} ({theirs / ours:.3g}×)"
+    def row(name: str, ours: float, *peers: float) -> list[str]:
+        return [name, duration(ours), *(f"{duration(t)} ({t / ours:.3g}×)" for t in peers)]
 
-    libraries = ("micrograd", "gradwalk")
-    theirs, ours = (in_fresh_process(__name__, "expression", name) for name in libraries)
-    yield ["25-operation expression", duration(theirs), beside(theirs, ours), "", ""]
+    times = [in_fresh_process(__name__, "expression", name) for name in ENGINES]
+    yield [*row("25-operation expression", *times), ""]
     for sizes, rows in NETWORKS:
-        theirs, ours = (in_fresh_process(__name__, "network", n, sizes, rows) for n in libraries)
-        yield [
-            f"{'-'.join(map(str, sizes))} step, {rows} rows",
-            duration(theirs[0]),
-            beside(theirs[0], ours[0]),
-            beside(theirs[0], in_fresh_process(__name__, "fit_step", sizes, rows)),
-            f"{theirs[1] / 1e6:.3g} MB against {ours[1] / 1e6:.2g} MB",
+        found = [in_fresh_process(__name__, "network", name, sizes, rows) for name in ENGINES]
+        times, peaks = zip(*found, strict=True)
+        memory = " / ".join(f"{peak / 1e6:.3g}" for peak in peaks)
+        yield [*row(f"{'-'.join(map(str, sizes))} step, {rows} rows", *times), memory]
+    for name, model in BARE.items():  # micrograd has no exp, log or tanh
+        times = [
+            in_fresh_process(__name__, "in_bare_operators", n, *model) for n in list(ENGINES)[:2]
         ]
+        yield [*row(name, *times), "", ""]
 
 
 def main() -> None:
-    header = ["Work", "micrograd", "gradwalk, same loop", "gradwalk, `fit`", "Peak memory, loop"]
-    print_table(header, comparisons())
+    print_table(["Work", "gradwalk", "40-line engine", "micrograd", "Peak MB"], comparisons())
     size = in_fresh_process(__name__, "chain", 1_000_000)
     print(f"\nA chain of 1,000,000 additions peaks at {size:.0f} bytes a node, backward included.")
