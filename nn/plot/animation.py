@@ -116,7 +116,7 @@ def film(
 
     figure = Figure(figsize=(11, 3.5), dpi=90, facecolor="white")
     panels = left, middle, right = [axes(ax) for ax in figure.subplots(1, 3)]
-    figure.subplots_adjust(left=0.06, right=0.98, bottom=0.24, top=0.91, wspace=0.3)
+    figure.subplots_adjust(left=0.07, right=0.98, bottom=0.24, top=0.91, wspace=0.3)
     spaces.name_inputs(left, X)
     left.set(title="Inputs", xlim=boxes[0][:, 0], ylim=boxes[0][:, 1])
     middle.set(title="Hidden space", xlim=boxes[1][:, 0], ylim=boxes[1][:, 1])

@@ -7,4 +7,5 @@ guards.py                   stop a run that would go wrong silently
 meaning.py, prediction.py   what a model's outputs mean, and the predictions that follow
 storage.py, blueprint.py    model files
 native.py, playground.py    the bridges to `engine.jit` and to the live page
+recordable.py               lets both record a loss that branches on its target
 """

@@ -65,7 +65,8 @@ def fit(
     size = len(data[0]) if batch_size is None else whole("batch_size", batch_size)
     watched = bool(held_out or on_epoch)
     run = kind(model, loss, optimizer, parameters, data, size, seed, watched, bool(on_epoch))
-    history, notes = History(), {}
+    history = History()
+    notes: dict[str, Any] = {}
 
     def take_notes(outputs: list[Value], cost: Value) -> None:
         notes["output_meaning"] = meaning.after_fit(model, loss, outputs, cost, data[1])
@@ -108,6 +109,8 @@ def checked_data(
         return data, None
     if not isinstance(validation, (tuple, list)) or len(validation) != 2:
         raise TypeError(f"validation must be a pair (X, y), got {validation!r:.60}")
+    if tables.columns(X) is None:
+        blaming("validation", tables.check_columns, model, validation[0])
     for name, trained, given in zip("Xy", (X, y), validation, strict=True):
         known, names = tables.columns(trained), tables.columns(given)
         tables.check_same_columns(known, names, f"validation {name}")

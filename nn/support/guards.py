@@ -2,10 +2,9 @@
 
 import math
 import random
-import statistics
 import warnings
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from engine import Value
@@ -30,7 +29,7 @@ class Guard:
         self.start = Value(0).born
         self.calls = 0
         self.outsiders: set[Value] = set()  # leaves, such as a teacher's, that gradients also reach
-        self.on_first_row: Any = lambda outputs, cost: None
+        self.on_first_row: Callable[[list[Value], Value], None] = lambda outputs, cost: None
 
     def model(self, x: Any) -> Any:
         self.calls += 1
@@ -38,7 +37,7 @@ class Guard:
             for p in self.parameters:
                 p.grad = UNTOUCHED
         outputs = self.its_model(x)
-        return list(outputs) if hasattr(outputs, "__next__") else outputs
+        return list(outputs) if hasattr(outputs, "__next__") else outputs  # we look at them too
 
     def loss(self, outputs: Any, target: Any) -> Value:
         if self.calls & (self.calls - 1):  # not a power of 2
@@ -107,11 +106,8 @@ def warn_if_unscaled(
     """If a run did no better than a constant answer, name the columns whose scale may be why."""
     X, y = data
     sample = random.Random(0).sample(range(len(X)), min(len(X), 500))
-    if (
-        not curve[-1]
-        > 0.9 * baseline(guard.its_loss, [tables.fresh(y[i]) for i in sample], curve)
-        > 0
-    ):
+    constant = baseline(guard.its_loss, [tables.fresh(y[i]) for i in sample], curve)
+    if constant <= 0 or curve[-1] < 0.9 * constant:
         return
     sizes: dict[int, tuple[float, int]] = {}  # each column's largest entry, and its row
     for i in sample[:40]:
@@ -140,7 +136,8 @@ def baseline(loss: Loss, targets: list[Any], curve: list[float]) -> float:
         binary = loss is losses.binary_cross_entropy
         return min(-sum(p * math.log(p) for p in shares), math.log(2) if binary else math.inf)
     if loss is losses.mse and len(set(map(len, rows))) == 1 and type(rows[0][0]) is not list:
-        return statistics.fmean(map(statistics.pvariance, zip(*rows, strict=True)))
+        centre = [sum(column) / len(rows) for column in zip(*rows, strict=True)]
+        return sum(math.dist(row, centre) ** 2 for row in rows) / len(rows) / len(centre)
     return curve[0]
 
 

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
-from types import FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import nn  # a Module asks this file for its parameters, so its class can only be reached later
@@ -14,6 +14,8 @@ from engine.toolkit import attributes
 Steps = Iterable[tuple[str, Any]]
 
 HOLD_NOTHING = {float, int, bool, str, type(None)}
+HOLD_NO_PARTS = HOLD_NOTHING | {FunctionType, BuiltinFunctionType}
+ONLY_VALUES = {Value}
 
 
 def parts(root: Any, detours: int = 0) -> list[tuple[str, Any]]:
@@ -25,22 +27,25 @@ def parts(root: Any, detours: int = 0) -> list[tuple[str, Any]]:
     found: list[tuple[str, Any]] = []
     entered: dict[int, Any] = {}  # a part may be shared, or point back at its owner
 
-    def search(path: str, part: Any, spare: int) -> None:
-        if type(part) in HOLD_NOTHING or id(part) in entered:
-            return
-        entered[id(part)] = part
-        kinds = set(map(type, part)) if isinstance(part, (list, tuple)) else None
-        if isinstance(part, Value) or kinds == {Value}:
-            found.append((path, part))
-        elif kinds is None or not kinds <= HOLD_NOTHING:
-            if isinstance(part, nn.Module):
-                found.append((path, part))
-            for step, inner in contents(part):
-                search(path + step, inner, spare)
-            for step, inner in hiding_places(part) if spare else ():
-                search(path + step, inner, spare - 1)
+    def search(path: str, holder: Any, spare: int) -> None:
+        entered[id(holder)] = holder
+        if isinstance(holder, nn.Module):
+            found.append((path, holder))
+        visit(path, contents(holder), spare)
+        if spare:
+            visit(path, hiding_places(holder), spare - 1)
 
-    search("", root, detours)
+    def visit(path: str, steps: Steps, spare: int) -> None:
+        for step, part in steps:
+            kinds = {*map(type, part)} if isinstance(part, (list, tuple)) else {type(part)}
+            if kinds == ONLY_VALUES or isinstance(part, Value):
+                found.append((path + step, part))
+            elif (
+                not kinds <= (HOLD_NOTHING if spare else HOLD_NO_PARTS) and id(part) not in entered
+            ):
+                search(path + step, part, spare)
+
+    visit("", [("", root)], detours)
     return found
 
 
@@ -75,10 +80,10 @@ def contents(holder: Any) -> Steps:
         return fields(attributes(holder))
     if isinstance(holder, dict):
         return ((f"[{key!r}]", part) for key, part in holder.items())
-    if getattr(holder, "dtype", None) == "object" and hasattr(holder, "flat"):
-        holder = list(holder.flat)
     if isinstance(holder, (list, tuple, deque)):
-        return ((f"[{i}]", part) for i, part in enumerate(holder))
+        return [(f"[{i}]", part) for i, part in enumerate(holder)]
+    if getattr(holder, "dtype", None) == "object" and hasattr(holder, "flat"):
+        return contents(list(holder.flat))
     return ()
 
 

@@ -9,7 +9,7 @@ from engine import Op, Value
 from engine.tape import Tape
 from engine.toolkit import as_values, blaming, ops
 from nn.layers import MLP, Layer, Neuron
-from nn.support import meaning, tables
+from nn.support import meaning, parts, tables
 from nn.support.arguments import listed
 from nn.support.meaning import LOGITS, NUMBERS, PROBABILITIES, THRESHOLDS
 from nn.training import Model
@@ -17,7 +17,7 @@ from nn.training import Model
 Rows = list[list[float]]
 
 BLOCK = 2048  # rows that pass through a tape together
-WORTH_A_TAPE, WORTH_ARRAYS = 8, 100  # rows
+WORTH_A_TAPE, WORTH_ARRAYS = 10, 100  # rows
 
 
 def predict(model: Model, X: Any, *, jit: bool = False) -> list[Any]:
@@ -148,11 +148,12 @@ def is_plain(model: Any) -> bool:
 def taped(model: Model, n_in: int) -> Callable[[Sequence[Any], Callable[[Op], Any]], list[Any]]:
     """A plain model as a function from columns of inputs to columns of outputs, with no graph."""
     x = [Value(0.0) for _ in range(n_in)]
-    tape = Tape(x, [])
+    parameters = parts.values(model)
+    tape, weights = Tape(x, parameters), [p.item() for p in parameters]
     outputs = tape.add_all(listed(model(x)))
 
     def run(columns: Sequence[Any], rule: Callable[[Op], Any]) -> list[Any]:
-        numbers = tape.run(columns, rule)
+        numbers = tape.run([*columns, *weights], rule)
         return [numbers[t] for t in outputs]
 
     return run

@@ -13,11 +13,6 @@ from engine import Value, grad
 from nn.xor import X, Y
 
 
-@pytest.fixture(params=[False, True], ids=["eager", "jit"])
-def jit(request):
-    return request.param
-
-
 class Model(nn.Module):
     """A small network after `front(self, x)`, with any other attributes."""
 

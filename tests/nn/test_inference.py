@@ -5,11 +5,6 @@ import nn
 from nn.xor import X
 
 
-@pytest.fixture(params=[False, True], ids=["eager", "jit"])
-def jit(request):
-    return request.param
-
-
 @pytest.mark.parametrize("wrap", [lambda m: m, lambda m: lambda x: m(x)], ids=["mlp", "function"])
 def test_predictions_equal_numpy(wrap, jit):
     model, rows = nn.MLP(3, [4, 3], seed=0), np.random.default_rng(0).normal(size=(70, 3))

@@ -12,11 +12,6 @@ from nn.xor import X, Y
 AND = [0, 0, 0, 1]
 
 
-@pytest.fixture(params=[False, True], ids=["eager", "jit"])
-def jit(request):
-    return request.param
-
-
 class Ending(nn.Module):
     def __init__(self, n_out, ending):
         self.mlp, self.ending = nn.MLP(2, [8, n_out], seed=0), ending

@@ -47,8 +47,8 @@ def test_the_boundary_lies_where_the_classes_are_equally_likely(ax, meaning, bia
     model.output_meaning = meaning
     nn.plot.decision_boundary(model, table, Y, hidden_lines=True, resolution=30, ax=ax, jit=jit)
     [line] = ax.lines
-    on_lines = [*ax.collections[0].get_paths()[0].vertices, line.get_xy1(), line.get_xy2()]
-    np.testing.assert_allclose(np.array(on_lines) @ [2, 1], 1.2, atol=1e-3)
+    np.testing.assert_allclose(ax.collections[0].get_paths()[0].vertices @ [2, 1], 1.2, atol=1e-3)
+    np.testing.assert_allclose(np.array([line.get_xy1(), line.get_xy2()]) @ [2, 1], -bias)
     red, _, blue = ax.images[0].get_array()[0, 0]
     assert blue > red
     assert (legend(ax), ax.get_ylabel()) == (["unit 0", "class 0", "class 1"], "$\\b$")
@@ -154,7 +154,7 @@ def test_the_animation_trains_as_fit_does_and_plays_offline(page, tmp_path):
     last = page.locator("img").get_attribute("src")
     page.get_by_label("Frame").fill("0")
     assert page.locator("img").get_attribute("src") != last
-    page.evaluate("document.onkeydown = () => { document.title = 'the notebook heard it'; }")
+    page.evaluate("addEventListener('keydown', () => { document.title = 'heard outside'; })")
     page.locator("img").click()
     page.keyboard.press("ArrowRight")
     assert (page.get_by_label("Frame").input_value(), page.title()) == ("1", "Training")

@@ -15,11 +15,6 @@ from nn.support.run import shuffle
 from nn.xor import X, Y
 
 
-@pytest.fixture(params=[False, True], ids=["eager", "jit"])
-def jit(request):
-    return request.param
-
-
 def weights(model):
     return [p.data for p in model.parameters()]
 
