@@ -1,0 +1,31 @@
+"""Marks the course's exercises. The answers are in this folder, so look away."""
+
+from collections.abc import Callable
+from typing import Any
+
+from exercises import own_engine, questions
+from exercises.marking import NotYet, has_gap
+
+# Each takes the answer, and raises NotYet if it is not right.
+MARKERS: dict[str, Callable[[Any], None]] = questions.MARKERS | own_engine.MARKERS
+
+
+def check(exercise: str, *answers: Any) -> None:
+    """Say whether an answer is right and, if it is not, give a hint."""
+    print(verdict(str(exercise), answers[0] if len(answers) == 1 else answers))
+
+
+def verdict(exercise: str, answer: Any) -> str:
+    if exercise not in MARKERS:
+        return f'Name the exercise first, as in check("1.1", answer). There is no {exercise:.40}.'
+    if has_gap(answer):
+        return "Not answered yet: replace each ... and run the cell again."
+    try:
+        MARKERS[exercise](answer)
+    except NotYet as hint:
+        return f"Not yet. {hint}"
+    except Exception as error:  # the answer is the student's code, and may raise anything
+        if "ellipsis" in str(error).lower():
+            return "Not yet. This builds on an earlier step, which still has a ... in it."
+        return f"Not yet. Trying your answer raised {type(error).__name__}: {error}"
+    return "Correct."
