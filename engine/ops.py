@@ -104,7 +104,7 @@ PICK = Fused(
 
 # fmt: off
 # A derivative must never raise, so these four have an answer at 0, where the usual ones do not.
-TIMES = Op("times", lambda a, b: a * b if a != 0.0 and b != 0.0 else 0.0, MUL.derivatives,
+TIMES = Op("times", lambda a, b: a * b if a and b else 0.0, MUL.derivatives,
            MUL.formula, MUL.local_formulas)
 POWER = Op("power", lambda a, b: math.inf if a == 0.0 and b < 0 else floats.pow(a, b),
            POW.derivatives, POW.formula, POW.local_formulas, POW.domain)

@@ -7,7 +7,6 @@ from engine.errors import blaming, needs_extra
 from engine.functions import Values
 from engine.manners import Unit
 from engine.operation import Fused
-from engine.order import clock, results_in_order
 from engine.value import as_value, as_values
 
 __all__ = [
@@ -18,9 +17,7 @@ __all__ = [
     "as_values",
     "attributes",
     "blaming",
-    "clock",
     "needs_extra",
     "ops",
-    "results_in_order",
     "to_float",
 ]

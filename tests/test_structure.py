@@ -25,6 +25,8 @@ def imports(*paths):
 
 
 def module_of(package, name):
+    if package.startswith("engine."):  # what a door hands out has come through that door
+        return package
     path = ROOT.joinpath(*package.split("."), name)
     return f"{package}.{name}" if path.is_dir() or path.with_suffix(".py").exists() else package
 

@@ -7,7 +7,7 @@ state.py      notice a function that is not pure
 """
 
 from engine.tape.hidden import ReplayError
-from engine.tape.recording import Recording, flat, record, trace
+from engine.tape.recording import Recording, flat, record
 from engine.tape.terms import Tape, Term
 
-__all__ = ["Recording", "ReplayError", "Tape", "Term", "flat", "record", "trace"]
+__all__ = ["Recording", "ReplayError", "Tape", "Term", "flat", "record"]

@@ -155,15 +155,17 @@ def extreme(choose: Callable[..., Any], items: Sequence[Any]) -> Any:
 def flat(item: Any) -> list[Any]:
     if not isinstance(item, (list, tuple)):
         return [item]
-    if item and not isinstance(item[0], (list, tuple)):
+    if {list, tuple}.isdisjoint(map(type, item)):
         return list(item)
     return [number for inner in item for number in flat(inner)]
 
 
 def shaped(like: Any, items: Iterator[Any]) -> Any:
-    if isinstance(like, (list, tuple)):
-        return [shaped(inner, items) for inner in like]
-    return next(items)
+    if not isinstance(like, (list, tuple)):
+        return next(items)
+    if {list, tuple}.isdisjoint(map(type, like)):
+        return list(itertools.islice(items, len(like)))
+    return [shaped(inner, items) for inner in like]
 
 
 def copied(row: Row) -> Any:

@@ -3,13 +3,14 @@
 import itertools
 import math
 from contextlib import suppress
+from numbers import Real
 from typing import Any
 
 from engine import Op, Value, topological_order
 from engine.toolkit import as_value
 from nn.embedding import Embedding
 from nn.layers import MLP, Activation, Layer, Neuron
-from nn.module import Module
+from nn.module import TRAINABLE, Module
 from nn.support import building, parts
 
 Description = dict[str, Any]
@@ -26,7 +27,7 @@ def describe(model: Module) -> Description:
     for name, number in plain["parameters"].items():
         if not math.isfinite(number):
             raise ValueError(f"cannot save a model whose parameter {name} is {number}")
-    kept = leaves(model)
+    kept = held_values(model)
     for v, name in parts.all_names(model).items():
         if v.kind == "parameter" and v not in kept:
             raise ValueError(
@@ -42,24 +43,24 @@ def describe(model: Module) -> Description:
     return plain
 
 
-def leaves(model: Module) -> dict[Value, str]:
-    """Every leaf that the model holds, frozen ones too, with its name."""
-    found = {v: name for v, name in parts.names(model).items() if v.op is None}
+def held_values(model: Module) -> dict[Value, str]:
+    """Every Value that the model holds, with its name: frozen ones and stored results too."""
+    found = {v: name for v, name in parts.names(model).items() if isinstance(v.data, Real)}
     for i, p in enumerate(model.parameters()):  # a class's own method may know of more
         found.setdefault(p, f"parameters()[{i}]")
     return found
 
 
 def weights_only(model: Module) -> Description:
-    named = leaves(model).items()
+    named = held_values(model).items()
     return {
         "type": "weights",
         "class": type(model).__name__,
         "activations": activations(model),
-        "parameters": {name: v.item() for v, name in named if v.kind != "constant"},
+        "parameters": {name: v.item() for v, name in named if v.kind in TRAINABLE},
         # An infinite constant is a mask that the model's code makes, and JSON cannot hold one.
         "constants": {
-            name: v.item() for v, name in named if v.kind == "constant" and math.isfinite(v.data)
+            name: v.item() for v, name in named if v.kind not in TRAINABLE and math.isfinite(v.data)
         },
     }
 
@@ -89,7 +90,7 @@ def samples(f: Activation) -> list[float] | None:
             out = as_value(f(as_value(z)))  # type: ignore[operator]
         except (ValueError, ArithmeticError):  # outside its domain
             return 0.0
-        if any(v.kind in ("input", "parameter") for v in topological_order(out)):
+        if any(v.kind in TRAINABLE for v in topological_order(out)):
             return math.nan
         return out.data if math.isfinite(out.data) else 0.0
 
@@ -177,9 +178,9 @@ def fill(model: Module, saved: Description, version: float) -> Module:
         saved, version = weights_only(build(saved)), 2
     numbers = numbers_in({"constants": {}, **saved} if version == 1 else saved)
     check_numbers(numbers.values())
-    held = {name: v for v, name in leaves(model).items()}
+    held = {name: v for v, name in held_values(model).items()}
     # A constant may be on one side only: it can be something that a call left behind.
-    needed = {*saved["parameters"], *(name for name, v in held.items() if v.kind != "constant")}
+    needed = {*saved["parameters"], *(name for name, v in held.items() if v.kind in TRAINABLE)}
     if odd := sorted(needed - (numbers.keys() & held.keys())):
         raise ValueError(
             f"it has {len(numbers)} parameters and the model has {len(held)}; "

@@ -143,6 +143,11 @@ def test_a_node_can_be_inspected():
     assert repr(e) == "Value(data=6.0, grad=0.0, label='e')"
 
 
+def test_powers_of_negative_numbers_in_an_array_give_no_warning():
+    negative = np.array([Value(-2)] * 200)  # enough for Python to specialise its comparisons
+    assert {v.data for v in negative**2} == {4}
+
+
 def test_object_arrays_carry_gradients():
     numbers, x = np.array([[0.1, 0.2], [0.3, -0.4]]), np.array([1.0, 2.0])
     W, scale = np.vectorize(Value)(numbers), Value(3)

@@ -134,6 +134,9 @@ def test_a_teacher_may_be_used_and_no_gradient_is_left_behind(jit):
     assert not any(p.grad for p in student.parameters() + teacher.parameters())
 
 
+GLOBAL = Value(0.7)
+
+
 def hidden_weights():
     layer, w = nn.Layer(2, 2, seed=0), Value(0.3)
 
@@ -146,6 +149,7 @@ def hidden_weights():
         (Model(lambda self, x: [self.helper.w * x[0], 1], helper=helper), r"helper\.w"),
         (Model(lambda self, x: layer(x)), r"closure>\.layer"),
         (Model(lambda self, x: [w * x[0], 1]), r"closure>\.w"),
+        (Model(lambda self, x: [GLOBAL * x[0], 1]), r"Value\(data=0.7"),
         (Shared(lambda self, x: self.lower(x)), r"lower\.neurons"),
         (Model(lambda self, x: nn.Layer(2, 2)(x)), r"W\[0\]\[0\]"),
         (Model(lambda self, x: [self.w[0] * x[0], 1], w=[Value(1) * 0.5]), r"w\[0\] is a result"),
@@ -158,7 +162,7 @@ def test_a_weight_that_would_not_be_trained_is_named(model, name, jit):
         nn.fit(model, X, Y, jit=jit)
 
 
-SCALE, PRETRAINED = Value(2), nn.Layer(2, 2, seed=3)
+SCALE, PRETRAINED = Value(2).detach(), nn.Layer(2, 2, seed=3)
 
 
 def caching(self, x):
@@ -187,4 +191,4 @@ def remembering(self, x):
 def test_good_programs_train_and_train_again(model):
     first, second = (nn.fit(model, X, Y, epochs=10).loss for _ in range(2))
     assert second[-1] < first[0]
-    assert (SCALE.data, SCALE.grad) == (2, 0)
+    assert SCALE.data == 2

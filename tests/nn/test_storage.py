@@ -124,6 +124,15 @@ def test_a_frozen_layer_is_saved_whole(activation, path):
         assert nn.load(path, into=target)([1, 2])[0].data == frozen(0)([1, 2])[0].data
 
 
+def test_a_weight_that_is_a_result_is_saved_too(path):
+    class Halved(nn.Module):
+        def __init__(self, w):
+            self.w = Value(w) * 0.5
+
+    nn.save(Halved(3), path)
+    assert nn.load(path, into=Halved(8)).w.data == 1.5
+
+
 def test_weights_in_a_helper_are_saved_if_listed_and_refused_if_not(path):
     class Hiding(nn.Module):
         def __init__(self, seed):
