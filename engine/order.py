@@ -25,8 +25,8 @@ def results_in_order(roots: Iterable[Value], since: int = 0) -> list[Value]:
     waiting = [roots]
     while waiting:  # a loop, not recursion, so that no graph is too deep
         for node in waiting.pop():
-            if node.op is not None and (born := node.born) >= since and born not in found:
-                found[born] = node
+            if node.op is not None and node.born not in found and node.born >= since:
+                found[node.born] = node
                 waiting.append(node.inputs)
     return sorted(found.values(), key=birth)
 

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 def as_inputs(x: Any) -> list[Value]:
     """Numbers become leaves. Another layer's outputs pass as they are."""
-    if type(x) is list and x and isinstance(x[0], Value) and isinstance(x[-1], Value):
-        return x  # unread, since each neuron asks; `dot` takes any number in between as it is
+    if type(x) is list and x and isinstance(x[0], Value):
+        return x  # unread, since each neuron asks; `dot` takes any later number as it is
     return [v if isinstance(v, Value) else Value(v) for v in listed(x)]
 
 

@@ -81,7 +81,7 @@ class Guard:
                     "neither trained nor saved. For a weight do the arithmetic first: "
                     "Value(w * 0.5), not Value(w) * 0.5. For a fixed number use detach()"
                 )
-            if v not in own:
+            if v.op is None and v not in own:
                 raise ValueError(
                     f"the model uses {paths.get(v) or v.label or repr(v)}, which is not among its "
                     "parameters, so it would be neither trained nor saved. In __init__, store it "

@@ -14,7 +14,7 @@ from engine.toolkit import attributes
 Steps = Iterable[tuple[str, Any]]
 
 HOLD_NOTHING = {float, int, bool, str, type(None)}
-HOLD_NO_PARTS = HOLD_NOTHING | {FunctionType, BuiltinFunctionType}
+FUNCTIONS = {FunctionType, BuiltinFunctionType}
 ONLY_VALUES = {Value}
 
 
@@ -25,28 +25,26 @@ def parts(root: Any, detours: int = 0) -> list[tuple[str, Any]]:
     pass through `detours` objects that are neither modules nor containers.
     """
     found: list[tuple[str, Any]] = []
-    entered: dict[int, Any] = {}  # a part may be shared, or point back at its owner
-
-    def search(path: str, holder: Any, spare: int) -> None:
-        entered[id(holder)] = holder
-        if isinstance(holder, nn.Module):
-            found.append((path, holder))
-        visit(path, contents(holder), spare)
-        if spare:
-            visit(path, hiding_places(holder), spare - 1)
-
-    def visit(path: str, steps: Steps, spare: int) -> None:
-        for step, part in steps:
-            kinds = {*map(type, part)} if isinstance(part, (list, tuple)) else {type(part)}
-            if kinds == ONLY_VALUES or isinstance(part, Value):
-                found.append((path + step, part))
-            elif (
-                not kinds <= (HOLD_NOTHING if spare else HOLD_NO_PARTS) and id(part) not in entered
-            ):
-                search(path + step, part, spare)
-
-    visit("", [("", root)], detours)
+    search([("", root)], "", detours, found, {})
     return found
+
+
+def search(
+    steps: Steps, path: str, detours: int, found: list[Any], entered: dict[int, Any]
+) -> None:
+    for step, part in steps:
+        if (kind := type(part)) in HOLD_NOTHING or (kind in FUNCTIONS and not detours):
+            continue
+        kinds = set(map(type, part)) if kind is list or kind is tuple else None
+        if kinds == ONLY_VALUES or isinstance(part, Value):
+            found.append((path + step, part))
+        elif id(part) not in entered and (kinds is None or not kinds <= HOLD_NOTHING):
+            entered[id(part)] = part  # a part may be shared, or point back at its owner
+            if isinstance(part, nn.Module):
+                found.append((path + step, part))
+            search(contents(part), path + step, detours, found, entered)
+            if detours:
+                search(hiding_places(part), path + step, detours - 1, found, entered)
 
 
 def values(root: Any) -> list[Value]:
