@@ -28,6 +28,22 @@ def batch():
     return walk(L)
 
 
+class Words(nn.Module):
+    def __init__(self):
+        self.embed, self.mlp = nn.Embedding(5, 3, seed=0), nn.MLP(6, [4, 5], seed=0)
+
+    def __call__(self, tokens):
+        return self.mlp([entry for token in tokens for entry in self.embed(token)])
+
+
+class Line(nn.Module):
+    def __init__(self):
+        self.slope, self.offset = Value(0.2), Value(0.0)
+
+    def __call__(self, x):
+        return self.slope * x + self.offset
+
+
 def press(page, name, times=1):
     for _ in range(times):
         page.get_by_role("button", name=name, exact=True).click()

@@ -4,7 +4,7 @@ Nothing here changes a graph. `scene.py` says what there is to show; the rest sh
 """
 
 from engine.view import palette as palette
-from engine.view.briefing import briefing as briefing
+from engine.view.briefing import live_briefing as live_briefing
 from engine.view.drawing import draw
 from engine.view.names import callers_scope as callers_scope
 from engine.view.page import save_page as save_page

@@ -20,7 +20,7 @@ MOST_BOXES = 250  # at a box a value
 MOST_CELLS, MOST_LINES = 400, 3000  # in the picture of a network
 
 
-def briefing(
+def live_briefing(
     scene: Scene,
     leaves: dict[Value, float],
     movable: Sequence[Value],

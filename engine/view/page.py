@@ -40,6 +40,11 @@ def asset(name: str) -> str:
     return (files("engine.view") / "web" / name).read_text(encoding="utf-8")
 
 
+def style_sheet() -> str:
+    sheets = (asset(f"{name}.css") for name in ("card", "picture", "panel", "playground"))
+    return " ".join(" ".join(sheets).split())
+
+
 @cache
 def joined_modules(main: str) -> str:
     """A module of web/ after all that it imports, as one script: inline, it can fetch nothing.

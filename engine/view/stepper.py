@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from engine.order import topological_order
 from engine.tape import ReplayError
 from engine.value import Value
-from engine.view.briefing import Json, briefing, frozen_briefing
+from engine.view.briefing import Json, frozen_briefing, live_briefing
 from engine.view.drawing import Direction, picture_of
 from engine.view.names import callers_scope
-from engine.view.page import asset, joined_modules, save_page, widget
+from engine.view.page import asset, joined_modules, save_page, style_sheet, widget
 from engine.view.scene import STALE, Detail, Scene, one_value
 from engine.view.writing import formula, number, operand
 
@@ -46,7 +46,7 @@ class Stepper:
     def _repr_html_(self) -> str:
         table = f"<details><summary>The steps</summary><table>{self.table}</table></details>"
         fallback = f"{self.picture._repr_html_()}<p><i>{UNTRUSTED}</i></p>{table}"
-        data = self.page | {"html": asset("page.html"), "css": asset("page.css")}
+        data = self.page | {"html": asset("page.html"), "css": style_sheet()}
         return widget("gradwalk-stepper", fallback, data, joined_modules("main.js"))
 
     def _repr_png_(self) -> bytes:
@@ -81,7 +81,7 @@ def walk(
     # With no parameters, as in L = c(a + 2b), an update moves the inputs.
     movable = [leaf for leaf in leaves if leaf.kind == "parameter"] or list(leaves)
     try:
-        page = briefing(scene, leaves, movable, detail)
+        page = live_briefing(scene, leaves, movable, detail)
     except ReplayError as error:
         page = frozen_briefing(
             scene, movable, detail, f"These numbers cannot be changed, since {error}."

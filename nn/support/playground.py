@@ -5,7 +5,7 @@ from typing import Any
 from engine import Value, topological_order
 from engine.tape import Recording, flat, record
 from engine.toolkit import as_values, blaming
-from engine.view import Scene, Stepper, briefing
+from engine.view import Scene, Stepper, live_briefing
 from nn.losses import cross_entropy
 from nn.module import Module
 from nn.support import meaning, parts, tables
@@ -49,7 +49,7 @@ def playground(
     rows = [flat(row) for row in zip(X, y, strict=True)]
     start = dict(zip(recording.inputs, rows[first], strict=True)) | {p: p.data for p in parameters}
     scene = Scene(root, {"L": root, "model": model})
-    page = briefing(scene, start, parameters, "auto", outputs)
+    page = live_briefing(scene, start, parameters, "auto", outputs)
     page["data"] = {
         "rows": rows,
         "width": width,

@@ -29,7 +29,10 @@ export class Camera {
     return [this.frame.clientWidth - this.margins[0], this.frame.clientHeight - this.margins[1]];
   }
 
-  /** Centre the picture. @param {number} scale */
+  /**
+   * Centre the picture.
+   * @param {number} scale
+   */
   fit(scale = this.fitting) {
     this.scale = scale;
     this.size = this.resize(scale);
@@ -40,12 +43,18 @@ export class Camera {
   /** @param {number[]} by */
   pan(...by) {
     // Some of the picture always stays in view.
-    this.corner = this.room.map((room, i) => clamp(this.corner[i] + by[i], room / 4 - this.size[i], room * 0.75));
+    this.corner = this.room.map((room, i) =>
+      clamp(this.corner[i] + by[i], room / 4 - this.size[i], room * 0.75),
+    );
     this.world.style.translate = this.corner.map((x) => `${Math.round(x)}px`).join(" ");
     this.frame.classList.toggle("zoomed", this.scale > this.fitting);
   }
 
-  /** Zoom so that the point at `about`, in the window, stays there. @param {number} factor @param {number[]} [about] */
+  /**
+   * Zoom so that the point at `about`, in the window, stays there.
+   * @param {number} factor
+   * @param {number[]} [about]
+   */
   zoom(factor, about) {
     const scale = clamp(this.scale * factor, this.fitting, LARGEST);
     if (scale === this.fitting) return this.fit();
@@ -58,12 +67,19 @@ export class Camera {
     this.pan(0, 0);
   }
 
-  /** Move as little as will bring an element into view. @param {Element} element */
+  /**
+   * Move as little as will bring an element into view.
+   * @param {Element} element
+   */
   reveal(element) {
-    const box = element.getBoundingClientRect(), view = this.frame.getBoundingClientRect();
+    const box = element.getBoundingClientRect();
+    const view = this.frame.getBoundingClientRect();
     /** @param {number} low @param {number} high */
     const shift = (low, high) => (low > 0 ? low + 30 : high < 0 ? high - 30 : 0);
-    this.pan(shift(view.left - box.left, view.right - box.right), shift(view.top - box.top, view.bottom - box.bottom));
+    this.pan(
+      shift(view.left - box.left, view.right - box.right),
+      shift(view.top - box.top, view.bottom - box.bottom),
+    );
   }
 
   listen() {
@@ -75,12 +91,17 @@ export class Camera {
       return { middle: [(x0 + x1) / 2, (y0 + y1) / 2], distance: Math.hypot(x1 - x0, y1 - y0) };
     };
     frame.onpointerdown = ({ button, pointerId, clientX, clientY, target }) => {
-      if (button === 0 && !(target instanceof HTMLInputElement)) pointers.set(pointerId, [clientX, clientY]);
+      if (button === 0 && !(target instanceof HTMLInputElement))
+        pointers.set(pointerId, [clientX, clientY]);
     };
     frame.onpointermove = ({ pointerId, clientX, clientY }) => {
       const last = pointers.get(pointerId);
       if (!last) return;
-      if (!frame.hasPointerCapture(pointerId) && Math.hypot(clientX - last[0], clientY - last[1]) < DRAG) return;
+      if (
+        !frame.hasPointerCapture(pointerId) &&
+        Math.hypot(clientX - last[0], clientY - last[1]) < DRAG
+      )
+        return;
       frame.setPointerCapture(pointerId);
       const before = spread();
       pointers.set(pointerId, [clientX, clientY]);
@@ -89,17 +110,28 @@ export class Camera {
       this.pan(middle[0] - before.middle[0], middle[1] - before.middle[1]);
       frame.classList.add("dragged");
     };
-    frame.onpointerup = frame.onpointercancel = frame.onpointerleave = ({ pointerId }) => {
-      pointers.delete(pointerId);
-      setTimeout(() => frame.classList.remove("dragged")); // after the click that ends a drag
-    };
+    frame.onpointerup =
+      frame.onpointercancel =
+      frame.onpointerleave =
+        ({ pointerId }) => {
+          pointers.delete(pointerId);
+          setTimeout(() => frame.classList.remove("dragged")); // after the click that ends a drag
+        };
     // One finger may scroll the page around a picture that fits, but two always zoom.
-    frame.addEventListener("touchmove", (event) => event.touches.length > 1 && event.preventDefault(), { passive: false });
-    frame.addEventListener("wheel", (event) => {
-      if (!event.ctrlKey && !event.metaKey) return; // a plain wheel still scrolls the page
-      event.preventDefault();
-      this.zoom(Math.exp(-event.deltaY / 300), [event.clientX, event.clientY]);
-    }, { passive: false });
+    frame.addEventListener(
+      "touchmove",
+      (event) => event.touches.length > 1 && event.preventDefault(),
+      { passive: false },
+    );
+    frame.addEventListener(
+      "wheel",
+      (event) => {
+        if (!event.ctrlKey && !event.metaKey) return; // a plain wheel still scrolls the page
+        event.preventDefault();
+        this.zoom(Math.exp(-event.deltaY / 300), [event.clientX, event.clientY]);
+      },
+      { passive: false },
+    );
     // Tabbing to a cell that is out of view would scroll the frame behind our back.
     frame.addEventListener("focusin", ({ target }) => {
       frame.scrollTo(0, 0);

@@ -6,10 +6,23 @@ import { Refusal } from "./tape.js";
 import { clamp, make } from "./writing.js";
 
 const GRID = 32; // points a side at which the network is tried
-const POSITIVE = [0, 114, 178], NEGATIVE = [213, 94, 0];
-const CLASSES = [POSITIVE, NEGATIVE, [0, 158, 115], [204, 121, 167], [230, 159, 0], [86, 180, 233], [110, 119, 129], [240, 228, 66]];
+const POSITIVE = [0, 114, 178];
+const NEGATIVE = [213, 94, 0];
+const CLASSES = [
+  POSITIVE,
+  NEGATIVE,
+  [0, 158, 115],
+  [204, 121, 167],
+  [230, 159, 0],
+  [86, 180, 233],
+  [110, 119, 129],
+  [240, 228, 66],
+];
 
-/** Clear a canvas, as sharp as the screen is. @param {HTMLCanvasElement} canvas */
+/**
+ * Clear a canvas, as sharp as the screen is.
+ * @param {HTMLCanvasElement} canvas
+ */
 function begin(canvas) {
   const { clientWidth: width, clientHeight: height } = canvas;
   canvas.width = width * devicePixelRatio;
@@ -19,24 +32,34 @@ function begin(canvas) {
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.strokeStyle = pen.fillStyle = color;
   pen.font = `12px ${fontFamily}`;
-  pen.lineJoin = "round";
-  return { pen, width, height, ink: color };
+  pen.lineJoin = pen.lineCap = "round";
+  pen.lineWidth = 2;
+  return { pen, width, height };
 }
 
-/** The least and the greatest, drawn apart by a share of their distance. @param {number[]} numbers @param {number} margin */
+/**
+ * The least and the greatest, drawn apart by a share of their distance.
+ * @param {number[]} numbers
+ * @param {number} margin
+ */
 function span(numbers, margin) {
-  const low = numbers.reduce((a, b) => Math.min(a, b)), high = numbers.reduce((a, b) => Math.max(a, b));
+  const low = numbers.reduce((a, b) => Math.min(a, b));
+  const high = numbers.reduce((a, b) => Math.max(a, b));
   const extra = (high - low) * margin || Number(high === low);
   return [low - extra, high + extra];
 }
 
 /** @param {HTMLCanvasElement} canvas @param {number[]} losses */
 export function drawCurve(canvas, losses) {
-  const { pen, width, height } = begin(canvas), [low, high] = span([0, ...losses], 0);
-  const last = losses.length - 1, stride = Math.ceil(losses.length / 997);
+  const { pen, width, height } = begin(canvas);
+  const [low, high] = span([0, ...losses], 0);
+  const last = losses.length - 1;
+  const stride = Math.ceil(losses.length / 997); // a prime, so that a zigzag still shows
   /** @param {number} step @returns {[number, number]} */
-  const at = (step) => [4 + (step / Math.max(last, 50)) * (width - 8), 4 + ((high - losses[step]) / (high - low)) * (height - 8)];
-  pen.lineWidth = 2;
+  const at = (step) => [
+    4 + (step / Math.max(last, 50)) * (width - 8),
+    4 + ((high - losses[step]) / (high - low)) * (height - 8),
+  ];
   for (let step = 0; step < last; step += stride) pen.lineTo(...at(step));
   pen.lineTo(...at(last));
   pen.stroke();
@@ -45,8 +68,11 @@ export function drawCurve(canvas, losses) {
   pen.fill();
 }
 
-/** Fill a canvas with a pixel for each point of the grid. @param {HTMLCanvasElement} canvas @param {(point: number) => [number[], number]} colour  its red, green and blue, and how strong it is */
-function fillGrid(canvas, colour) {
+/**
+ * Fill a canvas with a pixel for each point of the grid.
+ * @param {(point: number) => [number[], number]} colour  red, green and blue, and a strength
+ */
+function fillGrid(colour, canvas = document.createElement("canvas")) {
   const image = new ImageData(GRID, GRID);
   for (let point = 0; point < GRID * GRID; point++) {
     const [rgb, alpha] = colour(point);
@@ -58,9 +84,17 @@ function fillGrid(canvas, colour) {
   return canvas;
 }
 
+/** @param {HTMLCanvasElement | undefined} tile @param {Float64Array} responses */
+function drawTile(tile, responses) {
+  const most = responses.reduce((a, b) => Math.max(a, Math.abs(b) || 0), 1);
+  const hueAt = (/** @type {number} */ point) => (responses[point] > 0 ? POSITIVE : NEGATIVE);
+  fillGrid((point) => [hueAt(point), Math.abs(responses[point]) / most], tile);
+}
+
 /**
  * The class that a model's outputs name, with a score for each class, and how sure it is.
- * @param {number[]} outputs @param {number | null} threshold
+ * @param {number[]} outputs
+ * @param {number | null} threshold
  */
 export function verdict(outputs, threshold) {
   const scores = outputs.length > 1 ? outputs : [threshold ? 1 - outputs[0] : 0, outputs[0]];
@@ -69,7 +103,10 @@ export function verdict(outputs, threshold) {
   return { scores, winner, sureness: threshold ? Math.min(lead, 1) : Math.tanh(lead / 2) };
 }
 
-/** The key to the first few classes. @param {number} count */
+/**
+ * The key to the first few classes.
+ * @param {number} count
+ */
 export function legend(count) {
   return CLASSES.slice(0, count).map((rgb, k) => {
     const dot = make("i");
@@ -85,27 +122,49 @@ export class InputMap {
     this.canvas = canvas;
     this.data = data;
     this.graph = graph;
-    const { rows, width, classes, threshold } = data, { outputs } = graph;
+    const { rows, width, classes, threshold } = data;
+    const { outputs } = graph;
     /** Where each row is drawn: with one input, that against its target. */
-    this.points = rows.map((row, i) => [row[0], width === 1 && classes ? Number(classes[i] > 0) : row[1]]);
-    this.spans = [0, 1].map((axis) => span(this.points.map((point) => point[axis]), rows.length < 10 ? 0.3 : 0.1));
-    this.targets = span(rows.map((row) => row[width]), 0);
-    // Inputs such as a word's number have nothing between them, and refuse the grid.
-    const drawable = classes ? width === 2 || outputs.length <= 2 : outputs.length === 1 && threshold !== 0;
-    const refused = () => this.sample(outputs)[0].every(Number.isNaN);
-    this.shown = width <= 2 && drawable && !refused();
+    this.points = rows.map((row, i) => [
+      row[0],
+      width === 1 && classes ? Number(classes[i] > 0) : row[1],
+    ]);
+    this.spans = [0, 1].map((axis) =>
+      span(
+        this.points.map((point) => point[axis]),
+        rows.length < 10 ? 0.3 : 0.1,
+      ),
+    );
+    this.targets = span(
+      rows.map((row) => row[width]),
+      0,
+    );
+    // A lone logit for targets that are no classes has nothing to be plotted against.
+    const drawable = classes
+      ? width === 2 || outputs.length <= 2
+      : outputs.length === 1 && threshold !== 0;
+    // Inputs such as a word's number have nothing between them, and refuse most of the grid.
+    const answers = () => this.sample(outputs)[0].filter((x) => !Number.isNaN(x)).length;
+    this.shown = width <= 2 && drawable && answers() > GRID ** width / 2;
     this.isPlane = this.shown && width === 2;
     canvas.hidden = !this.shown;
   }
 
-  /** Each of `terms` at each point of the grid, row by row from the top. @param {number[]} terms */
+  /**
+   * Each of `terms` at each point of the grid, row by row from the top.
+   * @param {number[]} terms
+   */
   sample(terms) {
-    const { graph, data: { width }, spans: [[left, right], [bottom, top]] } = this;
-    const numbers = graph.numbers.slice(), last = Math.max(...terms);
+    const { graph } = this;
+    const { width } = this.data;
+    const [[left, right], [bottom, top]] = this.spans;
+    const numbers = graph.numbers.slice();
+    const last = Math.max(...terms);
     const samples = terms.map(() => new Float64Array(GRID ** width).fill(NaN));
     for (let point = 0; point < GRID ** width; point++) {
       numbers[0] = left + (((point % GRID) + 0.5) / GRID) * (right - left);
-      if (width === 2) numbers[1] = top - ((Math.floor(point / GRID) + 0.5) / GRID) * (top - bottom);
+      if (width === 2)
+        numbers[1] = top - ((Math.floor(point / GRID) + 0.5) / GRID) * (top - bottom);
       try {
         graph.tape.run(numbers, last);
       } catch (error) {
@@ -123,79 +182,105 @@ export class InputMap {
     return [x * this.canvas.clientWidth, (1 - y) * this.canvas.clientHeight];
   }
 
-  /** The row that is drawn nearest a pixel. @param {number} x @param {number} y */
+  /**
+   * The row that is drawn nearest a pixel.
+   * @param {number} x
+   * @param {number} y
+   */
   nearest(x, y) {
-    const distances = this.points.map((point) => this.pixel(point)).map(([u, v]) => Math.hypot(u - x, v - y));
+    const distances = this.points
+      .map((point) => this.pixel(point))
+      .map(([u, v]) => Math.hypot(u - x, v - y));
     return distances.indexOf(Math.min(...distances));
   }
 
-  /** A regression's output or target as a colour. @param {number} x @returns {[number[], number]} */
-  heat(x) {
+  /**
+   * A regression's output or target as a colour.
+   * @param {number} x
+   * @param {number} strongest
+   * @returns {[number[], number]}
+   */
+  heat(x, strongest) {
     const [low, high] = this.targets;
     const signed = clamp((2 * (x - low)) / (high - low) - 1, -1, 1);
-    return [signed > 0 ? POSITIVE : NEGATIVE, Math.abs(signed)];
+    return [signed > 0 ? POSITIVE : NEGATIVE, strongest * Math.abs(signed)];
   }
 
   /** @param {Drawn[]} cells */
   draw(cells) {
     if (!this.shown) return;
-    const { data, graph } = this, tiled = cells.filter((cell) => cell.tile);
-    const samples = this.sample([...graph.outputs, ...tiled.map((cell) => graph.nodes[cell.spot.value].term)]);
-    const outputs = samples.splice(0, graph.outputs.length);
-    const verdicts = Array.from(outputs[0], (_, point) => verdict(outputs.map((output) => output[point]), data.threshold));
-    tiled.forEach(({ tile }, i) => {
-      const hs = samples[i], most = hs.reduce((a, b) => Math.max(a, Math.abs(b) || 0), 1);
-      if (tile) fillGrid(tile, (point) => [hs[point] > 0 ? POSITIVE : NEGATIVE, Math.abs(hs[point]) / most]);
+    const { data, graph } = this;
+    const units = cells.filter(({ tile }) => tile && !tile.hidden);
+    const terms = units.map(({ spot }) => graph.nodes[spot.value].term);
+    const outputs = this.sample([...terms, ...graph.outputs]);
+    outputs.splice(0, units.length).forEach((responses, i) => drawTile(units[i].tile, responses));
+    const verdicts = Array.from(outputs[0], (_, point) => {
+      const numbers = outputs.map((output) => output[point]);
+      return verdict(numbers, data.threshold);
     });
 
-    const { pen, width, height, ink } = begin(this.canvas);
-    pen.lineWidth = 2;
+    const { pen, width, height } = begin(this.canvas);
     if (!this.isPlane) {
       const chances = verdicts.map(({ winner, sureness }) => 0.5 + (winner - 0.5) * sureness);
-      (data.classes ? chances : outputs[0]).forEach((y, i) => pen.lineTo(((i + 0.5) / GRID) * width, this.pixel([0, y])[1]));
-    } else if (data.classes) this.regions(pen, verdicts, width, height);
-    else {
-      const ground = fillGrid(document.createElement("canvas"), (point) => this.heat(outputs[0][point]));
-      pen.globalAlpha = 0.7;
+      const heights = data.classes ? chances : outputs[0];
+      heights.forEach((y, i) => pen.lineTo(((i + 0.5) / GRID) * width, this.pixel([0, y])[1]));
+    } else if (data.classes) {
+      this.regions(pen, verdicts, width, height);
+    } else {
+      const ground = fillGrid((point) => this.heat(outputs[0][point], 0.7));
       pen.drawImage(ground, 0, 0, width, height);
-      pen.globalAlpha = 1;
     }
     pen.stroke();
+    if (width >= 150) {
+      pen.fillText(this.isPlane ? "↑ x[1]" : "↑ y", 4, 14);
+      pen.textAlign = "right";
+      pen.fillText("x[0] →", width - 4, height - 6);
+    }
+    this.dots(pen);
+  }
 
-    /** @param {ArrayLike<number>} point @param {number} radius */
-    const circle = (point, radius) => {
+  /**
+   * A dot for each row, and a ring around the example that is in the network.
+   * @param {CanvasRenderingContext2D} pen
+   */
+  dots(pen) {
+    const { classes, rows } = this.data;
+    const radius = rows.length < 10 ? 6 : rows.length < 100 ? 3.5 : 2.5;
+    /** @param {ArrayLike<number>} point @param {number} size */
+    const circle = (point, size) => {
       pen.beginPath();
-      pen.arc(...this.pixel(point), radius, 0, 2 * Math.PI);
+      pen.arc(...this.pixel(point), size, 0, 2 * Math.PI);
     };
-    const radius = this.points.length < 10 ? 6 : this.points.length < 100 ? 3.5 : 2.5;
+    /** @param {number} i */
+    const colour = (i) => {
+      if (classes) return [CLASSES[classes[i] % CLASSES.length], 1];
+      return this.isPlane ? this.heat(rows[i][2], 1) : [POSITIVE, 1];
+    };
+    pen.save();
     pen.lineWidth = 1;
-    pen.strokeStyle = data.classes || !this.isPlane ? "white" : ink;
+    if (classes || !this.isPlane) pen.strokeStyle = "white"; // a pale dot needs the ink
     this.points.forEach((point, i) => {
-      const [rgb, alpha] = data.classes ? [CLASSES[data.classes[i] % CLASSES.length], 1] : this.isPlane ? this.heat(data.rows[i][2]) : [POSITIVE, 1];
-      pen.fillStyle = `rgba(${rgb},${alpha})`;
+      pen.fillStyle = `rgba(${colour(i).flat()})`;
       circle(point, radius);
       pen.fill();
       pen.stroke();
     });
-    pen.strokeStyle = ink;
-    pen.lineWidth = 2;
-    circle(graph.numbers, radius + 4); // the example that is in the network
+    pen.restore();
+    circle(this.graph.numbers, radius + 4);
     pen.stroke();
-    if (width < 150) return;
-    pen.fillStyle = ink;
-    pen.fillText(this.isPlane ? "↑ x[1]" : "↑ y", 4, 14);
-    pen.textAlign = "right";
-    pen.fillText("x[0] →", width - 4, height - 6);
   }
 
   /**
    * Shade each point by its class, and trace the boundary: it crosses a side of a square of the
    * grid where the classes of that side's two ends are equally likely.
-   * @param {CanvasRenderingContext2D} pen @param {ReturnType<typeof verdict>[]} verdicts @param {number} width @param {number} height
+   * @param {CanvasRenderingContext2D} pen
+   * @param {ReturnType<typeof verdict>[]} verdicts
+   * @param {number} width
+   * @param {number} height
    */
   regions(pen, verdicts, width, height) {
     const winners = verdicts.map(({ winner }) => Math.max(winner, 0));
-    const ground = fillGrid(document.createElement("canvas"), (point) => [
+    const ground = fillGrid((point) => [
       CLASSES[winners[point] % CLASSES.length],
       0.08 + 0.37 * verdicts[point].sureness,
     ]);
@@ -204,17 +289,20 @@ export class InputMap {
     /** @param {number} a @param {number} b @returns {[number, number][]} */
     const crossing = (a, b) => {
       if (winners[a] === winners[b]) return [];
-      const lead = (/** @type {number} */ point) => verdicts[point].scores[winners[a]] - verdicts[point].scores[winners[b]];
+      const lead = (/** @type {number} */ point) =>
+        verdicts[point].scores[winners[a]] - verdicts[point].scores[winners[b]];
       const t = lead(a) / (lead(a) - lead(b));
-      const x = (a % GRID) + t * ((b % GRID) - (a % GRID)), y = Math.floor(a / GRID) + t * (Math.floor(b / GRID) - Math.floor(a / GRID));
+      const x = (a % GRID) + t * ((b % GRID) - (a % GRID));
+      const y = Math.floor(a / GRID) + t * (Math.floor(b / GRID) - Math.floor(a / GRID));
       return [[((x + 0.5) / GRID) * width, ((y + 0.5) / GRID) * height]];
     };
-    pen.lineCap = "round";
     for (let point = 0; point < GRID * (GRID - 1); point++) {
       if (point % GRID === GRID - 1) continue;
       const corners = [point, point + 1, point + GRID + 1, point + GRID];
       const crossings = corners.flatMap((corner, i) => crossing(corner, corners[(i + 1) % 4]));
-      crossings.forEach((at, i) => (i % 2 || (i === 2 && crossings.length === 3) ? pen.lineTo(...at) : pen.moveTo(...at)));
+      crossings.forEach((at, i) =>
+        i % 2 || (i === 2 && crossings.length === 3) ? pen.lineTo(...at) : pen.moveTo(...at),
+      );
     }
   }
 }

@@ -11,7 +11,8 @@ export function wire(stepper) {
 
 /** @param {Stepper} stepper */
 function wireButtons(stepper) {
-  const { $, steps, playground, stage: { camera } } = stepper;
+  const { $, steps, playground } = stepper;
+  const { camera } = stepper.stage;
   /** @param {string} phase */
   const jump = (phase) => () => stepper.go(steps.top.find((step) => step.phase === phase));
   /** @param {number} factor */
@@ -64,10 +65,12 @@ function wireButtons(stepper) {
     const { key, target } = event;
     // Chords are the host's, such as a notebook's Ctrl+S and Shift+Enter. Plain keys are ours:
     // a notebook would take a digit typed in a field for a command.
-    if (event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && key === "Enter")) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && key === "Enter"))
+      return;
     if (key === "Escape" && stepper.chosen === null) return;
     event.stopPropagation();
-    const typing = target instanceof Element && target.matches("select, input:not(#slider, #predict)");
+    const typing =
+      target instanceof Element && target.matches("select, input:not(#slider, #predict)");
     if (!keys[key] || (typing && key !== "Escape")) return;
     event.preventDefault();
     stepper.pause();
@@ -75,7 +78,11 @@ function wireButtons(stepper) {
   };
 }
 
-/** Do what may remove the element that has the focus, and keep the focus here. @param {HTMLElement} card @param {() => void} action */
+/**
+ * Do what may remove the element that has the focus, and keep the focus here.
+ * @param {HTMLElement} card
+ * @param {() => void} action
+ */
 function keeping(card, action) {
   action();
   const focused = card.querySelector(":focus");
@@ -90,8 +97,10 @@ function wireFields(stepper) {
     stepper.go(stepper.steps.top[$("slider").valueAsNumber]);
   };
   $("predict").onchange = () => stepper.choose(stepper.chosen);
-  for (const field of [$("leaf"), $("drag")]) field.oninput = () => stepper.edit(stepper.chosen ?? 0, field);
-  $("frame").oninput = ({ target }) => target instanceof HTMLInputElement && stepper.edit(nodeAt(target) ?? 0, target);
+  for (const field of [$("leaf"), $("drag")])
+    field.oninput = () => stepper.edit(stepper.chosen ?? 0, field);
+  $("frame").oninput = ({ target }) =>
+    target instanceof HTMLInputElement && stepper.edit(nodeAt(target) ?? 0, target);
   for (const field of [$("rate"), $("train-rate")]) {
     field.oninput = () => {
       const fine = field.valueAsNumber >= 0;
@@ -103,20 +112,26 @@ function wireFields(stepper) {
   }
   // A field that was left holding a refused or unfinished number goes back to the one in use.
   $("card").addEventListener("focusout", ({ target }) => {
-    if (!(target instanceof HTMLInputElement && (target.ariaInvalid === "true" || !target.value))) return;
+    if (!(target instanceof HTMLInputElement && (target.ariaInvalid === "true" || !target.value)))
+      return;
     stepper.problem = "";
     setTimeout(() => stepper.show());
   });
 
   $("examples").hidden = page.examples.length < 2;
-  $("example").append(...page.examples.map((_, i) => new Option(`${i + 1} of ${page.examples.length}`, String(i))));
+  $("example").append(
+    ...page.examples.map((_, i) => new Option(`${i + 1} of ${page.examples.length}`, String(i))),
+  );
   $("example").oninput = () => {
     stepper.example = Number($("example").value);
     stepper.show();
   };
 }
 
-/** The node that an element stands for. @param {EventTarget | null} target */
+/**
+ * The node that an element stands for.
+ * @param {EventTarget | null} target
+ */
 function nodeAt(target) {
   const element = target instanceof Element ? target.closest("[data-node]") : null;
   return element instanceof HTMLElement ? Number(element.dataset.node) : undefined;
@@ -124,9 +139,12 @@ function nodeAt(target) {
 
 /** @param {Stepper} stepper */
 function wirePointer(stepper) {
-  const { $, stage, painter, words } = stepper, frame = $("frame"), tip = $("tip");
+  const { $, stage, painter, say } = stepper;
+  const frame = $("frame");
+  const tip = $("tip");
   /** @param {MouseEvent} event @param {number} within */
-  const pointedAt = ({ target, clientX, clientY }, within) => nodeAt(target) ?? stage.wireAt(clientX, clientY, within)?.weight;
+  const pointedAt = ({ target, clientX, clientY }, within) =>
+    nodeAt(target) ?? stage.wireAt(clientX, clientY, within)?.weight;
   /** @param {number | null} node */
   const choose = (node) => {
     stepper.pause();
@@ -142,13 +160,20 @@ function wirePointer(stepper) {
     if (node !== undefined) choose(node);
   };
 
-  /** Mark a node in the picture. @param {number | undefined} node */
+  /**
+   * Mark a node in the picture.
+   * @param {number | undefined} node
+   */
   const mark = (node) => {
-    for (const marked of frame.querySelectorAll("[data-pointed]")) marked.removeAttribute("data-pointed");
+    for (const marked of frame.querySelectorAll("[data-pointed]"))
+      marked.removeAttribute("data-pointed");
     if (node === undefined) return;
     const path = stage.wires.find(({ weight }) => weight === node)?.path;
     const parts = stage.home(node)?.parts ?? [];
-    (path ?? (parts.find((part) => part.node === node) ?? parts[0])?.box)?.setAttribute("data-pointed", "");
+    (path ?? (parts.find((part) => part.node === node) ?? parts[0])?.box)?.setAttribute(
+      "data-pointed",
+      "",
+    );
   };
   frame.addEventListener("pointermove", (event) => {
     const node = event.buttons ? undefined : pointedAt(event, 6);
@@ -156,11 +181,16 @@ function wirePointer(stepper) {
     frame.classList.toggle("pointing", node !== undefined);
     tip.hidden = node === undefined;
     if (node === undefined) return;
-    const value = painter.value(node), grad = painter.gradient(node);
-    tip.replaceChildren(make("div", `${words.name(node)} = `, value === null ? "?" : words.number(value)));
+    const value = painter.value(node);
+    const grad = painter.gradient(node);
+    tip.replaceChildren(
+      make("div", `${say.name(node)} = `, value === null ? "?" : say.number(value)),
+    );
     if (grad !== null) {
-      const whole = stepper.steps.received(node, painter.moment.time).length === stepper.graph.uses[node].length;
-      tip.append(make("div", `${words.inlineGradient(node)}${whole ? "" : " so far"} = `, words.number(grad)));
+      const whole = stepper.steps.isComplete(node, painter.moment.time);
+      tip.append(
+        make("div", `${say.inlineGradient(node)}${whole ? "" : " so far"} = `, say.number(grad)),
+      );
     }
     const { x, y, width } = $("stage").getBoundingClientRect();
     tip.style.left = `${Math.max(0, Math.min(event.clientX - x + 12, width - tip.offsetWidth))}px`;
@@ -175,7 +205,8 @@ function wirePointer(stepper) {
   // Pointing at a name in the panel finds it in the picture, and at a path lights that one alone.
   /** @param {EventTarget | null} target */
   const find = (target) => {
-    const path = target instanceof Element ? target.closest("[data-path]")?.getAttribute("data-path") : null;
+    const path =
+      target instanceof Element ? target.closest("[data-path]")?.getAttribute("data-path") : null;
     if (stepper.chosen !== null) stepper.light(path ? Number(path) : undefined);
     mark(nodeAt(target));
   };

@@ -41,15 +41,29 @@ export class Graph {
     return this.numbers[this.nodes[node].locals[place]];
   }
 
-  /** What the backward pass sends along an edge. @param {Edge} edge */
+  /**
+   * What the backward pass sends along an edge.
+   * @param {Edge} edge
+   */
   share(edge) {
     return times(this.grads[edge.node], this.local(edge));
   }
 
-  /** The edges into a node that carry a gradient: a constant needs none. @param {number} node */
+  /**
+   * The edges into a node that carry a gradient: a constant needs none.
+   * @param {number} node
+   */
   edgesInto(node) {
     const edges = this.nodes[node].inputs.map((_, place) => ({ node, place }));
     return edges.filter((edge) => this.nodes[this.source(edge)].kind !== "constant");
+  }
+
+  /**
+   * Whether a node is used more than once, so that its gradient is a sum of shares.
+   * @param {number} node
+   */
+  isShared(node) {
+    return this.uses[node].length > 1;
   }
 
   /** Forward and backward, from the leaves as they are now. */
@@ -70,7 +84,10 @@ export class Graph {
     }
   }
 
-  /** Name the operation that the refused term is a part of, as Python does. @param {Refusal} refusal */
+  /**
+   * Name the operation that the refused term is a part of, as Python does.
+   * @param {Refusal} refusal
+   */
   reworded({ term, message }) {
     const { rule, inputs } = this.nodes.find((node) => node.term >= term) ?? this.nodes[this.root];
     const given = inputs.map((input) => pythonic(this.value(input)));
@@ -96,7 +113,11 @@ export class Graph {
     }
   }
 
-  /** w ← w − η · ∂L/∂w. @param {number} rate @param {Float64Array} grads */
+  /**
+   * w ← w − η · ∂L/∂w.
+   * @param {number} rate
+   * @param {Float64Array} grads
+   */
   descend(rate, grads = this.grads) {
     for (const node of this.movable) {
       const { name, term } = this.nodes[node];
@@ -108,7 +129,10 @@ export class Graph {
     }
   }
 
-  /** The root's value after an update, or why there can be none. @param {number} rate */
+  /**
+   * The root's value after an update, or why there can be none.
+   * @param {number} rate
+   */
   preview(rate) {
     const before = this.numbers.slice();
     const outcome = this.attempt(() => this.descend(rate)) || this.value(this.root);
@@ -119,7 +143,8 @@ export class Graph {
   /**
    * The paths from `start` to the root: their number, their edges, and the `most` largest.
    * They may be countless, so each node keeps only the best few that lead on from it.
-   * @param {number} start @param {number} most
+   * @param {number} start
+   * @param {number} most
    */
   paths(start, most) {
     const reached = new Set([start]);
@@ -133,7 +158,11 @@ export class Graph {
     counts[this.root] = 1;
     for (const node of [...reached].sort((a, b) => b - a).slice(1)) {
       const onward = this.uses[node].flatMap((edge) =>
-        best[edge.node].map((rest) => ({ edge, rest, product: times(this.local(edge), rest.product) })),
+        best[edge.node].map((rest) => ({
+          edge,
+          rest,
+          product: times(this.local(edge), rest.product),
+        })),
       );
       onward.sort((a, b) => Math.abs(b.product) - Math.abs(a.product));
       best[node] = onward.slice(0, most);

@@ -5,7 +5,17 @@
 /**
  * A cell's place or, with no cell, a place where a long edge passes through a column.
  * @typedef {{cell?: Cell, value: number, along: number, across: number, column: number}} Spot
- * @typedef {{from: Spot, to: Spot, cell: Cell, weight?: number, through: Spot[], nth: number, twins: number}} Link
+ */
+
+/**
+ * @typedef {object} Link
+ * @property {Spot} from
+ * @property {Spot} to
+ * @property {Cell} cell  the one that it enters
+ * @property {number} [weight]
+ * @property {Spot[]} through
+ * @property {number} twins  how many join the same two cells, as in x * x,
+ * @property {number} nth  and which of them this is
  */
 
 const PASSING = 0.3; // the room that an edge takes in a column, beside a cell's 1
@@ -25,11 +35,19 @@ export function arrange(columns, sorted, depths) {
   const spots = new Map();
   /** @param {number} column @param {number} value @param {Cell} [cell] */
   const spotAt = (column, value, cell) => {
-    const spot = stacks[column].get(value) ?? { cell, value, column, along: alongs[column], across: 0 };
+    const spot = stacks[column].get(value) ?? {
+      cell,
+      value,
+      column,
+      along: alongs[column],
+      across: 0,
+    };
     stacks[column].set(value, spot);
     return spot;
   };
-  columns.forEach(({ cells }, k) => cells.forEach((cell) => spots.set(cell.value, spotAt(k, cell.value, cell))));
+  columns.forEach(({ cells }, k) =>
+    cells.forEach((cell) => spots.set(cell.value, spotAt(k, cell.value, cell))),
+  );
 
   /** @type {Link[]} */
   const links = [];
@@ -43,7 +61,9 @@ export function arrange(columns, sorted, depths) {
       /** @type {Spot[]} */
       const through = [];
       for (let k = from.column + 1; k < to.column; k++) through.push(spotAt(k, source));
-      [from, ...through].forEach((spot, k) => onward.set(spot, [...(onward.get(spot) ?? []), through[k] ?? to]));
+      [from, ...through].forEach((spot, k) =>
+        onward.set(spot, [...(onward.get(spot) ?? []), through[k] ?? to]),
+      );
       const twins = cell.sources.filter((other) => other === source).length;
       const nth = cell.sources.slice(0, i).filter((other) => other === source).length;
       links.push({ from, to, cell, weight: cell.weights[i], through, nth, twins });
@@ -51,7 +71,9 @@ export function arrange(columns, sorted, depths) {
   }
 
   const size = (/** @type {Spot} */ spot) => (spot.cell ? 1 : PASSING);
-  const heights = stacks.map((stack) => [...stack.values()].reduce((sum, spot) => sum + size(spot), 0));
+  const heights = stacks.map((stack) =>
+    [...stack.values()].reduce((sum, spot) => sum + size(spot), 0),
+  );
   const tallest = Math.max(...heights);
   // A short column spreads out a little, so that its edges do not bunch.
   const pitches = heights.map((height) => 1 / Math.sqrt(height * tallest));
@@ -68,5 +90,13 @@ export function arrange(columns, sorted, depths) {
       across += size(spot) * pitches[k];
     }
   }
-  return { spots: [...spots.values()], links, alongs, shares: depths.map((depth) => depth / length), pitches, length, tallest };
+  return {
+    spots: [...spots.values()],
+    links,
+    alongs,
+    shares: depths.map((depth) => depth / length),
+    pitches,
+    length,
+    tallest,
+  };
 }

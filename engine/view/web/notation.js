@@ -1,14 +1,19 @@
 // The pieces that the panel's mathematics is made of.
-/** @import { Edge, Graph } from "./graph.js" */
+/** @import { Edge } from "./graph.js" */
+/** @import { Steps } from "./steps.js" */
 /** @import { Content } from "./writing.js" */
 import { counted, enoughDigits, filled, filledWithNumbers, make, written } from "./writing.js";
 
+/** @typedef {{title: string, text: Content[], detail?: Content[]}} Speech */
+
 const MOST_ROWS = 400;
+export const MOST_EQUATIONS = 40; // in one step; the rest are met by stepping into it
 
 export class Notation {
-  /** @param {Graph} graph @param {number} digits */
-  constructor(graph, digits) {
-    this.graph = graph;
+  /** @param {Steps} steps @param {number} digits */
+  constructor(steps, digits) {
+    this.steps = steps;
+    this.graph = steps.graph;
     this.digits = digits;
     /** Whether answers are withheld, for Predict. */
     this.asking = false;
@@ -19,7 +24,11 @@ export class Notation {
     return this.graph.nodes[node].name || written(this.graph.value(node), this.digits);
   }
 
-  /** A name that can be pointed at, and pressed for its paths. @param {number} node @param {Content} [content] */
+  /**
+   * A name that can be pointed at, and pressed for its paths.
+   * @param {number} node
+   * @param {Content} [content]
+   */
   link(node, content = this.name(node)) {
     const link = make("button.link", content);
     link.dataset.node = String(node);
@@ -33,44 +42,81 @@ export class Notation {
     return element;
   }
 
-  /** What a step works out. @param {number} x */
+  /**
+   * What a step works out.
+   * @param {number} x
+   */
   answer(x) {
     return make("b.answer", this.asking ? "?" : this.number(x));
   }
 
-  /** Numbers joined by signs, with enough digits to give `result`. @param {string} template @param {number[]} numbers @param {number[]} slopes @param {number} result */
+  /**
+   * Numbers joined by signs, with enough digits to give `result`.
+   * @param {string} template
+   * @param {number[]} numbers
+   * @param {number[]} slopes
+   * @param {number} result
+   */
   working(template, numbers, slopes, result) {
     const digits = enoughDigits(numbers, slopes, result, this.digits);
-    return filledWithNumbers(template, numbers.map((x) => written(x, digits)));
+    return filledWithNumbers(
+      template,
+      numbers.map((x) => written(x, digits)),
+    );
   }
 
   /** @param {number[]} terms */
   sum(terms) {
     const template = terms.map((_, i) => `{${i}}`).join(" + ");
-    return this.working(template, terms, terms.map(() => 1), terms.reduce((a, b) => a + b));
+    return this.working(
+      template,
+      terms,
+      terms.map(() => 1),
+      terms.reduce((a, b) => a + b),
+    );
   }
 
   /** @param {number[]} factors */
   product(factors) {
-    const template = factors.map((_, i) => `{${i}}`).join(" · ");
-    return filledWithNumbers(template, factors.map((x) => written(x, this.digits)));
+    return factors.map((x, i) => (i ? this.operand(x) : written(x, this.digits))).join(" · ");
   }
 
-  /** A result's formula, in its inputs' names. @param {number} node */
+  /**
+   * A number that follows a sign.
+   * @param {number} x
+   */
+  operand(x) {
+    return x < 0 ? `(${written(x, this.digits)})` : written(x, this.digits);
+  }
+
+  /**
+   * A result's formula, in its inputs' names.
+   * @param {number} node
+   */
   formula(node) {
     const { rule, inputs } = this.graph.nodes[node];
-    return filledWithNumbers(this.graph.rules[rule].formula, inputs.map((input) => this.name(input)));
+    return filledWithNumbers(
+      this.graph.rules[rule].formula,
+      inputs.map((input) => this.name(input)),
+    );
   }
 
-  /** The same in their numbers. @param {number} node */
+  /**
+   * The same in their numbers.
+   * @param {number} node
+   */
   substituted(node) {
-    const { graph } = this, { rule, inputs } = graph.nodes[node];
+    const { graph } = this;
+    const { rule, inputs } = graph.nodes[node];
     const numbers = inputs.map((input) => graph.value(input));
     const slopes = inputs.map((_, place) => graph.local({ node, place }));
     return this.working(graph.rules[rule].formula, numbers, slopes, graph.value(node));
   }
 
-  /** A local derivative's formula, or "" where it would say no more than its number. @param {Edge} edge */
+  /**
+   * A local derivative's formula, or "" where it would say no more than its number.
+   * @param {Edge} edge
+   */
   localFormula(edge) {
     const { rule, inputs } = this.graph.nodes[edge.node];
     const template = this.graph.rules[rule].locals[edge.place];
@@ -79,14 +125,24 @@ export class Notation {
     return text === written(this.graph.local(edge), this.digits) ? "" : text;
   }
 
-  /** " along this edge", where ∂node/∂input could be taken for more: in x * x, or at the root. @param {Edge} edge */
+  /**
+   * " along this edge", where ∂node/∂input could be taken for more: in x * x, or at the root.
+   * @param {Edge} edge
+   */
   along(edge) {
-    const { inputs } = this.graph.nodes[edge.node], source = this.graph.source(edge);
+    const { inputs } = this.graph.nodes[edge.node];
+    const source = this.graph.source(edge);
     const twin = inputs.indexOf(source) !== inputs.lastIndexOf(source);
-    return twin || (edge.node === this.graph.root && this.graph.uses[source].length > 1) ? " along this edge" : "";
+    return twin || (edge.node === this.graph.root && this.graph.uses[source].length > 1)
+      ? " along this edge"
+      : "";
   }
 
-  /** ∂top/∂bottom, set as a fraction. Either may be a node or a symbol. @param {number | string} top @param {number | string} bottom */
+  /**
+   * ∂top/∂bottom, set as a fraction. Either may be a node or a symbol.
+   * @param {number | string} top
+   * @param {number | string} bottom
+   */
   derivative(top, bottom) {
     /** @param {number | string} part */
     const partial = (part) => make("span", "∂", typeof part === "string" ? part : this.link(part));
@@ -98,9 +154,43 @@ export class Notation {
     return this.derivative(this.graph.root, node);
   }
 
-  /** The same within a line of text. @param {number} node */
+  /**
+   * The same within a line of text.
+   * @param {number} node
+   */
   inlineGradient(node) {
     return `∂${this.name(this.graph.root)}/∂${this.name(node)}`;
+  }
+
+  /**
+   * e = a + d = 3 + 2 = 5.
+   * @param {number} node
+   * @param {number[]} answers  the step's other results, which the working must not give away
+   */
+  definition(node, answers = []) {
+    const formula = this.formula(node);
+    const secret =
+      this.asking && this.graph.nodes[node].inputs.some((input) => answers.includes(input));
+    const numbers = secret ? formula : this.substituted(node);
+    const value = this.answer(this.graph.value(node));
+    return equation(this.link(node), formula, numbers !== formula && numbers, value);
+  }
+
+  /**
+   * w ← w − η · ∂L/∂w in numbers: written out for a few, and in columns for many.
+   * @param {number[]} nodes
+   * @param {number} rate
+   */
+  moves(nodes, rate) {
+    const many = nodes.length > 4;
+    return table(many ? ["", "w", this.gradient("w"), "new w"] : [], nodes, (node) => {
+      const w = this.graph.value(node);
+      const grad = this.graph.grads[node];
+      const moved = w - rate * grad;
+      if (many) return [this.link(node), this.number(w), this.number(grad), this.answer(moved)];
+      const working = this.working("{0} − {1} · {2}", [w, rate, grad], [1, -grad, -rate], moved);
+      return [this.link(node), `← ${working}`, equals(this.answer(moved))];
+    });
   }
 }
 
@@ -109,16 +199,32 @@ export function note(...contents) {
   return make("p.note", ...contents);
 }
 
-/** `left` = each of `rights`, one under another. @param {Content} left @param {Content[]} rights */
+/** @param {Content} content */
+export function equals(content) {
+  return make("span", "= ", content);
+}
+
+/**
+ * `left` = each of `rights`, one under another.
+ * @param {Content} left
+ * @param {Content[]} rights
+ */
 export function equation(left, ...rights) {
-  const lines = rights.filter(Boolean).flatMap((right) => [make("span.sign", " = "), make("span", right)]);
+  const lines = rights
+    .filter(Boolean)
+    .flatMap((right) => [make("span.sign", " = "), make("span", right)]);
   return make("div.equation", make("span.left", left), ...lines);
 }
 
-/** Symbols in a row, each above its number. Strings are the signs between. @param {(string | Content[])[]} items */
+/**
+ * Symbols in a row, each above its number. Strings are the signs between.
+ * @param {(string | Content[])[]} items
+ */
 export function chain(...items) {
   const parts = items.map((item) =>
-    typeof item === "string" ? make("span.sign", ` ${item} `) : make("span.factor", ...item.map((line) => make("span", line))),
+    typeof item === "string"
+      ? make("span.sign", ` ${item} `)
+      : make("span.factor", ...item.map((line) => make("span", line))),
   );
   return make("div.chain", ...parts);
 }

@@ -1,4 +1,4 @@
-// Colours the picture for a moment of the pass: hue is a number's sign, and depth or width its size.
+// Colours the picture for a moment of the pass. Hue is a number's sign; depth or width, its size.
 /** @import { Column } from "./types.js" */
 /** @import { Edge } from "./graph.js" */
 /** @import { Drawn, Stage, Wire } from "./stage.js" */
@@ -16,14 +16,22 @@ import { brief, clamp, make, rounded, written } from "./writing.js";
  * @property {boolean} asking  whether those nodes' numbers are for the reader to predict
  */
 
+const MOST_RINGS = 24; // around values; more would point at nothing
 const MOST_TAGS = 8; // weights that may have their numbers on them at once
 
-/** The largest finite size. @param {number[]} numbers */
+/**
+ * The largest finite size.
+ * @param {number[]} numbers
+ */
 function largest(numbers) {
   return numbers.reduce((most, x) => (Number.isFinite(x) ? Math.max(most, Math.abs(x)) : most), 0);
 }
 
-/** |x| from 0 to 1. The square root keeps a tenth of the largest well in sight. @param {number} x @param {number} most */
+/**
+ * |x| from 0 to 1. The square root keeps a tenth of the largest well in sight.
+ * @param {number} x
+ * @param {number} most
+ */
 function strength(x, most) {
   return Math.abs(x) < most ? Math.sqrt(Math.abs(x) / most) : Number(x !== 0);
 }
@@ -39,7 +47,12 @@ function shade(element, x, most) {
   element.style.setProperty("--depth", `${Math.round(100 * strength(x ?? 0, most))}%`);
 }
 
-/** Put a number in a field, unless someone is typing there. @param {HTMLInputElement} field @param {number} x @param {number} digits */
+/**
+ * Put a number in a field, unless someone is typing there.
+ * @param {HTMLInputElement} field
+ * @param {number} x
+ * @param {number} digits
+ */
 export function fillField(field, x, digits) {
   if (field.matches(":focus")) return;
   field.value = Number.isFinite(x) ? String(rounded(x, digits)) : "";
@@ -55,7 +68,6 @@ export class Painter {
     this.graph = steps.graph;
     /** @type {Moment} */
     this.moment = { time: 0, backward: false, nodes: [], edges: [], asking: false };
-    stage.onplace = () => this.paint(this.moment);
   }
 
   /** @param {number} node */
@@ -70,10 +82,14 @@ export class Painter {
 
   /** @param {Moment} moment */
   paint(moment) {
-    const { stage, graph } = this, cells = [...stage.cells.values()];
+    const { stage, graph } = this;
+    const cells = [...stage.cells.values()];
     this.moment = moment;
     stage.world.classList.toggle("backward", moment.backward);
-    stage.world.classList.toggle("focused", moment.edges.length > 0 && !(moment.backward && moment.column));
+    stage.world.classList.toggle(
+      "focused",
+      moment.edges.length > 0 && !(moment.backward && moment.column),
+    );
     stage.world.style.setProperty("--lit", moment.edges.length > 30 ? "0.4" : "1");
     const nodes = cells.flatMap((cell) => cell.parts.map((part) => part.node));
     const inner = nodes.filter((node) => node !== graph.root);
@@ -87,13 +103,20 @@ export class Painter {
       this.paintCell(cell, pointed, most);
       cell.element.classList.toggle("on", passedThrough.has(cell.spot.value));
     }
-    stage.lanes.forEach(({ band }, k) => band.classList.toggle("current", stage.columns[k] === moment.column));
+    stage.lanes.forEach(({ band }, k) =>
+      band.classList.toggle("current", stage.columns[k] === moment.column),
+    );
     this.paintWires();
   }
 
-  /** @param {Drawn} drawn @param {Set<number>} pointed @param {{value: number, grad: number}} most */
+  /**
+   * @param {Drawn} drawn
+   * @param {Set<number>} pointed
+   * @param {{value: number, grad: number}} most
+   */
   paintCell({ spot: { cell }, parts, element }, pointed, most) {
-    const { graph, moment, stage: { page } } = this;
+    const { graph, moment } = this;
+    const { page } = this.stage;
     const text = (/** @type {number} */ x) => (page.network ? brief(x) : written(x, page.digits));
     /** @param {HTMLElement} data @param {number | null} x @param {boolean} asked */
     const write = (data, x, asked) => {
@@ -101,73 +124,107 @@ export class Painter {
       data.setAttribute("value", asked || x === null ? "" : String(x));
     };
     for (const { node, box, value, grad } of parts) {
-      const x = this.value(node), slope = this.gradient(node), asked = moment.asking && pointed.has(node);
-      if (value instanceof HTMLInputElement) fillField(value, graph.value(node), page.network ? 3 : Math.max(page.digits, 6));
+      const x = this.value(node);
+      const slope = this.gradient(node);
+      const asked = moment.asking && pointed.has(node);
+      const digits = page.network ? 2 + Number(Math.abs(x ?? 0) >= 0.1) : Math.max(page.digits, 6);
+      if (value instanceof HTMLInputElement) fillField(value, graph.value(node), digits);
       else write(value, x, asked && !moment.backward);
       write(grad, slope, asked && moment.backward);
       if (moment.backward) shade(box, slope, most.grad);
       else shade(box, page.network ? x : null, most.value);
       box.classList.toggle("waiting", x === null);
       box.classList.toggle("reached", slope !== null || (asked && moment.backward));
-      box.classList.toggle("current", pointed.has(node) && !moment.column && pointed.size < 25);
+      box.classList.toggle(
+        "current",
+        pointed.has(node) && !moment.column && pointed.size <= MOST_RINGS,
+      );
     }
     const { z = null, value = 0, bias = null, inside = [] } = cell ?? {};
     const hidden = [...inside.filter((node) => node !== z), ...(bias === null ? [] : [bias])];
-    if (pointed.size === 1 && hidden.some((node) => pointed.has(node))) parts[0].box.classList.add("current");
-    const flat = z !== null && z !== value && graph.uses[z].every((edge) => graph.local(edge) === 0);
+    if (pointed.size === 1 && hidden.some((node) => pointed.has(node)))
+      parts[0].box.classList.add("current");
+    const flat =
+      z !== null && z !== value && graph.uses[z].every((edge) => graph.local(edge) === 0);
     element.classList.toggle("off", flat && this.value(value) !== null);
   }
 
-  /** The graph's edges that a line in the picture stands for. @param {Wire} wire */
+  /**
+   * The graph's edges that a line in the picture stands for.
+   * @param {Wire} wire
+   */
   edgesOf({ cell, from, weight }) {
-    const within = (/** @type {Edge} */ edge) => this.steps.owners.get(edge.node)?.value === cell.value;
-    return [from.value, ...(weight === undefined ? [] : [weight])].flatMap((node) => this.graph.uses[node].filter(within));
+    const within = (/** @type {Edge} */ edge) =>
+      this.steps.owners.get(edge.node)?.value === cell.value;
+    return [from.value, ...(weight === undefined ? [] : [weight])].flatMap((node) =>
+      this.graph.uses[node].filter(within),
+    );
   }
 
   paintWires() {
-    const { stage, graph, moment, steps } = this, { backward, chosen } = moment;
+    const { stage, graph, moment, steps } = this;
+    const { backward, chosen } = moment;
     const weights = stage.wires.flatMap(({ weight }) => weight ?? []);
-    const most = largest(weights.map((weight) => (backward ? graph.grads[weight] : graph.value(weight))));
+    const most = largest(
+      weights.map((weight) => (backward ? graph.grads[weight] : graph.value(weight))),
+    );
     const widest = clamp(stage.pitch / 12, 1.5, 6);
     const lit = new Set(moment.edges.map(({ node, place }) => `${node} ${place}`));
+    const few = weights.length <= MOST_TAGS && stage.plan.tallest < 3;
     /** @type {[Wire, number][]} */
     const numbered = [];
     for (const wire of stage.wires) {
-      const { path, weight } = wire, edges = lit.size || backward ? this.edgesOf(wire) : [];
+      const { path, weight } = wire;
+      const edges = lit.size || backward ? this.edgesOf(wire) : [];
       const own = stage.page.network ? edges : edges.slice(wire.nth, wire.nth + 1); // x * x has two
       const isLit = own.some(({ node, place }) => lit.has(`${node} ${place}`));
-      const passed = chosen === undefined && own.some(({ node, place }) => steps.passed[node][place] <= moment.time);
+      const passed =
+        chosen === undefined &&
+        own.some(({ node, place }) => steps.passed[node][place] <= moment.time);
       const plain = weight === undefined || (chosen ?? weight) !== weight;
       const x = plain ? null : backward ? this.gradient(weight) : graph.value(weight);
       const size = x === null ? 0 : weight === chosen ? 0.7 : strength(x, most);
-      path.setAttribute("class", `${x === null ? "plain" : ""} ${isLit ? "lit" : ""} ${x === 0 ? "zero" : ""} ${passed ? "passed" : ""}`);
-      path.style.cssText = x === null ? "" : `stroke:${hue(x)};stroke-width:${0.6 + widest * size ** (backward ? 1 : 2)};--strength:${0.3 + 0.6 * size}`;
-      if (x !== null && (isLit || (!lit.size && weights.length <= MOST_TAGS && stage.plan.tallest < 3))) numbered.push([wire, x]);
+      const states = { plain: x === null, zero: x === 0, lit: isLit, passed };
+      for (const [state, on] of Object.entries(states)) path.classList.toggle(state, on);
+      const width = 0.6 + widest * size ** (backward ? 1 : 2);
+      path.style.cssText =
+        x === null ? "" : `stroke:${hue(x)};stroke-width:${width};--strength:${0.3 + 0.6 * size}`;
+      if (x !== null && (isLit || (few && !lit.size))) numbered.push([wire, x]);
     }
     // A whole layer's edges cross, which leaves room for fewer.
     this.tag(numbered.length <= MOST_TAGS / (moment.column ? 2 : 1) ? numbered : []);
     this.foot();
   }
 
-  /** Write numbers on edges, wherever there is a free place. @param {[Wire, number][]} numbered */
+  /**
+   * Write numbers on edges, wherever there is a free place.
+   * @param {[Wire, number][]} numbered
+   */
   tag(numbered) {
-    const { tags, world } = this.stage, em = parseFloat(world.style.fontSize) || 12;
-    const [width, height] = [Math.max(em * 0.85, 12) * 3.4, Math.max(em * 0.85, 12) * 1.45];
+    const { tags, em, upright } = this.stage;
+    const size = Math.max(em * 0.85, 12);
+    const [width, height] = [size * 3.4, size * 1.45];
     /** @type {number[][]} */
     const taken = [];
-    const made = numbered.flatMap(([{ ends: [x0, y0, x1, y1], weight }, number]) => {
-      const place = [0.5, 0.3, 0.7].slice(numbered.length > 1 ? 1 : 0).concat(0.5)
+    /** @param {number[]} place */
+    const isFree = ([x, y]) =>
+      taken.every(([u, v]) => Math.abs(u - x) > width || Math.abs(v - y) > height);
+    const made = [];
+    for (const [{ ends, weight }, number] of numbered) {
+      const [x0, y0, x1, y1] = ends;
+      const shares = numbered.length > 1 ? [0.3, 0.7, 0.5] : [0.5];
+      const place = shares
+        .filter((t) => upright || Math.min(t, 1 - t) * Math.abs(x1 - x0) > width / 2)
         .map((t) => [x0 + t * (x1 - x0), y0 + t * (y1 - y0)])
-        .find(([x, y]) => (this.stage.upright || Math.min(Math.abs(x - x0), Math.abs(x - x1)) > width / 2) &&
-          taken.every(([u, v]) => Math.abs(u - x) > width || Math.abs(v - y) > height));
-      if (!place) return [];
+        .find(isFree);
+      if (!place) return tags.replaceChildren(); // some numbers without the rest would mislead
       taken.push(place);
       const tag = make("span", brief(number));
       tag.dataset.node = String(weight);
-      tag.style.cssText = `left:${place[0]}px;top:${place[1]}px;color:${number ? hue(number) : "inherit"}`;
-      return [tag];
-    });
-    tags.replaceChildren(...(made.length === numbered.length ? made : []));
+      tag.style.cssText = `left:${place[0]}px;top:${place[1]}px;color:${hue(number)}`;
+      made.push(tag);
+    }
+    tags.replaceChildren(...made);
   }
 
   /** Under each layer of a deep network, its largest gradient: too small to see is not yet 0. */

@@ -7,7 +7,8 @@ import { drawCurve, InputMap, legend, verdict } from "./charts.js";
 import { Refusal } from "./tape.js";
 import { written } from "./writing.js";
 
-const WORK_MS = 10; // of training between two drawings, so that the controls still answer
+// Between two drawings, train for this much longer than one takes, so that controls still answer.
+const WORK_MS = 10;
 
 export class Playground {
   /** @param {Data} data @param {Graph} graph @param {Find} $ @param {() => void} changed */
@@ -29,14 +30,25 @@ export class Playground {
     graph.run();
 
     const numbers = (/** @type {number[]} */ row) => row.map((x) => written(x, 3)).join(", ");
-    $("row").append(...data.rows.map((row, i) =>
-      new Option(`${i + 1}: (${numbers(row.slice(0, data.width))}) → ${numbers(row.slice(data.width))}`, String(i))));
-    if (data.classes && this.map.shown) $("legend").append(...legend(Math.max(graph.outputs.length, 2)));
+    $("row").append(
+      ...data.rows.map(
+        (row, i) =>
+          new Option(
+            `${i + 1}: (${numbers(row.slice(0, data.width))}) → ${numbers(row.slice(data.width))}`,
+            String(i),
+          ),
+      ),
+    );
+    if (data.classes && this.map.shown)
+      $("legend").append(...legend(Math.max(graph.outputs.length, 2)));
     $("row").oninput = () => this.choose(Number($("row").value));
     $("map").onclick = ({ offsetX, offsetY }) => this.choose(this.map.nearest(offsetX, offsetY));
   }
 
-  /** Put a row through the graph. @param {number} row */
+  /**
+   * Put a row through the graph.
+   * @param {number} row
+   */
   choose(row) {
     this.row = row;
     this.problem = this.graph.attempt(() => this.graph.numbers.set(this.data.rows[row]));
@@ -45,15 +57,23 @@ export class Playground {
 
   /** Run every row. That leaves the graph with its own inputs, and to be run again. */
   measure() {
-    const { graph, data: { rows, threshold, classes } } = this;
-    const inputs = graph.numbers.slice(0, rows[0].length), grads = new Float64Array(this.grads.length);
-    let loss = 0, right = 0;
+    const { graph } = this;
+    const { rows, threshold, classes } = this.data;
+    const inputs = graph.numbers.slice(0, rows[0].length);
+    const grads = new Float64Array(this.grads.length);
+    let loss = 0;
+    let right = 0;
     rows.forEach((row, i) => {
       graph.numbers.set(row);
       graph.run();
       loss += graph.value(graph.root);
       for (const node of graph.movable) grads[node] += graph.grads[node] / rows.length;
-      right += Number(verdict(graph.outputs.map((term) => graph.numbers[term]), threshold).winner === classes?.[i]);
+      right += Number(
+        verdict(
+          graph.outputs.map((term) => graph.numbers[term]),
+          threshold,
+        ).winner === classes?.[i],
+      );
     });
     graph.numbers.set(inputs);
     this.grads = grads;
@@ -61,19 +81,31 @@ export class Playground {
     this.losses[this.losses.length - 1] = loss / rows.length;
   }
 
-  /** Make a step and count it. @param {() => void} move @returns {string} why not, or "" */
+  /**
+   * Change the numbers as `Graph.attempt` does, and run every row again.
+   * @param {() => void} change
+   */
+  attempt(change) {
+    const problem = this.graph.attempt(() => {
+      change();
+      this.measure();
+      if (!Number.isFinite(this.losses.at(-1)))
+        throw new Refusal("that would make the loss inf or nan");
+    });
+    if (problem) this.graph.attempt(() => this.measure());
+    return problem;
+  }
+
+  /**
+   * Make a step and count it.
+   * @param {() => void} move
+   * @returns {string} why not, or ""
+   */
   record(move) {
     this.losses.push(NaN);
-    this.problem = this.graph.attempt(() => {
-      move();
-      this.measure();
-      if (!Number.isFinite(this.losses.at(-1))) throw new Refusal("this step would make the loss infinite or nan");
-    });
-    if (this.problem) {
-      this.problem = `Training stopped: ${this.problem}. Try a smaller η, or Reset.`;
-      this.losses.pop();
-      this.graph.attempt(() => this.measure());
-    }
+    const problem = this.attempt(move);
+    if (problem) this.losses.pop();
+    this.problem = problem && `Training stopped: ${problem}. Try a smaller η, or Reset.`;
     return this.problem;
   }
 
@@ -89,20 +121,27 @@ export class Playground {
     this.changed();
   }
 
-  /** Start at a pace that the eye can follow, and speed up as learning slows. @param {() => number} rate */
+  /**
+   * Start at a pace that the eye can follow, and speed up as learning slows.
+   * @param {() => number} rate
+   */
   train(rate) {
-    let last = performance.now(), due = 1;
+    let last = performance.now();
+    let due = 1;
+    let drawing = 0;
     const frame = () => {
-      const now = performance.now(), pace = Math.min(70 + this.losses.length / 3, 1000);
+      const now = performance.now();
+      const pace = Math.min(70 + this.losses.length / 3, 1000);
       due = Math.min(due + ((now - last) / 1000) * pace, pace / 4);
       last = now;
-      for (; due >= 1 && !this.problem && performance.now() - now < WORK_MS + drawing; due--) this.descend(rate());
-      this.training = this.problem || !this.$("card").isConnected ? 0 : requestAnimationFrame(frame);
+      for (; due >= 1 && !this.problem && performance.now() - now < WORK_MS + drawing; due--)
+        this.descend(rate());
+      this.training =
+        this.problem || !this.$("card").isConnected ? 0 : requestAnimationFrame(frame);
       const before = performance.now();
       this.changed();
       drawing = performance.now() - before;
     };
-    let drawing = 0;
     this.problem = "";
     frame();
   }
@@ -122,7 +161,9 @@ export class Playground {
 
   /** @param {Stage} stage */
   show(stage) {
-    const { $, losses, data: { rows, classes } } = this, loss = losses[losses.length - 1];
+    const { $, losses } = this;
+    const { rows, classes } = this.data;
+    const loss = losses[losses.length - 1];
     $("train").textContent = this.training ? "Pause" : "Train";
     $("steps").textContent = (losses.length - 1).toLocaleString("en");
     $("loss").textContent = written(loss, 3);

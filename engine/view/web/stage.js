@@ -9,17 +9,47 @@ import { capitalised, clamp, make } from "./writing.js";
 /**
  * One value within a cell: a neuron has two, its sum and its activation.
  * @typedef {{node: number, box: HTMLElement, value: HTMLElement, grad: HTMLElement}} Part
- * @typedef {{spot: Spot, element: HTMLElement, parts: Part[], tile?: HTMLCanvasElement, x: number, y: number, reach: number}} Drawn
+ * @typedef {{spot: Spot, element: HTMLElement, parts: Part[], tile?: HTMLCanvasElement}} Drawn
  * @typedef {Link & {path: SVGPathElement, ends: number[]}} Wire
  */
 
-// Sizes in ems. The style sheet takes those that it needs from here, by way of --part and --tile.
-const PART = 3.5, TALL = 5.2, FLAT = 1.9, TILE = 3.6, GAP = 2.4;
-const SMALLEST = 12, LARGEST_FIT = 19; // pixels an em
+/**
+ * What belongs to a whole column.
+ * @typedef {object} Lane
+ * @property {HTMLElement} head
+ * @property {HTMLElement} foot
+ * @property {HTMLElement} band
+ * @property {number} part  the width of each part of a cell, in ems
+ * @property {number} parts
+ * @property {boolean} tile  whether its units show what they respond to
+ */
+
+/**
+ * @typedef {object} Form
+ * @property {"full" | "flat" | "dot"} shape  two lines of numbers, one, or colour alone
+ * @property {boolean} named
+ * @property {number} tile  in pixels: the side of a unit's picture,
+ * @property {number} dot  a dot's diameter,
+ * @property {number} reach  and the way from a cell's middle to where its edges end
+ */
+
+const PART = 3.5; // in ems: the width of a number in a network,
+const TALL = 5.2; // the height that a full cell needs,
+const FLAT = 1.9; // that of a flat one,
+const TILE = 3.6; // the side of a unit's picture,
+const GAP = 2.4; // and the room between two columns of boxes
+const SMALLEST = 12; // pixels an em
+const LARGEST_FIT = 19;
+const HEADINGS = [70, 40]; // pixels that they take beside the picture, or above it
 const SVG = "http://www.w3.org/2000/svg";
 
 export class Stage {
-  /** @param {HTMLElement} frame @param {Page} page @param {Notation} notation @param {boolean} tiled  whether hidden units show what they respond to */
+  /**
+   * @param {HTMLElement} frame
+   * @param {Page} page
+   * @param {Notation} notation
+   * @param {boolean} tiled  whether hidden units show what they respond to
+   */
   constructor(frame, page, notation, tiled) {
     this.frame = frame;
     this.page = page;
@@ -32,43 +62,68 @@ export class Stage {
     /** @type {Column[]} */ this.columns = [];
     /** @type {Map<number, Drawn>} by each cell's value */ this.cells = new Map();
     /** @type {Wire[]} */ this.wires = [];
-    /** @type {{head: HTMLElement, foot: HTMLElement, band: HTMLElement, part: number, parts: number, tile: boolean}[]} */
+    /** @type {Lane[]} */
     this.lanes = [];
     this.tags = make("div.tags");
     this.plan = arrange([], false, [1]);
-    /** Pixels from one cell to the next, in the fullest column. */
-    this.pitch = 0;
+    /** In pixels: the picture from inputs to root, the picture across, and its text. */
+    this.length = this.breadth = this.em = 0;
     this.onplace = () => {};
   }
 
-  /** Draw one example's columns. @param {Column[]} columns */
+  /**
+   * Draw one example's columns.
+   * @param {Column[]} columns
+   */
   build(columns) {
-    const { page } = this, first = this.columns.length === 0;
+    const { page } = this;
+    const first = this.columns.length === 0;
     const lastLayer = columns.findLastIndex(({ cells }) => cells.some(({ z }) => z !== null));
     this.columns = columns;
     this.lanes = columns.map(({ heading, cells }, k) => {
       const longest = Math.max(...cells.map((cell) => this.label(cell.value).length));
       const activations = new Set(cells.map((cell) => cell.activation));
-      const head = make("div.heading", make("b"), make("span", activations.size === 1 && cells[0].activation));
+      const head = make(
+        "div.heading",
+        make("b"),
+        make("span", activations.size === 1 && cells[0].activation),
+      );
       head.title = capitalised(heading);
       return {
         head,
         foot: make("div.foot"),
         band: make("div.band"),
-        part: page.network ? clamp(longest * 0.5, PART, 7) : clamp(longest * 0.6, 3.4 + page.digits * 0.6, 15),
+        part: page.network
+          ? clamp(longest * 0.5, PART, 7)
+          : clamp(longest * 0.6, 3.4 + page.digits * 0.6, 15),
         parts: cells.some(({ z, value }) => z !== null && z !== value) ? 2 : 1,
         tile: this.tiled && k < lastLayer && cells.every(({ z }) => z !== null),
       };
     });
-    const depth = (/** @type {number} */ k) => (this.upright ? TALL : this.width(k)) + (page.network ? 4 : GAP);
-    this.plan = arrange(columns, !page.network, columns.map((_, k) => depth(k)));
+    const depth = (/** @type {number} */ k) =>
+      (this.upright ? TALL : this.width(k)) + (page.network ? 4 : GAP);
+    this.plan = arrange(
+      columns,
+      !page.network,
+      columns.map((_, k) => depth(k)),
+    );
 
     const svg = document.createElementNS(SVG, "svg");
-    this.wires = this.plan.links.map((link) =>
-      ({ ...link, path: svg.appendChild(document.createElementNS(SVG, "path")), ends: [] }));
+    this.wires = this.plan.links.map((link) => ({
+      ...link,
+      path: svg.appendChild(document.createElementNS(SVG, "path")),
+      ends: [],
+    }));
     this.cells = new Map(this.plan.spots.map((spot) => [spot.value, this.draw(spot)]));
-    const lanes = page.network ? this.lanes.flatMap(({ head, foot, band }) => [band, head, foot]) : [];
-    this.world.replaceChildren(...lanes, svg, ...[...this.cells.values()].map((cell) => cell.element), this.tags);
+    const lanes = page.network
+      ? this.lanes.flatMap(({ head, foot, band }) => [band, head, foot])
+      : [];
+    this.world.replaceChildren(
+      ...lanes,
+      svg,
+      ...[...this.cells.values()].map((cell) => cell.element),
+      this.tags,
+    );
     if (!first) this.place(this.camera.scale);
   }
 
@@ -80,7 +135,10 @@ export class Stage {
     return full.length <= 24 ? full : name;
   }
 
-  /** The width of a column's cells at their fullest. @param {number} k */
+  /**
+   * The width of a column's cells at their fullest.
+   * @param {number} k
+   */
   width(k) {
     const { part, parts, tile } = this.lanes[k];
     return part * parts + (tile ? TILE : 0);
@@ -90,11 +148,14 @@ export class Stage {
   draw(spot) {
     const { z, value } = /** @type {Cell} */ (spot.cell);
     const parts = [...new Set([z ?? value, value])].map((node) => {
-      const { kind, inputs } = this.page.nodes[node], name = this.notation.name(node);
+      const { kind, inputs } = this.page.nodes[node];
+      const name = this.notation.name(node);
       const label = this.notation.link(node, this.label(node));
       label.ariaLabel = `Explain ${name}`;
       const editable = !inputs.length && kind !== "constant" && !this.page.frozen;
-      const number = editable ? Object.assign(make("input"), { type: "number", step: "any", ariaLabel: name }) : make("data");
+      const number = editable
+        ? Object.assign(make("input"), { type: "number", step: "any", ariaLabel: name })
+        : make("data");
       const grad = make("data.grad");
       number.classList.add("value");
       const box = make(`div.part.${kind}`, label, make("div.numbers", number, grad));
@@ -104,7 +165,7 @@ export class Stage {
     const tile = this.lanes[spot.column].tile ? document.createElement("canvas") : undefined;
     if (tile) tile.dataset.node = String(value);
     const element = make("div.cell", make("div.parts", ...parts.map((part) => part.box)), tile);
-    return { spot, element, parts, tile, x: 0, y: 0, reach: 0 };
+    return { spot, element, parts, tile };
   }
 
   /** The least room, in ems, in which every cell says all that it can: along, and across. */
@@ -125,91 +186,177 @@ export class Stage {
 
   /** Start afresh in the frame as it is now. A network is in view whole; other graphs stay readable. */
   refit() {
-    const { camera, page: { network } } = this;
-    camera.margins = !network ? [0, 14] : this.upright ? [70, 0] : [0, 40];
+    const { camera } = this;
+    const { network } = this.page;
+    camera.margins = !network ? [0, 14] : this.upright ? [HEADINGS[0], 0] : [0, HEADINGS[1]];
     const fitting = Math.min(...this.room.map((room, i) => room / this.need[i]));
     camera.fitting = clamp(fitting, 0.01, LARGEST_FIT);
     camera.fit(network || fitting > SMALLEST * 0.85 ? camera.fitting : SMALLEST);
   }
 
-  /** Lay everything out at `scale` pixels an em, with as many numbers as there is room for. @param {number} scale @returns {[number, number]} */
+  /**
+   * Lay everything out at `scale` pixels an em.
+   * @param {number} scale
+   * @returns {[number, number]} its width and height
+   */
   place(scale) {
-    const { plan, need, upright, page: { network } } = this, zoom = scale / this.camera.fitting;
-    const em = Math.max(scale, network && this.frame.clientWidth > 700 ? 13 : SMALLEST);
-    const [length, breadth] = this.room.map((room, i) =>
-      Math.max(need[i] * scale, Math.min((room - (network && i && this.deep ? 20 : 0)) * zoom, need[i] * Math.max(scale, 16) * (network && !i ? 2 : 1.45))));
-    /** @param {number} along @param {number} across */
-    const point = (along, across) => {
-      const pair = [(this.mirrored ? 1 - along : along) * length, across * breadth];
-      return upright ? pair.reverse() : pair;
-    };
-    this.world.style.fontSize = `${em}px`;
+    const { need } = this;
+    const { network } = this.page;
+    const zoom = scale / this.camera.fitting;
+    // The picture fills its room, but a small one does not sprawl.
+    const sprawl = [network ? 2 : 1.45, 1.45];
+    const feet = [0, network && this.deep ? 20 : 0];
+    [this.length, this.breadth] = this.room.map((room, i) =>
+      Math.max(
+        need[i] * scale,
+        Math.min((room - feet[i]) * zoom, need[i] * Math.max(scale, 16) * sprawl[i]),
+      ),
+    );
+    this.em = Math.max(scale, network && this.frame.clientWidth > 700 ? 13 : SMALLEST);
+    this.world.style.fontSize = `${this.em}px`;
 
-    const forms = this.lanes.map((lane, k) => {
-      const next = Math.min(...[k - 1, k + 1].map((j) => Math.abs(plan.alongs[j] - plan.alongs[k]) || 1));
-      const slot = plan.shares[k] * length, pitch = plan.pitches[k] * breadth;
-      const [wide, high] = upright ? [pitch - 6, slot - 14] : [slot - (network ? 2.2 : 1) * em, pitch];
-      const tile = lane.tile ? clamp(Math.min(high - 3, wide * 0.55), 8, TILE * em) : 0;
-      const numbered = wide >= lane.part * lane.parts * em + tile && high >= FLAT * em;
-      const dot = clamp(Math.min(high - 3, (upright ? wide : slot * 0.6) - tile), 3, 2.6 * em);
-      const form = !numbered ? "dot" : high >= (TALL - 0.4) * em ? "full" : "flat";
-      const named = form === "full" || (lane.parts === 1 && wide + em >= lane.part * em * 0.8 && high >= 4 * em);
-      const reach = upright ? (form === "dot" ? dot : (form === "full" ? TALL - 1.4 : FLAT) * em) / 2
-        : ((numbered ? lane.part * lane.parts * em : dot) + tile) / 2;
-      this.head(k, upright ? 70 : next * length, point(plan.alongs[k], 0), point(plan.alongs[k], 1));
-      const [x, y] = point(plan.alongs[k], 0.5), thickness = Math.min(2 * reach + 1.6 * em, next * length);
-      const [width, height] = upright ? [breadth, thickness + em] : [thickness, breadth];
-      lane.band.style.cssText = `left:${x}px;top:${y}px;width:${width}px;height:${height}px`;
-      return { form, named, tile, dot, reach };
-    });
-    for (const drawn of this.cells.values()) {
-      const { column, along, across } = drawn.spot, { form, named, tile, dot, reach } = forms[column];
-      [drawn.x, drawn.y] = point(along, across);
-      drawn.reach = reach;
-      drawn.element.className = `cell ${form}${named ? " named" : ""}`;
-      drawn.element.style.cssText =
-        `left:${drawn.x}px;top:${drawn.y}px;--part:${this.lanes[column].part}em;--tile:${tile}px;--dot:${dot}px`;
-    }
-    for (const wire of this.wires) {
-      /** Where the edge leaves (1) or enters (-1) a column. @param {Spot} spot @param {number} side */
-      const at = (spot, side, shift = 0) =>
-        point(spot.along + (side * forms[spot.column].reach) / length, spot.across + shift / breadth);
-      const shift = (wire.nth - (wire.twins - 1) / 2) * Math.min(em, forms[wire.to.column].dot / 3);
-      const points = [at(wire.from, 1, shift), ...wire.through.flatMap((spot) => [at(spot, -1), at(spot, 1)]), at(wire.to, -1, shift)];
-      wire.ends = points.slice(-2).flat();
-      wire.path.setAttribute("d", network ? `M${points.join("L")}` : this.curve(points));
-    }
-    this.pitch = breadth / plan.tallest;
+    const forms = this.lanes.map((_, k) => this.formOf(k));
+    forms.forEach((form, k) => this.placeLane(k, form));
+    for (const drawn of this.cells.values()) this.placeCell(drawn, forms[drawn.spot.column]);
+    for (const wire of this.wires) this.placeWire(wire, forms);
     this.onplace();
-    return upright ? [breadth, length] : [length, breadth];
+    return this.upright ? [this.breadth, this.length] : [this.length, this.breadth];
   }
 
-  /** Write a column's heading, or as much of it as fits. @param {number} k @param {number} room @param {number[]} start @param {number[]} end */
-  head(k, room, start, end) {
-    const { head, foot } = this.lanes[k], [title, activation] = head.children;
-    const short = head.title.match(/\d+$/)?.[0] ?? "";
-    title.textContent = head.title.length * 7.5 < room ? head.title : short;
+  /**
+   * A place in the plan, in pixels.
+   * @param {number} along
+   * @param {number} across
+   */
+  point(along, across) {
+    const pair = [(this.mirrored ? 1 - along : along) * this.length, across * this.breadth];
+    return this.upright ? pair.reverse() : pair;
+  }
+
+  /** Pixels from one cell to the next, where they are closest. */
+  get pitch() {
+    return Math.min(this.breadth / this.plan.tallest, this.length / this.lanes.length);
+  }
+
+  /**
+   * As much as a column's cells have room to say.
+   * @param {number} k
+   * @returns {Form}
+   */
+  formOf(k) {
+    const { em, upright, plan } = this;
+    const lane = this.lanes[k];
+    const slot = plan.shares[k] * this.length;
+    const pitch = plan.pitches[k] * this.breadth;
+    const gap = (this.page.network ? 2.2 : 1) * em; // the least that edges need
+    const [wide, high] = upright ? [pitch - 6, slot - 14] : [slot - gap, pitch];
+
+    const side = Math.min(high - 3, wide * 0.55, TILE * em);
+    const tile = lane.tile && side >= 14 ? side : 0;
+    const dot = clamp(Math.min(high - 3, (upright ? wide : slot * 0.6) - tile), 3, 2.6 * em);
+    const numbers = lane.part * lane.parts * em;
+    const shape =
+      wide < numbers + tile || high < FLAT * em
+        ? "dot"
+        : high < (TALL - 0.4) * em
+          ? "flat"
+          : "full";
+    const named =
+      shape === "full" || (lane.parts === 1 && wide + em >= numbers * 0.8 && high >= 3.3 * em);
+    const height = { dot, flat: FLAT * em, full: (TALL - 1.4) * em }[shape];
+    const reach = (upright ? height : (shape === "dot" ? dot : numbers) + tile) / 2;
+    return { shape, named, tile, dot, reach };
+  }
+
+  /** @param {Drawn} drawn @param {Form} form */
+  placeCell({ spot, element, tile }, form) {
+    const [x, y] = this.point(spot.along, spot.across);
+    const { part } = this.lanes[spot.column];
+    element.className = `cell ${form.shape}${form.named ? " named" : ""}`;
+    const sizes = `--part:${part}em;--tile:${form.tile}px;--dot:${form.dot}px`;
+    element.style.cssText = `left:${x}px;top:${y}px;${sizes}`;
+    if (tile) tile.hidden = !form.tile;
+  }
+
+  /** @param {Wire} wire @param {Form[]} forms */
+  placeWire(wire, forms) {
+    /**
+     * Where the edge leaves (1) or enters (-1) a column.
+     * @param {Spot} spot
+     * @param {number} side
+     */
+    const at = (spot, side, shift = 0) =>
+      this.point(
+        spot.along + (side * forms[spot.column].reach) / this.length,
+        spot.across + shift / this.breadth,
+      );
+    const apart =
+      (wire.nth - (wire.twins - 1) / 2) * Math.min(this.em, forms[wire.to.column].dot / 3);
+    const between = wire.through.flatMap((spot) => [at(spot, -1), at(spot, 1)]);
+    const points = [at(wire.from, 1, apart), ...between, at(wire.to, -1, apart)];
+    wire.ends = points.slice(-2).flat();
+    wire.path.setAttribute(
+      "d",
+      this.page.network && !between.length ? `M${points.join("L")}` : this.curve(points),
+    );
+  }
+
+  /**
+   * A column's heading, or as much of it as fits; its foot; and the band behind it.
+   * @param {number} k
+   * @param {Form} form
+   */
+  placeLane(k, form) {
+    const { em, upright } = this;
+    const { alongs } = this.plan;
+    const { head, foot, band } = this.lanes[k];
+    const spacing =
+      this.length * Math.min(...[k - 1, k + 1].map((j) => Math.abs(alongs[j] - alongs[k]) || 1));
+    const room = upright ? HEADINGS[0] : spacing;
+    const [title, activation] = head.children;
+    title.textContent =
+      head.title.length * 7.5 < room ? head.title : (head.title.match(/\d+$/)?.[0] ?? "");
     activation.classList.toggle("unseen", (activation.textContent ?? "").length * 6.5 > room);
-    foot.classList.toggle("unseen", this.upright || (room < 40 && k % 2 === 0));
-    head.style.cssText = `left:${start[0]}px;top:${start[1]}px`;
-    foot.style.cssText = `left:${end[0]}px;top:${end[1]}px`;
+    foot.classList.toggle("unseen", upright || (room < 40 && k % 2 === 0));
+    [head, band, foot].forEach((element, i) => {
+      const [x, y] = this.point(alongs[k], i / 2);
+      element.style.cssText = `left:${x}px;top:${y}px`;
+    });
+    const thickness = Math.min(2 * form.reach + 1.6 * em, spacing);
+    const [width, height] = upright ? [this.breadth, thickness + em] : [thickness, this.breadth];
+    band.style.cssText += `;width:${width}px;height:${height}px`;
   }
 
-  /** A smooth line through `points`. @param {number[][]} points */
+  /**
+   * A smooth line through `points`.
+   * @param {number[][]} points
+   */
   curve(points) {
     const bends = points.slice(1).map(([x, y], i) => {
-      const [x0, y0] = points[i], [mx, my] = [(x0 + x) / 2, (y0 + y) / 2];
-      return this.upright ? `C${x0},${my} ${x},${my} ${x},${y}` : `C${mx},${y0} ${mx},${y} ${x},${y}`;
+      const [x0, y0] = points[i];
+      const [mx, my] = [(x0 + x) / 2, (y0 + y) / 2];
+      return this.upright
+        ? `C${x0},${my} ${x},${my} ${x},${y}`
+        : `C${mx},${y0} ${mx},${y} ${x},${y}`;
     });
     return `M${points[0]}${bends.join("")}`;
   }
 
-  /** The weight whose edge passes nearest a point in the window, if any is near. @param {number} clientX @param {number} clientY @param {number} within */
+  /**
+   * The weight whose edge passes nearest a point in the window, if any is near.
+   * @param {number} clientX
+   * @param {number} clientY
+   * @param {number} within
+   */
   wireAt(clientX, clientY, within) {
-    const corner = this.world.getBoundingClientRect(), x = clientX - corner.x, y = clientY - corner.y;
+    const corner = this.world.getBoundingClientRect();
+    const x = clientX - corner.x;
+    const y = clientY - corner.y;
     let nearest;
     for (const wire of this.wires) {
-      const [x0, y0, x1, y1] = wire.ends, dx = x1 - x0, dy = y1 - y0;
+      const [x0, y0, x1, y1] = wire.ends;
+      const dx = x1 - x0;
+      const dy = y1 - y0;
       const t = clamp(((x - x0) * dx + (y - y0) * dy) / (dx * dx + dy * dy), 0, 1);
       const distance = Math.hypot(x0 + t * dx - x, y0 + t * dy - y);
       if (wire.weight !== undefined && distance < within) [nearest, within] = [wire, distance];
@@ -217,9 +364,17 @@ export class Stage {
     return nearest;
   }
 
-  /** The cell that shows a node, holds it inside, or has it as a weight. @param {number} node */
+  /**
+   * The cell that shows a node, holds it inside, or has it as a weight.
+   * @param {number} node
+   */
   home(node) {
-    return this.cells.get(node) ?? [...this.cells.values()].find(({ spot: { cell } }) =>
-      cell && (cell.inside.includes(node) || cell.weights.includes(node) || cell.bias === node));
+    return (
+      this.cells.get(node) ??
+      [...this.cells.values()].find(
+        ({ spot: { cell } }) =>
+          cell && (cell.inside.includes(node) || cell.weights.includes(node) || cell.bias === node),
+      )
+    );
   }
 }

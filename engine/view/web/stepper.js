@@ -1,17 +1,19 @@
 // Where the reader is in the pass, and what they have chosen or changed. `show` draws it all.
 /** @import { Page } from "./types.js" */
 /** @import { Step } from "./steps.js" */
-/** @import { Speech } from "./words.js" */
+/** @import { Speech } from "./notation.js" */
 /** @import { Find } from "./main.js" */
+import { aboutBackward } from "./backward.js";
+import { aboutForward } from "./forward.js";
 import { Graph } from "./graph.js";
-import { note } from "./notation.js";
+import { Notation } from "./notation.js";
 import { fillField, Painter } from "./paint.js";
 import { Playground } from "./playground.js";
+import { aboutTraining, aboutUpdate, firstRound, laterRound } from "./rounds.js";
 import { Stage } from "./stage.js";
 import { Steps } from "./steps.js";
 import { why } from "./why.js";
-import { Words } from "./words.js";
-import { capitalised, make } from "./writing.js";
+import { refill } from "./writing.js";
 
 const PLAY_MS = 1600;
 
@@ -24,16 +26,27 @@ export class Stepper {
     if (page.data) for (const node of page.movable) page.nodes[node].kind = "parameter";
     this.graph = new Graph(page);
     this.steps = new Steps(page, this.graph);
-    this.words = new Words(this.steps, page.digits);
+    this.say = new Notation(this.steps, page.digits);
     this.playground = page.data && new Playground(page.data, this.graph, $, () => this.show());
-    this.stage = new Stage($("frame"), page, this.words, Boolean(this.playground?.map.isPlane));
+    this.stage = new Stage($("frame"), page, this.say, Boolean(this.playground?.map.isPlane));
     this.painter = new Painter(this.stage, this.steps);
+
+    this.stage.onplace = () => {
+      this.painter.paint(this.painter.moment);
+      this.playground?.show(this.stage); // zooming may have made room for its tiles
+    };
 
     this.step = this.steps.top[0];
     this.example = 0;
-    /** The node whose gradient is being explained. @type {number | null} */
+    /**
+     * The node whose gradient is being explained.
+     * @type {number | null}
+     */
     this.chosen = null;
-    /** The root's value before each update so far. @type {number[]} */
+    /**
+     * The root's value before each update so far.
+     * @type {number[]}
+     */
     this.past = [];
     this.rate = this.firstRate = page.data?.rate ?? this.gentleRate();
     this.problem = "";
@@ -43,7 +56,8 @@ export class Stepper {
   /** 0.1, or less if that would overshoot. */
   gentleRate() {
     if (this.page.frozen) return 0.1;
-    const falls = (/** @type {number} */ rate) => Number(this.graph.preview(rate)) < this.graph.value(this.graph.root);
+    const falls = (/** @type {number} */ rate) =>
+      Number(this.graph.preview(rate)) < this.graph.value(this.graph.root);
     return [0.1, 0.01, 0.001, 1e-4, 1e-5, 1e-6].find(falls) ?? 0.1;
   }
 
@@ -55,7 +69,7 @@ export class Stepper {
     this.example = step.example ?? this.example;
     this.chosen = null;
     this.problem = "";
-    this.words.asking = this.$("predict").checked && step.phase !== "start";
+    this.say.asking = this.$("predict").checked && step.phase !== "start";
     this.show();
     this.$("speech").scrollTo(0, 0);
     this.follow();
@@ -63,7 +77,8 @@ export class Stepper {
 
   /** Bring the step's cells into view. The one that changes comes last, so that it wins. */
   follow() {
-    const { edges, nodes } = this.step, { camera } = this.stage;
+    const { edges, nodes } = this.step;
+    const { camera } = this.stage;
     if (camera.scale === camera.fitting) return;
     const around = edges.slice(0, 9).flatMap((edge) => [edge.node, this.graph.source(edge)]);
     const first = this.steps.top[1]?.nodes ?? [];
@@ -74,17 +89,21 @@ export class Stepper {
   }
 
   next() {
-    if (this.words.asking) {
-      this.words.asking = false;
+    if (this.say.asking) {
+      this.say.asking = false;
       this.show();
     } else if (this.step.phase !== "update") this.go(this.steps.beside(this.step, 1));
     else if (this.update()) this.go(this.steps.top[0]);
   }
 
-  /** Move the parameters. @returns {boolean} whether that could be done */
+  /**
+   * Move the parameters.
+   * @returns {boolean} whether that could be done
+   */
   update() {
     if (this.page.frozen) return false;
-    const before = this.graph.value(this.graph.root), move = () => this.graph.descend(this.rate);
+    const before = this.graph.value(this.graph.root);
+    const move = () => this.graph.descend(this.rate);
     this.problem = this.playground ? this.playground.record(move) : this.graph.attempt(move);
     if (!this.problem) this.past.push(before);
     this.show();
@@ -94,9 +113,10 @@ export class Stepper {
   play() {
     if (!this.steps.beside(this.step, 1)) this.go(this.steps.top[0]);
     const advance = () => {
-      if (this.$("card").isConnected && !this.words.asking) this.next();
+      if (this.$("card").isConnected && !this.say.asking) this.next();
       // Playing never gives an answer away, and never changes a weight.
-      if (!this.$("card").isConnected || this.words.asking || !this.steps.beside(this.step, 1)) this.pause();
+      if (!this.$("card").isConnected || this.say.asking || !this.steps.beside(this.step, 1))
+        this.pause();
     };
     this.timer = window.setInterval(advance, PLAY_MS);
     this.$("play").textContent = "Pause";
@@ -114,25 +134,30 @@ export class Stepper {
     this.playground?.pause();
     this.chosen = node;
     this.problem = "";
-    this.words.asking = this.$("predict").checked && (node !== null || this.step.phase !== "start");
+    this.say.asking = this.$("predict").checked && (node !== null || this.step.phase !== "start");
     if (node !== null) {
       const reach = Math.max(3, Math.ceil(2 * Math.abs(this.graph.value(node)))) || 3;
       Object.assign(this.$("drag"), { min: -reach, max: reach });
-      const shows = (/** @type {number} */ example) => this.page.examples[example].some(({ cells }) =>
-        cells.some((cell) => [cell.value, ...cell.inside, ...cell.weights].includes(node)));
+      const shows = (/** @type {number} */ example) =>
+        this.page.examples[example].some(({ cells }) =>
+          cells.some((cell) => [cell.value, ...cell.inside, ...cell.weights].includes(node)),
+        );
       this.example = [this.example, ...this.page.examples.keys()].find(shows) ?? this.example;
     }
     this.show();
     this.$("speech").scrollTo(0, 0);
   }
 
-  /** Give a leaf the number in a field. @param {number} node @param {HTMLInputElement} field */
+  /**
+   * Give a leaf the number in a field.
+   * @param {number} node
+   * @param {HTMLInputElement} field
+   */
   edit(node, field) {
     if (!Number.isFinite(field.valueAsNumber)) return; // half typed
     const { graph } = this;
-    this.problem = graph.attempt(() => {
+    this.problem = (this.playground ?? graph).attempt(() => {
       graph.numbers[graph.nodes[node].term] = field.valueAsNumber;
-      this.playground?.measure();
     });
     field.ariaInvalid = String(Boolean(this.problem));
     this.show();
@@ -154,18 +179,23 @@ export class Stepper {
     this.showControls();
     playground?.show(stage);
     const { title, text, detail = [] } = this.speech();
-    this.$("title").textContent = title;
-    this.$("text").replaceChildren(...text.flatMap((content) => content || []));
-    this.$("detail").replaceChildren(...detail.flatMap((content) => content || []));
-    this.$("problem").textContent = this.problem || playground?.problem || "";
+    refill(this.$("title"), title);
+    refill(this.$("text"), ...text);
+    refill(this.$("detail"), ...detail);
+    refill(this.$("problem"), this.problem || playground?.problem);
   }
 
-  /** Paint the picture. @param {number} [path]  the only one of the chosen node's paths to light */
+  /**
+   * Paint the picture.
+   * @param {number} [path]  the only one of the chosen node's paths to light
+   */
   light(path) {
-    const { step, chosen, words: { asking } } = this;
+    const { step, chosen } = this;
+    const { asking } = this.say;
     if (chosen === null) {
       // A playground is never idle: between passes it shows the whole forward pass.
-      const time = step.phase === "start" && this.playground ? Infinity : asking ? step.start : step.end;
+      const time =
+        step.phase === "start" && this.playground ? Infinity : asking ? step.start : step.end;
       const backward = step.phase === "backward" || step.phase === "update";
       const column = step.size === "column" ? step.column : undefined;
       this.painter.paint({ time, backward, nodes: step.nodes, edges: step.edges, column, asking });
@@ -179,21 +209,25 @@ export class Stepper {
   }
 
   showControls() {
-    const { $, step, steps, chosen, graph, page } = this, updating = step.phase === "update" && chosen === null;
+    const { $, step, steps, chosen, graph, page } = this;
+    const updating = step.phase === "update" && chosen === null;
     let outermost = step;
     while (outermost.parent) outermost = outermost.parent;
-    const at = steps.top.indexOf(outermost), last = steps.top.length - 1;
+    const at = steps.top.indexOf(outermost);
+    const last = steps.top.length - 1;
     Object.assign($("slider"), { max: last, value: at });
     $("count").textContent = `${at} / ${last}`;
-    $("next").textContent = this.words.asking ? "Reveal" : "Next";
-    const goesOn = this.words.asking || steps.beside(step, 1) || (step.phase === "update" && !page.frozen);
+    $("next").textContent = this.say.asking ? "Reveal" : "Next";
+    const goesOn =
+      this.say.asking || steps.beside(step, 1) || (step.phase === "update" && !page.frozen);
     // Not `disabled`: that would drop the focus, and the arrow keys with it.
     $("next").ariaDisabled = String(!goesOn);
     $("previous").ariaDisabled = String(!steps.beside(step, -1));
     $("into").ariaDisabled = String(!step.parts.length);
     $("out").ariaDisabled = String(!step.parent);
     const by = step.size === "example" ? "layer" : step.size === "column" ? "unit" : "edge";
-    $("finer").textContent = step.parts.length && chosen === null ? `Step into it to go ${by} by ${by}.` : "";
+    $("finer").textContent =
+      step.parts.length && chosen === null ? `Step into it to go ${by} by ${by}.` : "";
     $("card").dataset.phase = chosen === null ? step.phase : "chosen";
     for (const phase of /** @type {const} */ (["forward", "backward", "update"])) {
       $(phase).ariaCurrent = chosen === null && step.phase === phase ? "step" : null;
@@ -201,10 +235,11 @@ export class Stepper {
     }
     $("example").value = String(this.example);
 
-    const leaf = chosen !== null && !page.frozen && ["input", "parameter"].includes(graph.nodes[chosen].kind);
+    const leaf =
+      chosen !== null && !page.frozen && ["input", "parameter"].includes(graph.nodes[chosen].kind);
     $("editor").hidden = !leaf;
     if (leaf) {
-      $("leaf-name").textContent = this.words.name(chosen);
+      $("leaf-name").textContent = this.say.name(chosen);
       fillField($("leaf"), graph.value(chosen), Math.max(page.digits, 6));
       $("drag").value = String(graph.value(chosen));
     }
@@ -215,45 +250,12 @@ export class Stepper {
 
   /** @returns {Speech} */
   speech() {
-    const { step, words, chosen, page } = this;
-    const frozen = page.frozen && note(page.frozen);
-    if (chosen !== null) return why(words, chosen, this.stage.home(chosen)?.spot.cell);
-    if (step.phase === "start") return this.opening();
-    if (step.phase === "update") {
-      const speech = words.update(this.rate, Boolean(page.frozen));
-      const alone = this.playground && "This update learns from the one example. ";
-      speech.text.push(frozen || note(alone, "Next applies it and goes round again."));
-      return speech;
-    }
-    return words.about(step);
-  }
-
-  /** @returns {Speech} */
-  opening() {
-    const { words, graph, past, page, playground } = this, root = words.name(graph.root);
-    const next = make("span", "Next", make("span.keys", " (or →)"));
-    const change = page.frozen || (page.network ? "" : "Change a number, and everything follows. ");
-    const click = `Click ${page.network ? "a unit or a weight" : "a value"} to see why its gradient is what it is.`;
-    if (playground?.training) {
-      const text = [note("Each step moves every weight against the gradient of the mean loss."), note("Press ", next, " at any time to go through a pass as it is now.")];
-      return { title: "Training", text };
-    }
-    if (playground) {
-      const text = [note("Press Train to learn from every row, or ", next, " to follow one example."), note(click)];
-      return { title: "Watch it learn", text };
-    }
-    if (past.length) {
-      const [before, now] = [past[past.length - 1], graph.value(graph.root)];
-      const history = [...past.slice(-5), now].flatMap((x) => [" → ", words.number(x)]).slice(past.length > 5 ? 0 : 1);
-      const verb = now < before ? "fell" : now > before ? "rose" : "stayed as it was";
-      return { title: `Round ${past.length + 1}: ${root} ${verb}`, text: [make("p.math", ...history), note("Press ", next, " to go forward from the new numbers.")] };
-    }
-    const text = [
-      note("Press ", next, ` to compute ${root}. Then the backward pass finds how much each value matters to it.`),
-      page.frozen ? make("p.problem", capitalised(page.frozen)) : null,
-      note(!page.frozen && change, click),
-      ...page.notes.map((line) => make("p.hint", line)),
-    ];
-    return { title: "Forward, backward, update", text };
+    const { step, say, chosen, page, playground } = this;
+    if (chosen !== null) return why(say, chosen, this.stage.home(chosen)?.spot.cell, this.rate);
+    if (step.phase === "forward") return aboutForward(say, step);
+    if (step.phase === "backward") return aboutBackward(say, step);
+    if (step.phase === "update") return aboutUpdate(say, page, this.rate);
+    if (playground) return aboutTraining(page, playground.training !== 0);
+    return this.past.length ? laterRound(say, this.past) : firstRound(say, page);
   }
 }

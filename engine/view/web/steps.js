@@ -25,7 +25,11 @@ function newStep(fields) {
   return { phase: "forward", size: "whole", ...none, ...fields };
 }
 
-/** One step over `parts`. A lone part needs no wrapping. @param {Step[]} parts @param {Partial<Step>} fields */
+/**
+ * One step over `parts`. A lone part needs no wrapping.
+ * @param {Step[]} parts
+ * @param {Partial<Step>} fields
+ */
 function grouped(parts, fields) {
   if (parts.length < 2) return parts;
   const nodes = [...new Set(parts.flatMap((part) => part.nodes))];
@@ -37,7 +41,10 @@ export class Steps {
   /** @param {Page} page @param {Graph} graph */
   constructor(page, graph) {
     this.graph = graph;
-    /** Each result belongs to the first cell that stands for it. @type {Map<number, Cell>} */
+    /**
+     * Each result belongs to the first cell that stands for it.
+     * @type {Map<number, Cell>}
+     */
     this.owners = new Map();
     for (const cell of page.examples.flat().flatMap((column) => column.cells)) {
       for (const node of [...cell.inside, cell.value]) {
@@ -137,18 +144,36 @@ export class Steps {
     return time;
   }
 
-  /** The step after (1) or before (-1), leaving the parent at either end. @param {Step} step @param {number} way @returns {Step | undefined} */
+  /**
+   * The step after (1) or before (-1), leaving the parent at either end.
+   * @param {Step} step
+   * @param {number} way
+   * @returns {Step | undefined}
+   */
   beside(step, way) {
     const siblings = step.parent?.parts ?? this.top;
     return siblings[siblings.indexOf(step) + way] ?? (step.parent && this.beside(step.parent, way));
   }
 
-  /** The edges along which a node has had a share by `time`. @param {number} node @param {number} time */
+  /**
+   * The edges along which a node has had a share by `time`.
+   * @param {number} node
+   * @param {number} time
+   */
   received(node, time) {
     return this.graph.uses[node].filter((edge) => this.passed[edge.node][edge.place] <= time);
   }
 
-  /** A node's gradient so far, or null before any has reached it. @param {number} node @param {number} time */
+  /** @param {number} node @param {number} time */
+  isComplete(node, time) {
+    return this.received(node, time).length === this.graph.uses[node].length;
+  }
+
+  /**
+   * A node's gradient so far, or null before any has reached it.
+   * @param {number} node
+   * @param {number} time
+   */
   gradient(node, time) {
     if (time < this.seeded || this.graph.nodes[node].kind === "constant") return null;
     if (node === this.graph.root) return 1;

@@ -16,7 +16,11 @@ function refuse(reason = "") {
   throw new Refusal(reason);
 }
 
-/** A product in which 0 beats inf: a closed path stays closed. @param {number} a @param {number} b */
+/**
+ * A product in which 0 beats inf: a closed path stays closed.
+ * @param {number} a
+ * @param {number} b
+ */
 export function times(a, b) {
   return a === 0 || b === 0 ? 0 : a * b;
 }
@@ -59,7 +63,10 @@ const SCALAR = {
   probability: (x) => (x < 0 || x > 1 ? refuse() : x),
 };
 
-/** These take any number of operands. @type {Record<string, (numbers: Float64Array, operands: number[]) => number>} */
+/**
+ * These take any number of operands.
+ * @type {Record<string, (numbers: Float64Array, operands: number[]) => number>}
+ */
 const FUSED = {
   dot(numbers, operands) {
     const n = operands.length >> 1;
@@ -69,16 +76,21 @@ const FUSED = {
   },
   total: (numbers, operands) => operands.reduce((sum, term) => sum + numbers[term], 0),
   mean: (numbers, operands) => FUSED.total(numbers, operands) / operands.length,
-  largest: (numbers, operands) => operands.reduce((most, term) => Math.max(most, numbers[term]), -Infinity),
+  largest: (numbers, operands) =>
+    operands.reduce((most, term) => Math.max(most, numbers[term]), -Infinity),
   pick(numbers, operands) {
-    const count = operands.length - 1, index = numbers[operands[count]];
+    const count = operands.length - 1;
+    const index = numbers[operands[count]];
     if (Number.isInteger(index) && index >= 0 && index < count) return numbers[operands[index]];
     return refuse(`expected a whole number from 0 to ${count - 1}, got ${index}`);
   },
 };
 
 export class Tape {
-  /** @param {Term[]} terms @param {Record<string, string>} refusals  Python's words for each primitive */
+  /**
+   * @param {Term[]} terms
+   * @param {Record<string, string>} refusals  Python's words for each primitive
+   */
   constructor(terms, refusals) {
     this.refusals = refusals;
     this.start = Float64Array.from(terms, (term) => (typeof term === "string" ? Number(term) : 0));
@@ -89,7 +101,10 @@ export class Tape {
     });
   }
 
-  /** Work out the terms up to `last`, from the leaves in `numbers`. @param {Float64Array} numbers */
+  /**
+   * Work out the terms up to `last`, from the leaves in `numbers`.
+   * @param {Float64Array} numbers
+   */
   run(numbers, last = Infinity) {
     for (const { at, op, operands, scalar, fused } of this.results) {
       if (at > last) break;

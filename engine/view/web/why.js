@@ -1,65 +1,104 @@
 // What the panel says of a chosen value: why its gradient is what it is.
 /** @import { Path } from "./graph.js" */
 /** @import { Cell } from "./types.js" */
-/** @import { Speech, Words } from "./words.js" */
+/** @import { Notation, Speech } from "./notation.js" */
 import { chain, equation, note, table } from "./notation.js";
 import { counted, make } from "./writing.js";
 
-export const MOST_PATHS = 4;
+const MOST_PATHS = 4;
+const MOST_FACTORS = 60;
 
-/** @param {Words} words @param {number} node @param {Cell | undefined} cell  the cell that shows it @returns {Speech} */
-export function why(words, node, cell) {
-  const { graph } = words, name = words.name(node), root = words.name(graph.root);
-  const { count, largest } = graph.paths(node, MOST_PATHS), total = graph.grads[node];
-  const products = largest.map((path) => path.product), others = count - largest.length;
+/**
+ * @param {Notation} say
+ * @param {number} node
+ * @param {Cell | undefined} cell  the cell that shows it
+ * @param {number} rate
+ * @returns {Speech}
+ */
+export function why(say, node, cell, rate) {
+  const { graph } = say;
+  const name = say.name(node);
+  const root = say.name(graph.root);
+  const { count, largest } = graph.paths(node, MOST_PATHS);
+  const total = graph.grads[node];
+  const products = largest.map((path) => path.product);
+  const others = count - largest.length;
   const rest = total - products.reduce((a, b) => a + b);
-  const adding = count > 1 && !words.asking && words.sum(others ? [...products, rest] : products);
+  const adding = count > 1 && !say.asking && say.sum(others ? [...products, rest] : products);
 
   const paths = largest.map((path, i) => {
-    const summary = make("summary", `Path ${i + 1}${via(words, path, largest)}: `, words.answer(path.product));
-    const details = make("details.path", summary, factors(words, path));
+    const summary = make(
+      "summary",
+      `Path ${i + 1}${via(say, path, largest)}: `,
+      say.answer(path.product),
+    );
+    const details = make("details.path", summary, factors(say, path));
     details.dataset.path = String(i);
     details.toggleAttribute("open", i === 0 || largest.length * path.edges.length <= 10);
     return details;
   });
-  const leads = `${counted(count, "path")} ${count === 1 ? "leads" : "lead"} from ${name} to ${root}.`;
+  const how =
+    count === 1
+      ? "Multiply the local derivatives along it."
+      : "Multiply the local derivatives along each, and add.";
+  const leads = `${counted(count, "path")} ${count === 1 ? "leads" : "lead"}`;
   const text = [
-    equation(words.gradient(node), adding, words.answer(total)),
-    node !== graph.root && note(`${leads} Multiply the local derivatives along ${count === 1 ? "it" : "each, and add"}.`),
+    equation(say.gradient(node), adding, say.answer(total)),
+    node !== graph.root && note(`${leads} from ${name} to ${root}. ${how}`),
   ];
   const detail = [
     ...(node === graph.root ? [] : paths),
-    others > 0 && note(`The other ${counted(others, "path").replace(/^1 /, "")} together: `, words.answer(rest)),
-    ...origin(words, node, cell),
+    others > 0 && note(`The rest, ${counted(others, "path")}: `, say.answer(rest)),
+    ...origin(say, node, cell),
+    ...(graph.movable.includes(node) ? [make("h4", "Its update"), say.moves([node], rate)] : []),
   ];
   return { title: `The gradient of ${name}`, text, detail };
 }
 
-/** Tell a path from the rest by the first value that they do not all pass. @param {Words} words @param {Path} path @param {Path[]} all */
-function via(words, path, all) {
-  const own = path.edges.find(({ node }) => all.some((other) => !other.edges.some((edge) => edge.node === node)));
-  return own ? `, through ${words.name(own.node)}` : "";
+/**
+ * Tell a path from the rest by the first value that they do not all pass.
+ * @param {Notation} say
+ * @param {Path} path
+ * @param {Path[]} all
+ */
+function via(say, path, all) {
+  const passed = all.map(({ edges }) => new Set(edges.map((edge) => edge.node)));
+  const own = path.edges.find(({ node }) => passed.some((nodes) => !nodes.has(node)));
+  return own ? `, through ${say.name(own.node)}` : "";
 }
 
-/** @param {Words} words @param {Path} path */
-function factors(words, { edges }) {
-  const { graph } = words;
-  const items = edges.map((edge) => [
-    words.derivative(edge.node, graph.source(edge)),
-    words.number(graph.local(edge)),
-    ...(words.along(edge) ? [make("small", words.along(edge))] : []),
-  ]);
-  return chain(...items.flatMap((item) => ["·", item]).slice(1));
+/** @param {Notation} say @param {Path} path */
+function factors(say, { edges }) {
+  const { graph } = say;
+  const items = edges
+    .slice(0, MOST_FACTORS)
+    .map((edge) => [
+      say.derivative(edge.node, graph.source(edge)),
+      say.number(graph.local(edge)),
+      ...(say.along(edge) ? [make("small", say.along(edge))] : []),
+    ]);
+  const more =
+    edges.length > MOST_FACTORS ? [`· ${counted(edges.length - MOST_FACTORS, "more factor")}`] : [];
+  return chain(...items.flatMap((item) => ["·", item]).slice(1), ...more);
 }
 
-/** Where a result's value comes from: for a neuron, the way to its weights and bias. @param {Words} words @param {number} node @param {Cell | undefined} cell */
-function origin(words, node, cell) {
-  const { graph } = words;
+/**
+ * Where a result's value comes from: for a neuron, the way to its weights and bias.
+ * @param {Notation} say
+ * @param {number} node
+ * @param {Cell | undefined} cell
+ */
+function origin(say, node, cell) {
+  const { graph } = say;
   if (!graph.nodes[node].inputs.length) return [];
   const isUnit = cell && cell.z !== null;
-  const parts = isUnit ? [...cell.weights, ...(cell.bias === null ? [] : [cell.bias])]
+  const parts = isUnit
+    ? [...cell.weights, ...(cell.bias === null ? [] : [cell.bias])]
     : [...new Set(graph.edgesInto(node).map((edge) => graph.source(edge)))];
-  const rows = table(["", "value", "gradient"], parts, (part) =>
-    [words.link(part), words.number(graph.value(part)), words.answer(graph.grads[part])]);
-  return [make("h4", "Its value"), words.definition(node), rows];
+  const rows = table(["", "value", "gradient"], parts, (part) => [
+    say.link(part),
+    say.number(graph.value(part)),
+    say.answer(graph.grads[part]),
+  ]);
+  return [make("h4", "Its value"), say.definition(node), rows];
 }

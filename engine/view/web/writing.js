@@ -2,7 +2,11 @@
 
 /** @typedef {Node | string | null | undefined | false} Content */
 
-/** An element such as "p.note". @param {string} kind @param {Content[]} contents */
+/**
+ * An element such as "p.note".
+ * @param {string} kind
+ * @param {Content[]} contents
+ */
 export function make(kind, ...contents) {
   const [tag, ...classes] = kind.split(".");
   const element = document.createElement(tag);
@@ -11,20 +15,38 @@ export function make(kind, ...contents) {
   return element;
 }
 
+/**
+ * Leave what is already right alone, so that a screen reader does not say it again.
+ * @param {HTMLElement} element
+ * @param {Content[]} contents
+ */
+export function refill(element, ...contents) {
+  const fresh = make("div", ...contents);
+  if (fresh.innerHTML !== element.innerHTML) element.replaceChildren(...fresh.childNodes);
+}
+
 /** @param {number} x @param {number} low @param {number} high */
 export function clamp(x, low, high) {
   return Math.max(low, Math.min(x, high));
 }
 
-/** x as Python's `repr` writes it. @param {number} x */
+/**
+ * x as Python's `repr` writes it.
+ * @param {number} x
+ */
 export function pythonic(x) {
   if (!Number.isFinite(x)) return Number.isNaN(x) ? "nan" : x > 0 ? "inf" : "-inf";
   if (x === 0) return Object.is(x, -0) ? "-0.0" : "0.0";
-  if (Math.abs(x) < 1e-4 || Math.abs(x) >= 1e16) return x.toExponential().replace(/(?<=e.)\d$/, "0$&");
+  if (Math.abs(x) < 1e-4 || Math.abs(x) >= 1e16)
+    return x.toExponential().replace(/(?<=e.)\d$/, "0$&");
   return Number.isInteger(x) ? x.toFixed(1) : String(x);
 }
 
-/** x to `digits` significant digits, but 10001 in full. @param {number} x @param {number} digits */
+/**
+ * x to `digits` significant digits, but 10001 in full.
+ * @param {number} x
+ * @param {number} digits
+ */
 export function rounded(x, digits) {
   const whole = Math.abs(x) >= 10 ** digits && Math.abs(x) < 1e7;
   return whole ? Math.round(x) : Number(x.toPrecision(digits));
@@ -32,24 +54,32 @@ export function rounded(x, digits) {
 
 /** @param {number} x @param {number} digits */
 export function written(x, digits) {
-  const near = rounded(x, digits), size = Math.abs(near);
+  const near = rounded(x, digits);
+  const size = Math.abs(near);
   const plain = size === 0 || (size >= 1e-4 && size < Math.max(1e7, 10 ** digits));
   const text = !Number.isFinite(x) ? pythonic(x) : plain ? String(near) : near.toExponential();
   return text.replace("e+", "e").replaceAll("-", "−");
 }
 
-/** x in about five characters, for a place in a network. @param {number} x */
+/**
+ * x in about five characters, for a place in a network.
+ * @param {number} x
+ */
 export function brief(x) {
   const size = Math.abs(x);
   if (size === 0 || !Number.isFinite(x)) return written(x, 1);
-  if (size < 0.0095 || size >= 9999.5) return x.toExponential(0).replace("+", "").replaceAll("-", "−");
+  if (size < 0.0095 || size >= 9999.5)
+    return x.toExponential(0).replace("+", "").replaceAll("-", "−");
   return written(Number(x.toFixed(size < 10 ? 2 : size < 100 ? 1 : 0)), 4);
 }
 
 /**
  * The digits that `numbers` need if a reader is to get `result` from them, as in 1.00001 − 1.
  * Rounding a number moves the result by about its slope times the change.
- * @param {number[]} numbers @param {number[]} slopes @param {number} result @param {number} digits
+ * @param {number[]} numbers
+ * @param {number[]} slopes
+ * @param {number} result
+ * @param {number} digits
  */
 export function enoughDigits(numbers, slopes, result, digits) {
   const allowed = Math.abs(result) * Math.min(0.05, 2 * 10 ** (1 - digits));
@@ -60,22 +90,38 @@ export function enoughDigits(numbers, slopes, result, digits) {
   return 17;
 }
 
-/** A formula with texts for {0}, {1}, ... and {out}. @param {string} template @param {string[]} inputs @param {string} out */
+/**
+ * A formula with texts for {0}, {1}, ... and {out}.
+ * @param {string} template
+ * @param {string[]} inputs
+ * @param {string} out
+ */
 export function filled(template, inputs, out) {
-  return template.replace(/\{(\d+|out)\}/g, (field, key) => (key === "out" ? out : (inputs[key] ?? field)));
+  return template.replace(/\{(\d+|out)\}/g, (field, key) =>
+    key === "out" ? out : (inputs[key] ?? field),
+  );
 }
 
-/** The same with numbers. A negative one gets brackets, unless it already stands alone. @param {string} template @param {string[]} numbers */
+/**
+ * The same with numbers. A negative one gets brackets, unless it already stands alone.
+ * @param {string} template
+ * @param {string[]} numbers
+ */
 export function filledWithNumbers(template, numbers) {
   return template.replace(/\{(\d+)\}/g, (field, key, at) => {
     const text = numbers[key] ?? field;
-    const alone = /(^|[(,] ?)$/.test(template.slice(Math.max(at - 2, 0), at)) &&
+    const alone =
+      /(^|[(,] ?)$/.test(template.slice(Math.max(at - 2, 0), at)) &&
       /^($|[),]| [+−·/] )/.test(template.slice(at + field.length, at + field.length + 3));
     return text.startsWith("−") && !alone ? `(${text})` : text;
   });
 }
 
-/** "1 path", "2 paths". @param {number} count @param {string} noun */
+/**
+ * "1 path", "2 paths".
+ * @param {number} count
+ * @param {string} noun
+ */
 export function counted(count, noun) {
   const amount = count < 1e15 ? count.toLocaleString("en") : `about ${written(count, 2)}`;
   return `${amount} ${noun}${count === 1 ? "" : "s"}`;

@@ -76,7 +76,6 @@ def test_all_of_it_shows_in_a_frame_400_pixels_high(page, tmp_path, width):
     press(frame, "Next", 7)
     for selector in ("#card", "#next", "#frame"):
         assert inside(frame.locator(selector), page.locator("iframe"))
-    frame.locator(".chain").scroll_into_view_if_needed()
     assert inside(frame.locator(".chain"), frame.locator("#speech"))
 
 

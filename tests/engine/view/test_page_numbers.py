@@ -57,7 +57,7 @@ EDGES = [
     (lambda x: x.relu() + abs(x) + x.step(), 0.0),
     (lambda x: either.maximum(x, 2) + either.minimum(2, x) * 3, 2.0),
     (lambda x: nn.cross_entropy([x, 0, -x], 2), 1000.0),
-    (lambda x: nn.softmax([x, 0])[0], 1000.0),
+    (lambda x: nn.softmax([x, 0])[0], 500.0),
     (lambda x: x * x.detach(), 5.0),
     (grad(lambda x: x**3), 0.0),
 ]

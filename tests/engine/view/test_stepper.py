@@ -31,7 +31,7 @@ def test_values_fill_in_forward_and_gradients_backward(visit):
     expect(part(page, "d").locator(".value")).to_have_text("2")
     expect(part(page, "e").locator(".value")).to_have_text("")
     press(page, "Next", 4)
-    assert "L = c · e, so∂L/∂c = e = 5" in said(page)
+    assert "L = c · e, so ∂L/∂c = e = 5" in said(page)
     assert "∂L/∂L" not in said(page)
     press(page, "Next", 2)
     assert page.locator(".factor").all_text_contents() == ["∂L/∂a−2", "∂L/∂e−2", "∂e/∂a1"]

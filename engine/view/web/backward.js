@@ -1,0 +1,207 @@
+// What the panel says in the backward pass.
+/** @import { Cell } from "./types.js" */
+/** @import { Edge } from "./graph.js" */
+/** @import { Notation, Speech } from "./notation.js" */
+/** @import { Step } from "./steps.js" */
+/** @import { Content } from "./writing.js" */
+import { chain, equation, equals, MOST_EQUATIONS, note, table } from "./notation.js";
+import { counted, make } from "./writing.js";
+
+const LONGEST_RECALLED = 9; // inputs of a formula that an edge's step writes out again
+
+/** @param {Notation} say @param {Step} step @returns {Speech} */
+export function aboutBackward(say, step) {
+  const { size, cell, column } = step;
+  if (size === "whole") return seed(say);
+  if (size === "edge") return oneEdge(say, step);
+  if (size === "example") return exampleBackward(say, step);
+  if (size === "column" && column?.cells.every(({ z }) => z !== null)) {
+    return { title: `Back through ${column.heading}`, ...layerBackward(say, step, column.cells) };
+  }
+  const title = `Back through ${cell ? say.name(cell.value) : "this column"}`;
+  if (cell && cell.z !== null) return { title, ...unitBackward(say, step, cell, cell.z) };
+  return { title, text: byFormula(say, step, step.edges) };
+}
+
+/** @param {Notation} say @returns {Speech} */
+function seed(say) {
+  const root = say.name(say.graph.root);
+  const text = [
+    equation(say.gradient(say.graph.root), say.answer(1)),
+    note(
+      `A value's gradient says how fast ${root} moves when that value does. `,
+      `${root} moves exactly as fast as itself. From here the chain rule works back.`,
+    ),
+  ];
+  return { title: `Start back from ${root}`, text };
+}
+
+/**
+ * The chain rule for one edge, in symbols and in numbers.
+ * @param {Notation} say
+ * @param {Edge} edge
+ */
+function chainRule(say, edge) {
+  const { graph } = say;
+  const input = graph.source(edge);
+  return chain(
+    [graph.isShared(input) ? "this share" : say.gradient(input), say.answer(graph.share(edge))],
+    "=",
+    [say.gradient(edge.node), say.number(graph.grads[edge.node])],
+    "·",
+    [say.derivative(edge.node, input), say.number(graph.local(edge))],
+  );
+}
+
+/** @param {Notation} say @param {Step} step @returns {Speech} */
+function oneEdge(say, step) {
+  const { graph } = say;
+  const [edge] = step.edges;
+  const input = graph.source(edge);
+  const name = say.name(edge.node);
+  // The root's own gradient is 1, so from there the local derivative is all that there is.
+  const first = edge.node === graph.root;
+
+  const long = graph.nodes[edge.node].inputs.length > LONGEST_RECALLED;
+  const since = long ? `By the formula for ${name},` : `${name} = ${say.formula(edge.node)}, so`;
+  const formula = say.localFormula(edge);
+  const local = first ? say.answer(graph.local(edge)) : say.number(graph.local(edge));
+  const slope = [say.derivative(edge.node, input), formula && ` = ${formula}`, " = ", local];
+  const text = [note(`${since}${say.along(edge)} `, make("span.math", ...slope))];
+  if (!first) text.push(make("p.note.aside", "By the chain rule,"), chainRule(say, edge));
+
+  const detail = graph.isShared(input) ? addingUp(say, step, input) : [];
+  return { title: `Back from ${name} to ${say.name(input)}`, text, detail };
+}
+
+/** @param {Notation} say @param {Step} step @param {number} input */
+function addingUp(say, step, input) {
+  const { graph, steps } = say;
+  const uses = graph.uses[input].length;
+  const count = steps.received(input, step.end).length;
+  const before = steps.gradient(input, step.start);
+  const share = graph.share(step.edges[0]);
+  const adding =
+    before !== null &&
+    (say.asking ? `${say.sum([before])} + this share` : say.sum([before, share]));
+  return [
+    note(
+      `${say.name(input)} is used ${uses} times, and the shares add up. `,
+      `This is share ${count} of ${uses}.`,
+    ),
+    equation(
+      count < uses ? "so far" : say.gradient(input),
+      adding,
+      say.answer((before ?? 0) + share),
+    ),
+  ];
+}
+
+/**
+ * A line for what each of these edges passes back.
+ * @param {Notation} say
+ * @param {Step} step
+ * @param {Edge[]} edges
+ */
+function shares(say, step, edges) {
+  const { graph } = say;
+  return table([], edges, (edge) => {
+    const input = graph.source(edge);
+    const withheld = say.asking && step.nodes.includes(edge.node);
+    const upstream = withheld ? "?" : say.product([graph.grads[edge.node]]);
+    const working =
+      edge.node === graph.root
+        ? say.localFormula(edge)
+        : `${upstream} · ${say.operand(graph.local(edge))}`;
+    const gradient = say.link(input, say.inlineGradient(input));
+    const answer = equals(say.answer(graph.share(edge)));
+    if (graph.isShared(input)) return [make("span", gradient, " gains"), working, answer];
+    return [gradient, working && equals(working), answer];
+  });
+}
+
+/**
+ * The same, under the formula of each node that they enter.
+ * @param {Notation} say
+ * @param {Step} step
+ * @param {Edge[]} edges
+ */
+function byFormula(say, step, edges) {
+  const nodes = [...new Set(edges.map((edge) => edge.node))].slice(0, MOST_EQUATIONS);
+  return nodes.flatMap((node) => {
+    const into = edges.filter((edge) => edge.node === node);
+    return [note(`${say.name(node)} = ${say.formula(node)}, so`), shares(say, step, into)];
+  });
+}
+
+/**
+ * The edge from a neuron's sum to its output, if the one leads only and straight to the other.
+ * @param {Notation} say
+ * @param {Cell} cell
+ */
+function activationEdge(say, { z, value }) {
+  const uses = z === null ? [] : say.graph.uses[z];
+  return uses.length === 1 && uses[0].node === value ? uses[0] : undefined;
+}
+
+/** @param {Notation} say @param {Step} step @param {Cell} cell @param {number} z */
+function unitBackward(say, step, cell, z) {
+  const activation = cell.value !== say.graph.root && activationEdge(say, cell);
+  const others = step.edges.filter((edge) => edge.node !== z);
+  const text = activation ? [chainRule(say, activation)] : byFormula(say, step, others);
+  if (cell.value === z) text.push(equation(say.gradient(z), say.number(say.graph.grads[z])));
+  const how = note("A weight gets this times its input, and an input this times its weight.");
+  return { text, detail: [how, shares(say, step, say.graph.edgesInto(z))] };
+}
+
+/** @param {Notation} say @param {Step} step @param {Cell[]} cells */
+function layerBackward(say, step, cells) {
+  const { graph, steps } = say;
+  const linear = cells.every(({ z, value }) => z === value);
+  const slopes = cells
+    .flatMap((cell) => activationEdge(say, cell) ?? [])
+    .map((edge) => graph.local(edge));
+  const flat = slopes.filter((slope) => slope === 0).length;
+  const shared = cells.some((cell) => graph.isShared(cell.weights[0]));
+
+  /** @param {Content} left @param {string} from @param {Content} factor */
+  const rule = (left, from, factor) =>
+    make("p.math", left, " = ", say.gradient(from), " · ", factor);
+  const throughActivation = !linear && rule(say.gradient("z"), "h", say.derivative("h", "z"));
+  const toWeight = rule(shared ? "w's share" : say.gradient("w"), "z", "input");
+  const text = [
+    make("div.rules", throughActivation, toWeight),
+    note(
+      "Each weight w gets its unit's gradient times its own input. ",
+      "Each input gets the same times w, summed over the units.",
+      flat > 0 && ` A slope of 0 stops the gradient at ${counted(flat, "unit")}.`,
+    ),
+  ];
+
+  const direct = slopes.length === cells.length;
+  const head = ["unit", ...(direct ? [say.gradient("h"), say.derivative("h", "z")] : [])];
+  const units = table([...head, say.gradient("z")], [...cells.entries()], ([i, { z, value }]) => {
+    const given = direct ? [say.number(graph.grads[value]), say.number(slopes[i])] : [];
+    const grad = graph.grads[z ?? value];
+    return [say.link(value), ...given, linear ? say.number(grad) : say.answer(grad)];
+  });
+  const sources = new Set(cells.flatMap((cell) => cell.sources));
+  const reached = step.nodes.filter((node) => sources.has(node));
+  const inputs = table(["input", say.gradient("input")], reached, (node) => {
+    const grad = say.answer(steps.gradient(node, step.end) ?? 0);
+    return [say.link(node), make("span", grad, !steps.isComplete(node, step.end) && " so far")];
+  });
+  return { text, detail: [make("div.rules", units, reached.length > 0 && inputs)] };
+}
+
+/** @param {Notation} say @param {Step} step @returns {Speech} */
+function exampleBackward(say, step) {
+  const weights = step.nodes.filter((node) => say.graph.nodes[node].kind === "parameter");
+  const sums = table(["", "before + this example", "so far"], weights, (node) => {
+    const before = say.steps.gradient(node, step.start) ?? 0;
+    const after = say.steps.gradient(node, step.end) ?? 0;
+    return [say.link(node), say.sum([before, after - before]), say.answer(after)];
+  });
+  const text = [note("Every example uses the same weights, so their gradients add up.")];
+  return { title: `Back through example ${(step.example ?? 0) + 1}`, text, detail: [sums] };
+}

@@ -1,0 +1,175 @@
+"""The playground trains as `fit` does, in a real browser."""
+
+import math
+import random
+import re
+
+import pytest
+from playwright.sync_api import expect
+from pytest import approx
+
+import nn
+from engine import Value
+from engine.tape import ReplayError
+from nn.xor import X, Y
+from tests.browsers import Reader
+from tests.pages import Line, Words, press, said
+
+LINE = [x / 4 for x in range(-8, 9)]
+PAIRS, NEXT = [[0, 1], [1, 2], [2, 3], [3, 4], [4, 0]], [2, 3, 4, 0, 1]
+
+
+def indexing_loss(logits, target):
+    return -nn.log_softmax(logits)[target]
+
+
+def branching_loss(outputs, target):
+    return (1 - outputs[0] if target == 1 else 1 + outputs[0]).relu()
+
+
+CASES = {
+    "xor": (lambda: nn.MLP(2, [8, 2], seed=0), X, Y, nn.cross_entropy),
+    "relu": (lambda: nn.MLP(2, [4, 4, 2], "relu", seed=1), X, Y, indexing_loss),
+    "one logit": (lambda: nn.MLP(2, [4, 1], seed=0), X, Y, nn.binary_cross_entropy),
+    "mse on classes": (lambda: nn.MLP(2, [4, 1], seed=0), X, Y, nn.mse),
+    "one-hot": (lambda: nn.MLP(2, [4, 2], seed=0), X, [[1 - t, t] for t in Y], nn.mse),
+    "hinge": (lambda: nn.MLP(2, [4, 1], seed=0), X, Y, branching_loss),
+    "regression": (lambda: nn.MLP(1, [4, 1], seed=0), LINE, list(map(math.sin, LINE)), nn.mse),
+    "embedding": (Words, PAIRS, NEXT, nn.cross_entropy),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_hundred_steps_are_those_of_fit(reader, case):
+    make, X, y, loss = CASES[case]
+    model = make()
+    reader.open(nn.playground(model, X, y, loss=loss, lr=0.1)).press("once", 100)
+    nn.fit(model, X, y, loss=loss, optimizer=nn.SGD(model.parameters(), 0.1), epochs=100)
+
+    weights = [value for value, _ in reader.parameters().values()]
+    assert weights == approx([p.data for p in model.parameters()], rel=1e-9, abs=1e-12)
+    costs = [loss(model(x), target).data for x, target in zip(X, y, strict=True)]
+    assert reader.numbers("#loss") == approx([sum(costs) / len(X)], rel=1e-9)
+    counts = case not in ("hinge", "regression")
+    right = f"{round(nn.accuracy(model, X, y) * len(X))} of {len(X)} right" if counts else ""
+    assert reader.text("right") == right
+
+
+def test_a_chosen_example_with_an_edited_weight_has_pythons_gradients(reader):
+    model = nn.MLP(2, [3, 2], seed=0)
+    reader.open(nn.playground(model, X, Y))
+    reader.run("const row = root.getElementById('row'); row.value = '2'; row.oninput()")
+    reader.press("update")
+    reader.explain("W2[0][1]")
+    reader.type("W2[0][1]", -2.5)
+    model.layers[1].neurons[0].w[1].data = -2.5
+    nn.cross_entropy(model(X[2]), Y[2]).backward()
+    assert reader.parameters() == {p.label: approx((p.data, p.grad)) for p in model.parameters()}
+    costs = [nn.cross_entropy(model(x), target).data for x, target in zip(X, Y, strict=True)]
+    assert reader.numbers("#loss") == approx([sum(costs) / 4], rel=1e-9)
+
+
+def colour_at(page, x0, x1):
+    """Whether the map is more blue (0) or more orange (1) near a point. It spans -0.3 to 1.3."""
+    place = [(x0 + 0.3) / 1.6, 1 - (x1 + 0.3) / 1.6]
+    script = """(map, [u, v]) =>
+        [...map.getContext("2d").getImageData(u * map.width, v * map.height, 1, 1).data]"""
+    red, _, blue, _ = page.locator("#map").evaluate(script, place)
+    return int(red > blue)
+
+
+def test_train_pause_step_through_and_reset(visit):
+    page = visit(nn.playground(nn.MLP(2, [8, 2], seed=0), X, Y, lr=1))
+    start = page.locator("#loss").text_content()
+    press(page, "Train")
+    expect(page.locator("#loss")).to_have_text(re.compile(r"^0\.0"), timeout=20_000)
+    expect(page.locator("#right")).to_have_text("4 of 4 right")
+    assert [colour_at(page, 1.24 * a - 0.12, 1.24 * b - 0.12) for a, b in X] == Y
+
+    press(page, "Next")  # which pauses
+    expect(page.locator("#train")).to_have_text("Train")
+    assert "Compute layer 1" in said(page)
+    press(page, "Reset")
+    expect(page.locator("#loss")).to_have_text(start)
+    expect(page.locator("#steps")).to_have_text("0")
+
+
+def test_editing_a_weight_moves_the_boundary_and_its_units_picture(visit):
+    layers = [
+        nn.Layer.from_weights([[1, 0]], [-0.5]),
+        nn.Layer.from_weights([[-1], [1]], None, "linear"),
+    ]
+    page = visit(nn.playground(nn.MLP.from_layers(layers), X, Y))
+    tile = page.locator(".cell canvas")
+    before = colour_at(page, 0.8, 0.5), tile.evaluate("tile => tile.toDataURL()")
+    press(page, "Explain z1[0]")
+    press(page, "W1[0][0]")
+    page.get_by_role("spinbutton", name="W1[0][0]").fill("-1")
+    assert (before[0], colour_at(page, 0.8, 0.5)) == (1, 0)
+    assert tile.evaluate("tile => tile.toDataURL()") != before[1]
+
+
+def test_a_run_that_blows_up_stops_at_its_last_finite_numbers(page, tmp_path):
+    stepper = nn.playground(Line(), LINE, [3 * x for x in LINE], loss=nn.mse, lr=1e30)
+    reader = Reader(page, tmp_path).open(stepper)
+    press(page, "Train")
+    expect(page.locator("#problem")).to_contain_text("Try a smaller η")
+    expect(page.locator("#train")).to_have_text("Train")
+    assert all(map(math.isfinite, reader.numbers("#loss, .part input")))
+
+
+def test_the_model_is_left_as_it_was():
+    model = nn.MLP(2, [3, 2], seed=0)
+    nn.cross_entropy(model(X[3]), 0).backward()
+
+    def state():
+        return [(p.data, p.grad, p.label, p.kind) for p in model.parameters()], dict(vars(model))
+
+    before = state()
+    nn.playground(model, X, Y)._repr_html_()
+    assert state() == before
+
+
+class Dropout(nn.MLP):
+    def __call__(self, x):
+        return [z * (random.random() < 0.5) for z in super().__call__(x)]
+
+
+def hiding_a_layer():
+    hidden = nn.Layer(2, 2)
+
+    class Hiding(nn.MLP):
+        def __call__(self, x):
+            return super().__call__(hidden(x))
+
+    return Hiding(2, [2])
+
+
+@pytest.mark.parametrize(
+    ("make", "X", "y", "options", "error", "words"),
+    [
+        (lambda: nn.MLP(2, [700, 2]), X, Y, {}, ValueError, "up to 2,500 parameters, got 3,502"),
+        (lambda: nn.MLP(2, [2]), X * 300, Y * 300, {}, ValueError, "up to 1,000 rows, got 1,200"),
+        (lambda: nn.MLP(2, [2]), X, Y[:3], {}, ValueError, "X has 4 rows but y has 3"),
+        (lambda: nn.MLP(2, [2]), X, [0, 1, 2, 0], {}, ValueError, "row 2"),
+        (lambda: nn.MLP(2, [2]), [[0, 1], [1]], [0, 1], {}, ValueError, "ragged"),
+        (lambda: nn.MLP(2, [2]), X, Y, {"lr": -1}, ValueError, "lr must be"),
+        (lambda: Dropout(2, [2]), X, Y, {}, ReplayError, "cannot replay"),
+        (hiding_a_layer, X, Y, {}, ValueError, "not among its parameters"),
+        (lambda: lambda x: Value(1), X, Y, {}, TypeError, "needs a model"),
+    ],
+)
+def test_what_a_playground_refuses(make, X, y, options, error, words):
+    with pytest.raises(error, match=words):
+        nn.playground(make(), X, y, **options)
+
+
+def test_the_xor_program_writes_pictures_that_are_worth_seeing(python, page, tmp_path):
+    python("-m", "nn.xor", "--out", "out")
+    assert (tmp_path / "out/playground.html").stat().st_size < 300_000
+    assert (tmp_path / "out/graph.svg").read_text("utf-8").startswith("<svg")
+    reader = Reader(page, tmp_path)
+    page.goto((tmp_path / "out/walk.html").as_uri())
+    assert min(abs(grad) for _, grad in reader.parameters().values()) > 0.01
+    page.goto((tmp_path / "out/playground.html").as_uri())
+    assert reader.numbers("#loss")[0] > 0.6
