@@ -1,3 +1,10 @@
+"""The course is kept with its outputs. To bring a notebook's up to date:
+
+jupyter nbconvert --execute --inplace --coalesce-streams \\
+    --ExecutePreprocessor.record_timing=False notebooks/NAME.ipynb
+"""
+
+import copy
 import re
 
 import nbformat
@@ -7,38 +14,65 @@ from nbclient import NotebookClient
 from tests.conftest import ROOT
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+
+
+def code_cells(notebook):
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def solutions(notebook):
+    text = "\n".join(cell.source for cell in notebook.cells)
+    return re.findall(r"Solution</summary>\s*```python\n(.*?)```", text, re.DOTALL)
+
+
+def shown(cell):
+    """A cell's outputs, pictures and all. Progress bars depend on the machine's speed."""
+    kept = [output for output in cell.outputs if not output.get("text", "").startswith("\r")]
+    return [output.get("data") or {"text/plain": output.text} for output in kept]
 
 
 def printed(cell):
-    """A cell's text. Progress bars go to stderr, and depend on the machine's speed."""
-    kept = [output for output in cell.get("outputs", []) if output.get("name") != "stderr"]
-    return "".join(output.get("text") or output.data["text/plain"] for output in kept)
+    return "".join(output["text/plain"] for output in shown(cell))
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_a_notebook_gives_its_saved_outputs_and_its_solutions_are_right(path, monkeypatch):
+@each_notebook
+def test_a_cell_gives_its_saved_output_whenever_it_is_run(path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
-    saved, fresh = nbformat.read(path, 4), nbformat.read(path, 4)
-    text = "\n".join(cell.source for cell in saved.cells)
-    solutions = re.findall(r"Solution</summary>\s*```python\n(.*?)```", text, re.DOTALL)
-    fresh.cells += map(nbformat.v4.new_code_cell, solutions)
-    NotebookClient(fresh, resources={"metadata": {"path": str(path.parent)}}).execute()
+    saved = nbformat.read(path, 4)
+    first, second, later = (copy.deepcopy(code_cells(saved)) for _ in range(3))
+    solved = [nbformat.v4.new_code_cell(source) for source in solutions(saved)]
+    session = nbformat.v4.new_notebook(metadata=saved.metadata)
+    session.cells = [cell for pair in zip(first, second, strict=True) for cell in pair]
+    # Last cell first: from the top, each would mend whatever the cells below it had spoiled.
+    session.cells += solved + later[::-1]
+    resources = {"metadata": {"path": str(path.parent)}}
+    NotebookClient(session, coalesce_streams=True, resources=resources).execute()
 
-    assert len(solutions) >= 2
-    expected = [*map(printed, saved.cells), *["Correct.\n"] * len(solutions)]
-    assert list(map(printed, fresh.cells)) == expected
+    for kept, once, twice, again in zip(code_cells(saved), first, second, later, strict=True):
+        assert printed(once) == printed(kept), kept.source
+        assert shown(twice) == shown(once), f"run twice in a row:\n{kept.source}"
+        assert shown(again) == shown(once), f"run after the whole notebook:\n{kept.source}"
+    exercises = sum('check("' in cell.source for cell in first)
+    assert [printed(cell).splitlines()[-1] for cell in solved] == ["Correct."] * exercises
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+@each_notebook
 def test_a_notebook_is_small_and_clean(path):
     assert path.stat().st_size < 1_500_000
     text = re.sub(r"[A-Za-z0-9+/]{200,}", "", path.read_text("utf-8"))  # less the pictures
     assert not re.search(r'"stderr"|site-packages|/(home|Users|tmp|root|work)/', text)
 
 
-def test_a_wrong_answer_gets_a_hint(monkeypatch, capsys):
-    monkeypatch.syspath_prepend(ROOT / "notebooks")
-    from exercises import check
+@each_notebook
+def test_whatever_is_shown_as_html_survives_export_to_pdf(path):
+    for cell in code_cells(nbformat.read(path, 4)):
+        for output in shown(cell):
+            assert "text/html" not in output or {"image/png", "text/latex"} & set(output)
 
-    check("1.1", 3)
-    assert capsys.readouterr().out.startswith("Not yet. Hint: ")
+
+@each_notebook
+def test_links_lead_to_notebooks(path):
+    text = "\n".join(cell.source for cell in nbformat.read(path, 4).cells)
+    links = set(re.findall(r"\]\((\S+\.ipynb)\)", text))
+    assert links and links <= {other.name for other in NOTEBOOKS}

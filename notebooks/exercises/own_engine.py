@@ -178,7 +178,7 @@ def backward(answer: Any) -> None:
         root.backward()
         leaves = [v for v in nodes if v.kind == "input"]
         yours = [number(nodes[v].grad) for v in leaves]
-        hint = "Each node must pass its gradient on once, and only when it has all of it."
+        hint = "Each node must pass its gradient on once, when it has all of it. Is step 3 right?"
         for mistake, remedy in MISTAKES.items():
             if agree(yours, [mistaken_pass(root, mistake)[v].grad for v in leaves]):
                 hint = remedy

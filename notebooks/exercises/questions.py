@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import nn
-from engine import Op, Value, topological_order
+from engine import Op, Value, ops, topological_order
 from exercises.marking import NotYet, agree, compare, items, kind, number, require
 from nn.xor import X, Y
 
@@ -62,7 +62,7 @@ def require_only(name: str, y: Value) -> None:
 def gate(model: Any, truth: list[int], hint: str) -> None:
     ys = [output(model, x) for x in X]
     require_only("step", ys[0])
-    require(ys[0].op and ys[0].op.name == "step", 'The output unit needs the activation "step".')
+    require(ys[0].op is ops.STEP, 'The output unit needs the activation "step".')
     compare(X, [y.data for y in ys], truth, hint)
 
 
@@ -113,7 +113,7 @@ def absolute(model: Any) -> None:
     require_only("relu", ys[0])
     hint = "relu(x) is right for x > 0. Add a second unit that is on only for x < 0."
     compare(xs, [y.data for y in ys], [abs(x) for x in xs], hint)
-    hidden = max((len(activations(z)) for z in ys[0].inputs), default=0)
+    hidden = sum(v.op is ops.RELU for v in topological_order(ys[0])[:-1])
     require(hidden <= 2, "That is |x|, but two hidden units are enough.")
 
 
