@@ -30,7 +30,10 @@ def is_missing_or_time(x: Any) -> bool:
 
 
 class Unknown:
-    """Stands where a number is not known, and refuses every look at it, saying why."""
+    """Stands where a number is not known, and refuses every look at it, saying why.
+
+    It is the `data` of a Value that is being recorded, or a derivative that no rule can give.
+    """
 
     def __init__(self, reason: str) -> None:
         self.reason = reason

@@ -17,6 +17,27 @@ from engine.order import results_in_order
 from engine.value import Value, as_value, new_node
 
 
+def chain_rule(
+    y: Value, xs: Sequence[Value], local_grads: Callable[[Value], Sequence[Any]]
+) -> list[Any]:
+    """The backward pass from y to the xs, in whatever `local_grads` gives: floats or Values."""
+    from_xs, route = {x.born for x in xs}, []  # only nodes that depend on an x matter
+    for node in results_in_order([y], since=min(from_xs, default=0)):
+        if any(input.born in from_xs for input in node.inputs):
+            from_xs.add(node.born)
+            route.append(node)
+
+    grads: dict[int, Any] = {y.born: 1.0}
+    for node in reversed(route):
+        if is_exactly(upstream := grads.get(node.born, 0.0), 0):
+            continue
+        for input, local in zip(node.inputs, local_grads(node), strict=True):
+            if input.born in from_xs and not is_exactly(local, 0):
+                share = product(local, upstream)
+                grads[input.born] = grads[input.born] + share if input.born in grads else share
+    return [grads.get(x.born, 0.0) for x in xs]
+
+
 def gradients(y: Value, xs: Iterable[Value]) -> list[Value]:
     """∂y/∂x for each x, as Values.
 
@@ -31,7 +52,7 @@ def gradients(y: Value, xs: Iterable[Value]) -> list[Value]:
         raise TypeError(f"gradients needs a list of Values to differentiate by, got {xs!r:.80}")
     y, found, given = one_value(y), [], set()
     for slope in map(as_value, chain_rule(y, xs, local_values)):
-        # ∂(a·b)/∂a is b, but naming the one or moving the other must not change both.
+        # A slope may be a node that exists already: ∂(a·b)/∂a is b. Give a new one for that.
         found.append(ops.IDENTITY(slope) if slope.born <= y.born or slope.born in given else slope)
         given.add(slope.born)
     return found
@@ -74,27 +95,6 @@ def plain_gradients(y: Value, xs: Sequence[Value]) -> list[float]:
     return chain_rule(y, xs, operator.attrgetter("local_grads"))
 
 
-def chain_rule(
-    y: Value, xs: Sequence[Value], local_grads: Callable[[Value], Sequence[Any]]
-) -> list[Any]:
-    """The backward pass from y to the xs, in whatever `local_grads` gives: floats or Values."""
-    wanted, route = {x.born for x in xs}, []
-    for node in results_in_order([y], since=min(wanted, default=0)):
-        if any(input.born in wanted for input in node.inputs):
-            wanted.add(node.born)
-            route.append(node)
-
-    grads: dict[int, Any] = {y.born: 1.0}
-    for node in reversed(route):
-        if is_exactly(upstream := grads.get(node.born, 0.0), 0):
-            continue
-        for input, local in zip(node.inputs, local_grads(node), strict=True):
-            if input.born in wanted and not is_exactly(local, 0):
-                share = product(local, upstream)
-                grads[input.born] = grads[input.born] + share if input.born in grads else share
-    return [grads.get(x.born, 0.0) for x in xs]
-
-
 def product(a: Any, b: Any) -> Any:
     return b if is_exactly(a, 1) else a if is_exactly(b, 1) else ops.times(a, b)
 
@@ -105,10 +105,13 @@ def is_exactly(x: Any, number: float) -> bool:
 
 
 def local_values(node: Value) -> Sequence[Value | float]:
-    """A node's local derivatives as Values, from the same rule that gave them as floats."""
+    """A node's local derivatives as Values, from the same rule that gave them as floats.
+
+    `op.slopes` runs `op.derivatives`. The rest is for a rule that cannot run on Values.
+    """
     op = node.op
     assert op is not None
-    if isinstance(node.data, Unknown):  # there are no floats to fall back on
+    if isinstance(node.data, Unknown):  # it is being recorded, and has no floats to fall back on
         return op.slopes(node.inputs, node)
     try:
         slopes = op.slopes(node.inputs, node)

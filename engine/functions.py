@@ -11,7 +11,7 @@ Numbers = Iterable[Value | float]
 
 
 def dot(ws: Numbers, xs: Numbers, bias: Value | float = 0.0) -> Value:
-    """w·x + b, the weighted sum inside a neuron. Its inputs are (*ws, *xs, bias).
+    """w·x + b, the weighted sum inside a neuron. It is `ops.DOT(*ws, *xs, bias)`, by a shortcut.
 
     >>> dot([1, 2], [3, 4], bias=5).data
     16.0
@@ -21,7 +21,7 @@ def dot(ws: Numbers, xs: Numbers, bias: Value | float = 0.0) -> Value:
     inputs: tuple[Any, ...] = (*ws, *xs, b)
     if len(inputs) != 2 * (n := len(ws)) + 1:
         raise ValueError(f"{n} weights need {n} inputs, got {len(inputs) - n - 1}")
-    if type(b.data) is not float and isinstance(b.data, Unknown):  # nothing can be computed
+    if type(b.data) is not float and isinstance(b.data, Unknown):  # engine/tape is recording
         return b.data.result(ops.DOT, inputs)
     try:  # a network spends most of its time here, so first assume Values that hold floats
         data = [input.data for input in inputs]
@@ -75,7 +75,7 @@ def pick(values: Iterable[Any], index: Value | float) -> Any:
     if not items or not hasattr(items[0], "__len__"):
         return ops.PICK(*items, index)
     place = index.data if isinstance(index, Value) else index
-    if isinstance(place, Unknown):
+    if isinstance(place, Unknown):  # engine/tape is recording
         return place.row(items, as_value(index))
     try:
         return list(as_values(floats.entry(items, to_float(place))))

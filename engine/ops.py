@@ -13,7 +13,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from engine import floats
-from engine.manners import Manners
 from engine.operation import Fused, Op, has_value, two_way
 
 ADD = Op(
@@ -31,7 +30,9 @@ MUL = Op(
     local_formulas=("{1}", "{0}"),
 )
 
-# The rest give the same five things in the same order.
+# The rest give the same five things in the same order. The functions that their derivatives call,
+# such as `cos`, are these same operations, and are made at the end of the file. `times`, `power`
+# and `reciprocal` are a·b, aᵇ and 1/x in versions that are safe at 0.
 # fmt: off
 SUB = Op("sub", operator.sub, lambda a, b, out: (1.0, -1.0), "{0} − {1}", ("1", "−1"))
 NEG = Op("neg", operator.neg, lambda x, out: (-1.0,), "−{0}", "−1")
@@ -66,7 +67,8 @@ MINIMUM = Op("minimum", floats.minimum, MAXIMUM.derivatives,
              "min({0}, {1})", ("[{0} < {1}] + ½[{0} = {1}]", "[{1} < {0}] + ½[{0} = {1}]"))
 # fmt: on
 
-# A fused operation takes whole lists, and still makes one node.
+# A fused operation takes whole lists, and still makes one node. A node's inputs are one flat tuple,
+# so `split` regroups them into the arguments of the rules.
 
 DOT = Fused(
     "dot",
@@ -74,7 +76,7 @@ DOT = Fused(
     derivatives=lambda ws, xs, bias, out: (*xs, *ws, 1.0),
     formula=lambda ws, xs, bias: " + ".join([*map("{}·{}".format, ws, xs), bias]),
     local_formulas=lambda ws, xs, bias, out: (*xs, *ws, "1"),
-    split=lambda v: (v[: len(v) // 2], v[len(v) // 2 : -1], v[-1]),
+    split=lambda flat: (flat[: len(flat) // 2], flat[len(flat) // 2 : -1], flat[-1]),
 )
 TOTAL = Fused(
     "total",
@@ -97,10 +99,10 @@ PICK = Fused(
     formula=lambda xs, index: f"({', '.join(xs)})[{index}]",
     local_formulas=lambda xs, index, out: (*[f"[{index} = {i}]" for i in range(len(xs))], "0"),
     domain="the index must be a place in the list",
-    split=lambda v: (v[:-1], v[-1]),
+    split=lambda flat: (flat[:-1], flat[-1]),
 )
 
-# A first reading can stop here. The operations below only serve other rules.
+# A first reading can stop here. The operations below are helpers for gradients and losses.
 
 # fmt: off
 # A derivative must never raise, so these four have an answer at 0, where the usual ones do not.
@@ -110,6 +112,7 @@ POWER = Op("power", lambda a, b: math.inf if a == 0.0 and b < 0 else floats.pow(
            POW.derivatives, POW.formula, POW.local_formulas, POW.domain)
 RECIPROCAL = Op("reciprocal", lambda x: 1.0 / x if x != 0 else math.inf,
                 lambda x, out: (-out * out,), "1 / {0}", "−{out}²")
+# The log of a power's base.
 LOG_BASE = Op("log_base", lambda x: math.log(x) if x > 0.0 else 0.0 if x == 0 else math.nan,
               lambda x, out: (reciprocal(x),), LOG.formula, LOG.local_formulas)
 
@@ -139,7 +142,7 @@ def total(xs: Sequence[Any]) -> Any:
 
 
 def entry(xs: Sequence[Any], index: Any) -> Any:
-    return PICK(*xs, index) if isinstance(index, Manners) else floats.entry(xs, index)
+    return PICK(*xs, index) if has_value([index]) else floats.entry(xs, index)
 
 
 def largest(xs: Sequence[Any]) -> Any:

@@ -19,15 +19,16 @@ birth = operator.attrgetter("born")
 def results_in_order(roots: Iterable[Value], since: int = 0) -> list[Value]:
     """The results that `roots` were computed from, and `roots` themselves, oldest first.
 
-    Leaves are left out, as they have no gradient to pass on. So is all born before `since`.
+    Leaves are left out, as they have no gradient to pass on. `since` lets `gradients`
+    stop at nodes that are too old to matter.
     """
     found: dict[int, Value] = {}
-    waiting = [roots]
-    while waiting:  # a loop, not recursion, so that no graph is too deep
-        for node in waiting.pop():
+    groups = [roots]  # each is the inputs of some node
+    while groups:  # a loop, not recursion, so that no graph is too deep
+        for node in groups.pop():
             if node.op is not None and node.born not in found and node.born >= since:
                 found[node.born] = node
-                waiting.append(node.inputs)
+                groups.append(node.inputs)
     return sorted(found.values(), key=birth)
 
 

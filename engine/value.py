@@ -27,6 +27,8 @@ class Value(Manners):
     >>> loss.backward()
     >>> a.grad, b.grad, c.grad
     (-2.0, -4.0, 5.0)
+
+    The base class only adds comparing, printing and copying.
     """
 
     # Slots keep a node small, and a graph has a great many.
@@ -38,9 +40,10 @@ class Value(Manners):
         self.op: Op | None = None  # the operation that made this node; a leaf has none
         self.inputs: tuple[Value, ...] = ()  # what that operation was given
         self.local_grads: tuple[float, ...] = ()  # ∂self/∂input, for each of those
-        self.born = next(clock)  # a node is always born after its inputs
-        self.label, self.kind = label, kind  # these and `unit` only say what to call it
-        self.unit: Unit | None = None
+        self.born = next(clock)  # a serial number, so always above those of its inputs
+        self.kind = kind  # a model trains its "input" and "parameter" leaves, not its constants
+        self.label = label  # for pictures,
+        self.unit: Unit | None = None  # as is this: the neuron that a weight belongs to
 
     def backward(self) -> None:
         """Add ∂self/∂leaf to the `grad` of every leaf that this Value was computed from.
@@ -51,9 +54,9 @@ class Value(Manners):
         results = results_in_order([self])
         for node in results:
             node.grad = 0.0  # what an earlier pass left here has already been passed on
-        self.grad += 1.0  # ∂self/∂self
+        self.grad += 1.0  # ∂self/∂self is 1; added, in case self is a leaf
         for node in reversed(results):
-            if (upstream := node.grad) != 0.0:  # a 0 closes a path, yet 0 * inf would be nan
+            if (upstream := node.grad) != 0.0:  # skip zeros, since 0 * inf would be nan
                 for input, local in zip(node.inputs, node.local_grads):
                     if local != 0.0:
                         input.grad += local * upstream
@@ -134,19 +137,20 @@ class Value(Manners):
 
     def detach(self) -> Value:
         """The same number as a constant: no gradient flows back through it."""
-        return ops.DETACH(self) if isinstance(self.data, Unknown) else as_value(self.data)
+        being_recorded = isinstance(self.data, Unknown)  # see engine/tape, or just read on
+        return ops.DETACH(self) if being_recorded else as_value(self.data)
 
 
 def binary(op: Op, a: Any, b: Any) -> Value:
-    """Run an operation on two inputs, and make a node that remembers it."""
+    """Compute op.forward(x, y), and keep it in a node with its derivatives. The rest is checks."""
     try:
         a = a if type(a) is Value else as_value(a)
         b = b if type(b) is Value else as_value(b)
     except TypeError:  # not a number, so Python will ask the other side, which may be an array
         return NotImplemented  # type: ignore[no-any-return]
     x, y = a.data, b.data
-    if type(x) is not float or type(y) is not float:
-        return op(a, b)  # the slower way, which can deal with anything
+    if type(x) is not float or type(y) is not float:  # as after `v.data = numpy.uint8(200)`
+        return op(a, b)  # calling an Op does the same as this, more slowly, for any inputs
     try:
         out = op.forward(x, y)
     except (ValueError, ZeroDivisionError) as error:

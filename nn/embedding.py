@@ -5,7 +5,7 @@ from typing import Any
 from engine import Value, pick
 from engine.toolkit import blaming
 from nn.module import Module
-from nn.support.arguments import Seed, generator, whole
+from nn.support.arguments import Seed, generator, whole_number
 from nn.support.building import assign
 from nn.support.tables import matrix
 
@@ -22,10 +22,10 @@ class Embedding(Module):
     """
 
     def __init__(self, n_tokens: int, dim: int, *, seed: Seed = None) -> None:
-        rng, dim = generator(seed), whole("dim", dim)
+        rng, dim = generator(seed), whole_number("dim", dim)
         self.rows = [
             [Value(rng.gauss(0, 0.5), f"E[{token}][{i}]", kind="parameter") for i in range(dim)]
-            for token in range(whole("n_tokens", n_tokens))
+            for token in range(whole_number("n_tokens", n_tokens))
         ]
 
     def __call__(self, token: Value | float) -> list[Value]:

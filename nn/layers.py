@@ -11,7 +11,7 @@ from typing import Any
 from engine import Value, dot
 from nn.module import Module
 from nn.support import building
-from nn.support.arguments import Seed, generator, listed, whole
+from nn.support.arguments import Seed, generator, listed, whole_number
 from nn.support.building import as_inputs
 
 Activation = str | Callable[[Value], Value]
@@ -39,9 +39,10 @@ class Neuron(Module):
     def __init__(
         self, n_in: int, activation: Activation = "tanh", *, bias: bool = True, seed: Seed = None
     ) -> None:
-        rng = generator(seed)
-        # A variance of 1 / n_in keeps w·x about as large as one input, however many there are.
-        limit = GAINS.get(str(activation), 1.0) * math.sqrt(3 / whole("n_in", n_in))
+        rng, n_in = generator(seed), whole_number("n_in", n_in)
+        # Weights within ±limit have a variance of limit² / 3. At 1 / n_in, w·x stays about as
+        # large as one input, however many there are.
+        limit = GAINS.get(str(activation), 1.0) * math.sqrt(3 / n_in)
         self.w = [Value(rng.uniform(-limit, limit), kind="parameter") for _ in range(n_in)]
         self.b = Value(0.0, kind="parameter") if bias else None
         self.f: Callable[[Value], Value] = building.chosen(activation, ACTIVATIONS)
@@ -77,7 +78,7 @@ class Layer(Module):
         bias: bool = True,
         seed: Seed = None,
     ) -> None:
-        rng, n_out = generator(seed), whole("n_out", n_out)
+        rng, n_out = generator(seed), whole_number("n_out", n_out)
         self.neurons = [Neuron(n_in, activation, bias=bias, seed=rng) for _ in range(n_out)]
         building.name_layer(self)
 

@@ -6,7 +6,7 @@ from typing import Any
 from engine import Op, Value, mean, total
 from engine.math import exp, log, log1p, maximum, sigmoid
 from engine.toolkit import Fused, Values, as_value, as_values, ops
-from nn.support.arguments import listed, only
+from nn.support.arguments import listed, sole_item
 
 Numbers = Iterable[Value | float]
 
@@ -18,8 +18,8 @@ def softmax(zs: Numbers) -> Values:
     [0.25, 0.25, 0.5]
     """
     exps = [z.exp() for z in shifted(zs)]
-    whole = total(exps)
-    return Values(SOFTMAX(e, whole) for e in exps)
+    exp_sum = total(exps)
+    return Values(SOFTMAX(e, exp_sum) for e in exps)
 
 
 def log_softmax(zs: Numbers) -> Values:
@@ -29,8 +29,8 @@ def log_softmax(zs: Numbers) -> Values:
     [0.0, -1000.0]
     """
     scores = shifted(zs)
-    log_whole = total(z.exp() for z in scores).log()
-    return Values(z - log_whole for z in scores)
+    log_sum = total(z.exp() for z in scores).log()
+    return Values(z - log_sum for z in scores)
 
 
 def shifted(zs: Numbers) -> list[Value]:
@@ -55,7 +55,7 @@ def cross_entropy(logits: Numbers, target: Value | float) -> Value:
             "for one output use binary_cross_entropy, or mse"
         )
     refuse_probabilities("cross_entropy", scores)
-    return CROSS_ENTROPY(*scores, only(target, "class number as its target"))
+    return CROSS_ENTROPY(*scores, sole_item(target, "class number as its target"))
 
 
 def binary_cross_entropy(logit: Value | float | Numbers, target: Value | float) -> Value:
@@ -64,9 +64,9 @@ def binary_cross_entropy(logit: Value | float | Numbers, target: Value | float) 
     >>> round(binary_cross_entropy(0, 1).data, 4)
     0.6931
     """
-    z = only(logit, "logit")
+    z = sole_item(logit, "logit")
     refuse_probabilities("binary_cross_entropy", [z])
-    return BINARY_CROSS_ENTROPY(z, only(target, "target"))
+    return BINARY_CROSS_ENTROPY(z, sole_item(target, "target"))
 
 
 def mse(predictions: Value | float | Numbers, targets: Value | float | Numbers) -> Value:
@@ -79,7 +79,10 @@ def mse(predictions: Value | float | Numbers, targets: Value | float | Numbers) 
     if len(ps) != len(ts):
         raise ValueError(f"mse got {len(ps)} predictions but {len(ts)} targets")
     # A model's outputs for one row are a list, even when there is just one.
-    errors = [as_value(only(p, "number a prediction")) - t for p, t in zip(ps, ts, strict=True)]
+    errors = [
+        as_value(sole_item(p, "number for each prediction")) - t
+        for p, t in zip(ps, ts, strict=True)
+    ]
     return errors[0] ** 2 if len(errors) == 1 else mean(error**2 for error in errors)
 
 
@@ -87,25 +90,26 @@ def mse(predictions: Value | float | Numbers, targets: Value | float | Numbers) 
 # As in the engine's own table, these rules run on floats and just as well on Values.
 
 
-def surprise(logits: Sequence[Any], target: Any) -> Any:
+def cross_entropy_forward(logits: Sequence[Any], target: Any) -> Any:
+    # -log softmax(z)[target] is log Σ exp(z) - z[target].
     top = ops.largest(logits)
     return log(ops.total([exp(z - top) for z in logits])) + (top - ops.entry(logits, target))
 
 
-def surprise_derivatives(logits: Sequence[Any], target: Any, out: Any) -> list[Any]:
+def cross_entropy_derivatives(logits: Sequence[Any], target: Any, out: Any) -> list[Any]:
     top = ops.largest(logits)
     exps = [exp(z - top) for z in logits]
-    whole = ops.total(exps)
-    return [e / whole - ops.equal(target, float(i)) for i, e in enumerate(exps)] + [0.0]
+    exp_sum = ops.total(exps)
+    return [e / exp_sum - ops.equal(target, float(i)) for i, e in enumerate(exps)] + [0.0]
 
 
-def surprise_formulas(logits: Sequence[str], target: str, out: str) -> list[str]:
+def cross_entropy_formulas(logits: Sequence[str], target: str, out: str) -> list[str]:
     classes, ps = map(str, range(len(logits))), f"softmax({', '.join(logits)})"
     truths = [int(i == target) if target.isdigit() else f"[{target} = {i}]" for i in classes]
     return [f"{ps}[{i}] − {truth}" for i, truth in enumerate(truths)] + ["0"]
 
 
-def binary_surprise(logit: Any, target: Any) -> Any:
+def binary_forward(logit: Any, target: Any) -> Any:
     # -t·log(p) - (1 - t)·log(1 - p), rearranged so that nothing overflows.
     # At a logit of 0 `maximum` and `abs` have the slopes ½ and 0, which add up to the true one.
     return maximum(logit, 0.0) - logit * ops.probability(target) + log1p(exp(-abs(logit)))
@@ -113,16 +117,16 @@ def binary_surprise(logit: Any, target: Any) -> Any:
 
 CROSS_ENTROPY = Fused(
     "cross_entropy",
-    forward=surprise,
-    derivatives=surprise_derivatives,
+    forward=cross_entropy_forward,
+    derivatives=cross_entropy_derivatives,
     formula=lambda zs, target: f"−log softmax({', '.join(zs)})[{target}]",
-    local_formulas=surprise_formulas,
+    local_formulas=cross_entropy_formulas,
     domain="the target must be a class number",
-    split=lambda v: (v[:-1], v[-1]),
+    split=lambda flat: (flat[:-1], flat[-1]),
 )
 BINARY_CROSS_ENTROPY = Op(
     "binary_cross_entropy",
-    forward=binary_surprise,
+    forward=binary_forward,
     derivatives=lambda logit, target, out: (sigmoid(logit) - target, -logit),
     formula="log(1 + exp({0})) − {1} · {0}",
     local_formulas=("sigmoid({0}) − {1}", "−{0}"),
@@ -132,7 +136,7 @@ BINARY_CROSS_ENTROPY = Op(
 SOFTMAX = Op(
     "softmax",
     forward=ops.DIV.forward,
-    derivatives=lambda part, whole, out: ops.DIV.derivatives(part, whole, out),
+    derivatives=lambda part, exp_sum, out: ops.DIV.derivatives(part, exp_sum, out),
     formula=ops.DIV.formula,
     local_formulas=ops.DIV.local_formulas,
     domain=ops.DIV.domain,

@@ -6,6 +6,8 @@ from engine import Value
 from engine.toolkit import attributes
 from nn.support import parts
 
+TRAINABLE = ("parameter", "input")  # the leaves that you make: a plain Value(2) is an "input"
+
 
 class Module:
     """The base of every model. A subclass stores its parts and defines `__call__`.
@@ -46,6 +48,3 @@ class Module:
         held = attributes(self).items()
         modules = [f"{name}={part}" for name, part in held if isinstance(part, Module)]
         return f"{type(self).__name__}({', '.join(modules)})"
-
-
-TRAINABLE = ("parameter", "input")  # the leaves that you make: not results, and not constants

@@ -11,7 +11,7 @@ Memory = Sequence[Sequence[float]]
 
 
 class Optimizer:
-    """Applies a rule to each parameter.
+    """Applies a rule to each parameter. `SGD.rule`, below, is the one to read first.
 
     `rule(weight, grad, *memory, step, *settings)` gives the new `(weight, *memory)`, all as plain
     floats. Memory is what it keeps for each weight from step to step, such as a velocity.
@@ -43,8 +43,8 @@ class Optimizer:
     def step(self) -> None:
         """Move every parameter by its gradient, or none if one would become nan or inf."""
         weights, grads = [p.data for p in self.params], [p.grad for p in self.params]
-        shared = map(repeat, (self.steps + 1.0, *self.settings()))
-        updates = list(map(self.rule, weights, grads, *self.memory, *shared))
+        same_for_all = map(repeat, (self.steps + 1.0, *self.settings()))
+        updates = list(map(self.rule, weights, grads, *self.memory, *same_for_all))
         if not all(map(math.isfinite, chain.from_iterable(updates))):
             pairs = zip(self.params, updates, strict=True)
             culprit = next(p for p, new in pairs if not all(map(math.isfinite, new)))

@@ -19,6 +19,7 @@ def train(seed: int = 0) -> tuple[nn.MLP, nn.History]:
     """Fit a new network to the truth table, with softmax cross-entropy."""
     model = network(seed)
     optimizer = nn.SGD(model.parameters(), lr=0.5, momentum=0.8)
+    # For each epoch `fit` runs the loop in training.py: loss, backward, step.
     history = nn.fit(model, X, Y, loss=nn.cross_entropy, optimizer=optimizer, epochs=60)
     return model, history
 

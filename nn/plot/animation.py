@@ -21,7 +21,7 @@ from nn.losses import cross_entropy
 from nn.plot import curves, spaces
 from nn.plot.common import axes
 from nn.support import meaning, tables
-from nn.support.arguments import whole
+from nn.support.arguments import whole_number
 from nn.support.fitting import fit
 from nn.support.prediction import evaluate
 from nn.training import History, Loss
@@ -74,8 +74,8 @@ def training(
     rows, classes = spaces.in_plane(model, X, y)
     targets, loss = tables.table(y, "y"), options.get("loss", cross_entropy)
     # Most happens early on, so the frames start close together.
-    spread = np.linspace(0, 1, whole("frames", frames, least=2)) ** 1.7
-    moments = set(np.ceil(spread * whole("epochs", epochs)))
+    spread = np.linspace(0, 1, whole_number("frames", frames, least=2)) ** 1.7
+    moments = set(np.ceil(spread * whole_number("epochs", epochs)))
     means = meaning.under(model, loss, rows, targets)
     users_own = options.pop("on_epoch", None)
 

@@ -15,7 +15,7 @@ from nn.layers import MLP, Layer
 from nn.plot.common import axes, colour, layers_of
 from nn.plot.labels import write
 from nn.support import tables
-from nn.support.arguments import listed, whole
+from nn.support.arguments import listed, whole_number
 from nn.support.meaning import class_of
 from nn.support.prediction import evaluate, predict_proba
 from nn.training import Model
@@ -43,7 +43,7 @@ def decision_boundary(
     """
     points, classes = in_plane(model, X, y)
     box = around(points)
-    ps = on_grid(model, box, whole("resolution", resolution, least=2), jit)
+    ps = on_grid(model, box, whole_number("resolution", resolution, least=2), jit)
     ax = axes(ax)
     shade(ax, ps, box)
     if hidden_lines:

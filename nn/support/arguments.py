@@ -16,10 +16,12 @@ def generator(seed: Seed) -> random.Random:
     """A source of random numbers. With no seed it follows `random.seed`."""
     if isinstance(seed, random.Random):
         return seed
-    return random.Random(random.getrandbits(64) if seed is None else whole("seed", seed, None))
+    return random.Random(
+        random.getrandbits(64) if seed is None else whole_number("seed", seed, None)
+    )
 
 
-def whole(name: str, n: Any, least: int | None = 1) -> int:
+def whole_number(name: str, n: Any, least: int | None = 1) -> int:
     try:
         number = operator.index(n)
     except TypeError:
@@ -52,7 +54,7 @@ def listed(x: Any) -> Sequence[Any]:
     return list(x) if isinstance(x, Iterable) and not isinstance(x, (str, bytes)) else [x]
 
 
-def only(x: Any, what: str) -> Any:
+def sole_item(x: Any, what: str) -> Any:
     """A lone number, which may come in a list of one."""
     items = listed(x)
     if len(items) != 1:

@@ -12,7 +12,7 @@ from nn.losses import cross_entropy
 from nn.module import Module
 from nn.optimizers import Adam, Optimizer
 from nn.support import meaning, tables
-from nn.support.arguments import Seed, whole
+from nn.support.arguments import Seed, whole_number
 from nn.support.guards import warn_if_unscaled
 from nn.support.run import Run
 from nn.support.tables import Examples
@@ -59,10 +59,10 @@ def fit(
         from nn.support.native import NativeRun  # here, because it needs numba
 
         kind = NativeRun
-    epochs = whole("epochs", epochs, least=0)
+    epochs = whole_number("epochs", epochs, least=0)
     data, held_out = checked_data(kind, model, X, y, validation)
     optimizer, parameters = checked_optimizer(model, optimizer)
-    size = len(data[0]) if batch_size is None else whole("batch_size", batch_size)
+    size = len(data[0]) if batch_size is None else whole_number("batch_size", batch_size)
     watched = bool(held_out or on_epoch)
     run = kind(model, loss, optimizer, parameters, data, size, seed, watched, bool(on_epoch))
     history = History()
@@ -147,7 +147,7 @@ def progress_bar(
     """A function to call with each further number of rows done. `stack` will close the bar."""
     if wanted is False or sys.stderr is None:
         return lambda rows: None
-    from tqdm import tqdm  # here, so that `import nn` needs only the standard library
+    from tqdm import tqdm  # here, so that `import nn` needs sole_item the standard library
 
     delay = 0 if wanted else PATIENCE
     bar = tqdm(total=epochs * count, unit=" rows", unit_scale=True, mininterval=0.25, delay=delay)

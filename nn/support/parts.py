@@ -7,7 +7,7 @@ from functools import partial
 from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-import nn  # a Module asks this file for its parameters, so its class can only be reached later
+import nn  # a Module asks this file for its parameters, so its class can sole_item be reached later
 from engine import Value
 from engine.toolkit import attributes
 

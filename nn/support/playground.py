@@ -4,7 +4,7 @@ from typing import Any
 
 from engine import Value, topological_order
 from engine.tape import Recording, flat, record
-from engine.toolkit import as_values, blaming
+from engine.toolkit import as_values, blaming, ops
 from engine.view import Scene, Stepper, live_briefing
 from nn.losses import cross_entropy
 from nn.module import Module
@@ -41,14 +41,9 @@ def playground(
     recording = recorded(model, parameters, loss, X, y)
     root, *outputs = recording.outputs
     width = len(flat(X[0]))
-    for letter, leaves in (("x", recording.inputs[:width]), ("y", recording.inputs[width:])):
-        for i, leaf in enumerate(leaves):
-            leaf.label = "y" if letter == "y" and len(leaves) == 1 else f"{letter}[{i}]"
-            leaf.kind = "input" if letter == "x" else "constant"  # a target needs no gradient
-
+    scene = named_scene(model, root, recording.inputs[:width], recording.inputs[width:])
     rows = [flat(row) for row in zip(X, y, strict=True)]
     start = dict(zip(recording.inputs, rows[first], strict=True)) | {p: p.data for p in parameters}
-    scene = Scene(root, {"L": root, "model": model})
     page = live_briefing(scene, start, parameters, "auto", outputs)
     page["data"] = {
         "rows": rows,
@@ -105,6 +100,19 @@ def recorded(model: Module, parameters: list[Value], loss: Loss, X: Any, y: Any)
         return record(run, rows, parameters)
 
     return with_recordable_loss(with_loss, loss, lambda: y)
+
+
+def named_scene(model: Module, root: Value, xs: list[Value], ys: list[Value]) -> Scene:
+    """The inputs are x, what is made of them for the first layer is e, and the target is y."""
+    for i, leaf in enumerate(xs):
+        leaf.label = f"x[{i}]"
+    for i, leaf in enumerate(ys):
+        leaf.label = f"y[{i}]" if len(ys) > 1 else "y"
+        leaf.kind = "constant"  # a target needs no gradient
+    summed = {v for node in topological_order(root) if node.op is ops.DOT for v in node.inputs}
+    made = [v for v in summed if v.op not in (None, ops.DOT) and not any(i.op for i in v.inputs)]
+    made.sort(key=lambda node: node.born)
+    return Scene(root, {"L": root, "model": model, "e": made})
 
 
 def classes(y: Any, outputs: int) -> list[int] | None:
