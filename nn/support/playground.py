@@ -45,6 +45,8 @@ def playground(
     rows = [flat(row) for row in zip(X, y, strict=True)]
     start = dict(zip(recording.inputs, rows[first], strict=True)) | {p: p.data for p in parameters}
     page = live_briefing(scene, start, parameters, "auto", outputs)
+    last = page["examples"][0][-1]
+    last["heading"] = last["heading"] or "loss"
     page["data"] = {
         "rows": rows,
         "width": width,

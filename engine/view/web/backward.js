@@ -18,7 +18,7 @@ export function aboutBackward(say, step) {
   if (size === "column" && column?.cells.every(({ z }) => z !== null)) {
     return { title: `Back through ${column.heading}`, ...layerBackward(say, step, column.cells) };
   }
-  const title = `Back through ${cell ? say.name(cell.value) : "this column"}`;
+  const title = `Back through ${cell ? say.name(cell.value) : say.range(column?.cells ?? [])}`;
   if (cell && cell.z !== null) return { title, ...unitBackward(say, step, cell, cell.z) };
   return { title, text: byFormula(say, step, step.edges) };
 }
@@ -130,7 +130,16 @@ function byFormula(say, step, edges) {
   const nodes = [...new Set(edges.map((edge) => edge.node))].slice(0, MOST_EQUATIONS);
   return nodes.flatMap((node) => {
     const into = edges.filter((edge) => edge.node === node);
-    return [note(`${say.name(node)} = ${say.formula(node)}, so`), shares(say, step, into)];
+    // A look-up has an edge from every row of its table, and all but one are closed.
+    const open = into.filter((edge) => say.graph.local(edge) !== 0);
+    const closed = into.length - open.length;
+    const since = note(`${say.name(node)} = ${say.formula(node)}, so`);
+    if (closed < 3) return [since, shares(say, step, into)];
+    return [
+      since,
+      shares(say, step, open),
+      note(`Along its other ${closed} edges the slope is 0.`),
+    ];
   });
 }
 
@@ -150,7 +159,10 @@ function unitBackward(say, step, cell, z) {
   const others = step.edges.filter((edge) => edge.node !== z);
   const text = activation ? [chainRule(say, activation)] : byFormula(say, step, others);
   if (cell.value === z) text.push(equation(say.gradient(z), say.number(say.graph.grads[z])));
-  const how = note("A weight gets this times its input, and an input this times its weight.");
+  const upstream = say.inlineGradient(z);
+  const how = note(
+    `A weight gets ${upstream} times its input, and an input gets it times its weight.`,
+  );
   return { text, detail: [how, shares(say, step, say.graph.edgesInto(z))] };
 }
 

@@ -66,6 +66,10 @@ export function drawCurve(canvas, losses) {
   pen.beginPath();
   pen.arc(...at(last), 3.5, 0, 2 * Math.PI);
   pen.fill();
+  if (losses[last] > (low + high) / 2 && last > 25) return; // the curve is where its name would be
+  pen.globalAlpha = 0.65;
+  pen.textAlign = "right";
+  pen.fillText("loss by step", width - 2, 12);
 }
 
 /**
@@ -132,7 +136,7 @@ export class InputMap {
     this.spans = [0, 1].map((axis) =>
       span(
         this.points.map((point) => point[axis]),
-        rows.length < 10 ? 0.3 : 0.1,
+        rows.length < 10 ? 0.3 : 0.12,
       ),
     );
     this.targets = span(
@@ -232,7 +236,7 @@ export class InputMap {
     }
     pen.stroke();
     if (width >= 150) {
-      pen.fillText(this.isPlane ? "↑ x[1]" : "↑ y", 4, 14);
+      pen.fillText(this.isPlane ? "↑ x[1]" : data.classes ? "↑ P(1)" : "↑ y", 4, 14);
       pen.textAlign = "right";
       pen.fillText("x[0] →", width - 4, height - 6);
     }

@@ -16,7 +16,7 @@ export function aboutForward(say, step) {
   if (size === "column" && column?.cells.every(({ z }) => z !== null)) {
     return { title: `Compute ${column.heading}`, ...layerForward(say, column.cells) };
   }
-  const subject = size === "column" ? "this column" : say.name(last);
+  const subject = size === "column" ? say.range(column?.cells ?? []) : say.name(last);
   if (cell && cell.z !== null && nodes.includes(cell.z)) {
     if (step.term !== undefined) return oneTerm(say, cell, step.term);
     return { title: `Compute ${subject}`, ...unitForward(say, cell, cell.z, nodes) };

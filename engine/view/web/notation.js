@@ -25,6 +25,14 @@ export class Notation {
   }
 
   /**
+   * The first and the last of a column.
+   * @param {{value: number}[]} cells
+   */
+  range(cells) {
+    return [cells[0], cells[cells.length - 1]].map(({ value }) => this.name(value)).join(" to ");
+  }
+
+  /**
    * A name that can be pointed at, and pressed for its paths.
    * @param {number} node
    * @param {Content} [content]

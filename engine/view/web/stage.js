@@ -278,6 +278,17 @@ export class Stage {
     if (tile) tile.hidden = !form.tile;
   }
 
+  /**
+   * An input that stands in a column of neurons is narrower than they are.
+   * @param {Spot} spot
+   * @param {Form} form
+   */
+  reachOf({ cell, column, value }, { shape, reach }) {
+    if (!cell || this.upright || shape === "dot") return reach;
+    const { part, parts } = this.lanes[column];
+    return reach - ((parts - (this.cells.get(value)?.parts.length ?? parts)) * part * this.em) / 2;
+  }
+
   /** @param {Wire} wire @param {Form[]} forms */
   placeWire(wire, forms) {
     /**
@@ -285,11 +296,10 @@ export class Stage {
      * @param {Spot} spot
      * @param {number} side
      */
-    const at = (spot, side, shift = 0) =>
-      this.point(
-        spot.along + (side * forms[spot.column].reach) / this.length,
-        spot.across + shift / this.breadth,
-      );
+    const at = (spot, side, shift = 0) => {
+      const along = (side * this.reachOf(spot, forms[spot.column])) / this.length;
+      return this.point(spot.along + along, spot.across + shift / this.breadth);
+    };
     const apart =
       (wire.nth - (wire.twins - 1) / 2) * Math.min(this.em, forms[wire.to.column].dot / 3);
     const between = wire.through.flatMap((spot) => [at(spot, -1), at(spot, 1)]);
