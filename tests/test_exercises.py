@@ -235,6 +235,15 @@ def build(check):
     return build
 
 
+def test_the_finished_engine_learns_xor(build):
+    outputs = re.search(r"outputs: \[(.*)\]", build("6.7"))[1].split(",")
+    assert [float(y) for y in outputs] == pytest.approx(Y, abs=0.05)
+
+
+def test_a_gap_in_an_inner_function_is_noticed(build):
+    assert build("6.7", "[*inputs, 1]", "[*inputs, ...]").startswith("Not answered yet")
+
+
 ZEROING = "    for w in weights:\n        w.grad = 0.0\n"
 UPDATE = "w.data -= lr * w.grad"
 PLACING = "for input in node.inputs:\n                place(input)"

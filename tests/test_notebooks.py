@@ -5,7 +5,9 @@ jupyter nbconvert --execute --inplace --coalesce-streams \\
 """
 
 import copy
+import dis
 import re
+from types import CodeType
 
 import nbformat
 import pytest
@@ -55,6 +57,21 @@ def test_a_cell_gives_its_saved_output_whenever_it_is_run(path, monkeypatch):
         assert shown(again) == shown(once), f"run after the whole notebook:\n{kept.source}"
     exercises = sum('check("' in cell.source for cell in first)
     assert [printed(cell).splitlines()[-1] for cell in solved] == ["Correct."] * exercises
+
+
+def names(code, *instructions):
+    found = {each.argval for each in dis.get_instructions(code) if each.opname in instructions}
+    return found.union(*(names(c, *instructions) for c in code.co_consts if type(c) is CodeType))
+
+
+@each_notebook
+def test_a_name_that_passes_between_cells_is_set_by_only_one(path):
+    """So going back to one cell cannot change what another finds."""
+    cells = [compile(cell.source, "", "exec") for cell in code_cells(nbformat.read(path, 4))]
+    bound = [names(code, "STORE_NAME") for code in cells]
+    for code, own in zip(cells, bound, strict=True):
+        borrowed = names(code, "LOAD_NAME", "LOAD_GLOBAL") - own
+        assert [name for name in borrowed if sum(name in each for each in bound) > 1] == []
 
 
 @each_notebook

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any
 
 
@@ -18,7 +18,9 @@ def require(condition: object, hint: str) -> None:
 def has_gap(answer: Any) -> bool:
     """Whether a `...` is left in an answer, or in the code of a function."""
     if isinstance(answer, FunctionType):
-        return has_gap(answer.__code__.co_consts)
+        return has_gap(answer.__code__)
+    if isinstance(answer, CodeType):
+        return has_gap(answer.co_consts)
     if isinstance(answer, (tuple, list)):
         return any(map(has_gap, answer))
     return answer is ...
