@@ -69,6 +69,11 @@ def test_a_chosen_example_with_an_edited_weight_has_pythons_gradients(reader):
     assert reader.numbers("#loss") == approx([sum(costs) / 4], rel=1e-9)
 
 
+def test_an_embeddings_entries_are_named_apart_from_the_tokens(visit):
+    names = visit(nn.playground(Words(), PAIRS, NEXT)).locator(".part .link").all_text_contents()
+    assert names[:8] == ["x[0]", "x[1]", *(f"e[{i}]" for i in range(6))]
+
+
 def colour_at(page, x0, x1):
     """Whether the map is more blue (0) or more orange (1) near a point. It spans -0.3 to 1.3."""
     place = [(x0 + 0.3) / 1.6, 1 - (x1 + 0.3) / 1.6]

@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 
 import pytest
 from pytest import approx
@@ -11,6 +12,7 @@ from engine import Op, Value, grad, mean, pick, total, walk
 from engine import math as either
 from tests.browsers import Reader
 from tests.engine.view.reading import X, Y
+from tests.pages import batch
 from tests.tables import EVERY_OP, sample_inputs
 
 
@@ -143,3 +145,23 @@ def test_countless_paths_give_the_largest_and_the_remainder(reader):
     assert "about 1.2e18 paths" in reader.text("text")
     assert reader.numbers("summary data") == close(largest)
     assert reader.numbers("#detail > p data") == close([1.25**60 - sum(largest)])
+
+
+EVERY_LINE = """
+    const lines = [], press = (id) => root.getElementById(id).click();
+    while (!root.getElementById("update").ariaCurrent) {
+        press(root.getElementById("into").ariaDisabled === "true" ? "next" : "into");
+        for (const line of root.querySelectorAll(".equation, tr"))
+            lines.push([...line.children].map((part) => part.textContent.replace(/^[=←] /, "")));
+    }
+    return lines;"""
+
+
+def test_every_sum_and_product_in_the_panel_is_true_as_written(page, tmp_path):
+    checked = 0
+    for line in Reader(page, tmp_path).open(batch()).run(EVERY_LINE):
+        parts = [part.replace("−", "-").replace("·", "*") for part in line if part.strip(" =")]
+        if len(parts) > 2 and re.fullmatch(r"[-+*/()\d.e ]+ [-+*/] [-+*/()\d.e ]+", parts[-2]):
+            assert eval(parts[-2]) == approx(float(parts[-1]), rel=3e-3, abs=1e-15), line
+            checked += 1
+    assert checked > 300
