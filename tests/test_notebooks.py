@@ -1,7 +1,9 @@
 """The course is kept with its outputs. To bring a notebook's up to date:
 
-jupyter nbconvert --execute --inplace --coalesce-streams \\
+jupyter nbconvert --execute --inplace --ExecutePreprocessor.coalesce_streams=True \\
     --ExecutePreprocessor.record_timing=False notebooks/NAME.ipynb
+
+If that was jit's first use, run it again, so that no progress bar is saved.
 """
 
 import copy
@@ -30,7 +32,7 @@ def solutions(notebook):
 
 def shown(cell):
     """A cell's outputs, pictures and all. Progress bars depend on the machine's speed."""
-    kept = [output for output in cell.outputs if not output.get("text", "").startswith("\r")]
+    kept = [out for out in cell.outputs if out.get("name") != "stderr" or "%|" not in out.text]
     return [output.get("data") or {"text/plain": output.text} for output in kept]
 
 
