@@ -143,11 +143,15 @@ def first_order(node: Value, i: int, why: str) -> Value:
 
 @functools.lru_cache(maxsize=256)
 def slope_of(op: Op, i: int) -> Op:
-    return Op(
-        f"{op.name}′",
-        forward=lambda *xs: op.slopes(xs[:-1], xs[-1])[i],
-        derivatives=lambda *xs: (math.nan,) * (len(xs) - 1),
-    )
+    return Op(f"{op.name}′", functools.partial(one_slope, op, i), no_slopes)  # it can be pickled
+
+
+def one_slope(op: Op, i: int, *inputs_and_out: float) -> Any:
+    return op.slopes(inputs_and_out[:-1], inputs_and_out[-1])[i]
+
+
+def no_slopes(*inputs_and_out: float) -> list[float]:
+    return [math.nan] * (len(inputs_and_out) - 1)
 
 
 def variables(x: Any) -> tuple[Any, list[Value]]:

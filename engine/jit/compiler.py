@@ -31,6 +31,7 @@ NATIVE: dict[object, object] = {
     math.exp: simd.exp,
     math.tanh: simd.tanh,
     math.log: simd.log,
+    **{f: integers.fitting(f) for f in (math.floor, math.ceil, math.trunc)},
 }
 WITH_A_DOMAIN = (math.log, math.log1p, math.log2, math.log10, math.sqrt, math.pow)
 WITH_A_DOMAIN += (math.asin, math.acos, math.acosh, math.atanh)  # type: ignore[assignment]

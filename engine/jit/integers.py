@@ -7,7 +7,8 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from numba import types
+from numba import njit, types
+from numba.core import ir
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.untyped_passes import IRProcessing
@@ -35,10 +36,25 @@ def checked(operate: Any, estimate: Callable[[float, float], float]) -> Any:
     return stand_in
 
 
-POW, MUL = checked(operator.pow, lambda a, b: a**b), checked(operator.mul, lambda a, b: a * b)
-SHIFT = checked(operator.lshift, lambda a, b: a * 2.0**b)
-CHECKED = {operator.pow: POW, operator.mul: MUL, operator.lshift: SHIFT}
-CHECKED |= {operator.ipow: POW, operator.imul: MUL, operator.ilshift: SHIFT}
+def fitting(to_whole: Any) -> Any:
+    """`int`, `round` or their like, but only for a number whose whole part fits."""
+
+    def converted(x: float, *digits: int) -> Any:
+        if not abs(x) < 2.0**63:
+            raise OverflowError
+        return to_whole(x, *digits)
+
+    return njit(converted)
+
+
+CHECKED = {
+    operator.add: checked(operator.add, lambda a, b: a + b),
+    operator.sub: checked(operator.sub, lambda a, b: a - b),
+    operator.mul: checked(operator.mul, lambda a, b: a * b),
+    operator.pow: checked(operator.pow, lambda a, b: a**b),
+    operator.lshift: checked(operator.lshift, lambda a, b: a * 2.0**b),
+}
+CONVERTERS = [(f, fitting(f)) for f in (int, round)]
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
@@ -50,9 +66,13 @@ class CheckIntegers(FunctionPass):  # type: ignore[misc]
 
     def run_pass(self, state: Any) -> bool:
         for block in state.func_ir.blocks.values():
-            for expression in block.find_exprs():
-                if expression.op in ("binop", "inplace_binop") and expression.fn in CHECKED:
-                    expression.op, expression.fn = "binop", CHECKED[expression.fn]
+            for step in block.find_insts(ir.Assign):
+                if isinstance(value := step.value, ir.Global):
+                    value.value = next((g for f, g in CONVERTERS if f is value.value), value.value)
+                elif isinstance(value, ir.Expr) and value.op in ("binop", "inplace_binop"):
+                    operate = value.fn if value.op == "binop" else value.immutable_fn
+                    if operate in CHECKED:
+                        value.op, value.fn = "binop", CHECKED[operate]
         return True
 
 

@@ -7,17 +7,18 @@ the numbers, and is right for all of them.
 
 from __future__ import annotations
 
+import math
 import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
 from engine import ops
 from engine.coercion import Unknown
 from engine.operation import Op
-from engine.order import birth, clock
+from engine.order import birth, clock, results_in_order
 from engine.value import Value, as_value, as_values, new_node
 
 ENGINE = Path(__file__).parent.parent
@@ -95,6 +96,16 @@ class Hidden(Unknown):
         self.nodes.append(node := self.node(op, inputs))
         return node
 
+    def reveal(self, leaves: Sequence[Value], row: Sequence[float]) -> None:
+        """Give the nodes real numbers, so that a model which holds some can still be used."""
+        for leaf, number in zip(leaves, row, strict=True):
+            leaf.data, leaf.grad = float(number), 0.0
+        for node in results_in_order(self.nodes):
+            if node.data is self and node.op is not None:  # type: ignore[comparison-overlap]
+                node.data, node.grad, node.local_grads = math.nan, 0.0, (0.0,) * len(node.inputs)
+                with suppress(Exception):
+                    node.data = node.op.forward(*node.op.arguments([v.data for v in node.inputs]))
+
     def row(self, rows: Sequence[Any], index: Value) -> list[Value]:
         return [ops.PICK(*column, index) for column in zip(*rows, strict=True)]
 
@@ -123,17 +134,17 @@ class Traced(Value):
     data: Any
 
     def __eq__(self, other: object) -> bool:
-        if self is not other and self.data.thread is not None:
+        if self is not other and getattr(self.data, "thread", None):
             self.data.decide()
         return self is other
 
     def __hash__(self) -> int:
-        if self.data.thread is not None:
+        if getattr(self.data, "thread", None):
             self.data.note(Look("it looks up a Value that varies in a set or dict", CHOOSING))
         return object.__hash__(self)
 
     def __repr__(self) -> str:
-        return "Value(being recorded)"
+        return "Value(being recorded)" if isinstance(self.data, Hidden) else super().__repr__()
 
 
 def explained(error: Exception) -> ReplayError:

@@ -15,8 +15,8 @@ from typing import Any
 from engine.errors import blaming
 from engine.operation import Op
 from engine.order import clock
-from engine.tape.hidden import ONE_AT_A_TIME, Hidden, outputs_of, refusal, restoring
-from engine.tape.state import always_changed, differences, snapshot
+from engine.tape.hidden import ONE_AT_A_TIME, Hidden, Look, outputs_of, refusal, restoring
+from engine.tape.state import DRAWS, always_changed, differences, snapshot
 from engine.tape.terms import Tape
 from engine.value import Value
 
@@ -54,6 +54,7 @@ class Recording:
     outputs: Sequence[Value]
     tape: Verbatim
     results: list[int]  # the outputs' terms
+    start: int  # any node that was born before this is older than the call
     caches: bool = False  # whether the function holds on to Values that it made
     samples: list[list[Any]] = field(default_factory=list)  # all terms' numbers, on a few rows
 
@@ -75,33 +76,37 @@ def record(
         return [out.item() for out in outputs_of(f(*copied(row)))]
 
     blaming("row 0", plain, rows[0])  # first, so that a plain mistake gives its usual error
-    with ONE_AT_A_TIME:
-        before = snapshot(f)
-        recording = trace(f, rows[0], parameters, hidden)
-        changes = differences(before, snapshot(f))
-        extremes = extremes or [extreme(min, rows), extreme(max, rows)]
-        budget = affordable(recording.tape)
-        audit(plain, recording, [*extremes, *spread(rows, max(budget - 2, 2))], budget)
-    if changes and (name := always_changed(f, lambda: plain(rows[0]), changes)):
-        raise refusal(f"it changes {name} at each call, as a counter or a random draw does", PURE)
+    hidden = Hidden(parameters) if hidden is None else hidden
+    inputs = [hidden.node() for _ in flat(rows[0])]
+    try:
+        with ONE_AT_A_TIME:
+            before = snapshot(f)
+            recording = trace(f, shaped(rows[0], iter(inputs)), inputs, hidden)
+            changes = differences(before, snapshot(f))
+            budget = max(affordable(recording.tape), CALLS_FOR_LUCK * (DRAWS in before.values()))
+            extremes = extremes or [extreme(min, rows), extreme(max, rows)]
+            audit(plain, recording, [*extremes, *spread(rows, max(budget - 2, 2))], budget)
+        if changes and (name := always_changed(f, lambda: plain(rows[0]), changes)):
+            cause = f"it changes {name} at each call, as a counter or a random draw does"
+            raise refusal(cause, PURE)
+    except BaseException as error:
+        hidden.reveal(inputs, flat(rows[0]))
+        if isinstance(error, Look):  # a plain call has met a node of the hidden one
+            raise refusal("it carries a Value over from one call to the next", PURE) from None
+        raise
     recording.caches = bool(changes)
     return recording
 
 
-def trace(
-    f: Function, row: Row, parameters: Sequence[Value] = (), hidden: Hidden | None = None
-) -> Recording:
-    """The recording without its audit. Only the shape of `row` matters."""
-    hidden = Hidden(parameters) if hidden is None else hidden
-    start, inputs = next(clock), [hidden.node() for _ in flat(row)]
-    outputs = hidden.call(f, shaped(row, iter(inputs)))
+def trace(f: Function, arguments: Row, inputs: list[Value], hidden: Hidden) -> Recording:
+    start, outputs = next(clock), hidden.call(f, arguments)
     tape = Verbatim(inputs, hidden.parameters)
     results = tape.add_all(outputs)
     for born, t in itertools.islice(tape.term_of.items(), tape.parameters.stop, None):
         if born < start and tape.terms[t].op != "constant":
             cause = "it uses a Value that was computed from a parameter before the call"
             raise refusal(cause, "Compute that Value inside the function")
-    return Recording(inputs, hidden.parameters, outputs, tape, results)
+    return Recording(inputs, hidden.parameters, outputs, tape, results, start)
 
 
 def audit(

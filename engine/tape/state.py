@@ -6,6 +6,7 @@ Such a change may alter the graph only after thousands of calls, which no audit 
 import io
 import itertools
 import operator
+import os
 import pickle
 import random
 import sys
@@ -21,6 +22,8 @@ from engine.value import Value
 
 Snapshot = dict[str, object]
 
+DRAWS = "it may draw random numbers"  # the summary of a function that makes a generator, say
+CHANCE = {"numpy.random", "random", "secrets", "uuid"}
 TRIES = 6  # another thread may draw a random number too, but hardly during every try
 LIBRARIES = {"engine", "numpy", "scipy", "pandas", "matplotlib", *sys.stdlib_module_names}
 LIBRARIES -= {"types", "argparse"}  # their namespaces hold nothing but the user's settings
@@ -82,10 +85,12 @@ def examine(held: Any, names: tuple[str, ...]) -> tuple[object, Iterable[tuple[s
         return None, [("", held.func), (".args", held.args), (".keywords", held.keywords)]
     if isinstance(held, (property, staticmethod, classmethod)) or hasattr(type(held), "__self__"):
         return None, [(f".{n}", getattr(held, n, None)) for n in ("__self__", "__func__", "fget")]
-    if str(getattr(held, "__module__", "builtins")).partition(".")[0] in LIBRARIES:
-        return None if callable(held) else digest(held), ()
+    home = str(getattr(held, "__module__", "builtins"))
+    if home.partition(".")[0] in LIBRARIES:
+        draws = ".".join(home.split(".")[:2]) in CHANCE or held is os.urandom
+        return digest(held) if not callable(held) else DRAWS if draws else None, ()
     parts = variables(held) if isinstance(held, FunctionType) else attributes(held)
-    found = [(f".{name}", part) for name, part in parts.items()]
+    found = [(f".{name}", part) for name, part in parts.items() if name != "__init__"]
     if isinstance(held, FunctionType):
         return None, [*found, (".defaults", (held.__defaults__, held.__kwdefaults__))]
     return None, [*found, (".class", held.__bases__ if isinstance(held, type) else type(held))]
@@ -99,6 +104,8 @@ def digest(held: object) -> object:
         left = operator.length_hint(held, -1)
         return left if left >= 0 else object()
     try:
-        return zlib.crc32(pickle.dumps(held))
+        first = zlib.crc32(pickle.dumps(held))
+        steady = hasattr(held, "dtype") or first == zlib.crc32(pickle.dumps(held))  # no figure is
+        return first if steady else None
     except Exception:  # a file or a lock, say
         return None

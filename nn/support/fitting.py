@@ -2,13 +2,13 @@
 
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from typing import Any
 
 from engine import Value
 from engine.toolkit import blaming
 from nn.layers import MLP, Layer, Neuron
-from nn.losses import cross_entropy
+from nn.losses import cross_entropy, mse
 from nn.module import Module
 from nn.optimizers import Adam, Optimizer
 from nn.support import meaning, tables
@@ -60,6 +60,7 @@ def fit(
 
         kind = NativeRun
     epochs = whole_number("epochs", epochs, least=0)
+    X = tables.sized(X)
     data, held_out = checked_data(kind, model, X, y, validation)
     optimizer, parameters = checked_optimizer(model, optimizer)
     size = len(data[0]) if batch_size is None else whole_number("batch_size", batch_size)
@@ -74,7 +75,8 @@ def fit(
 
     def report(rows: int) -> None:
         while notes and rows:  # only now that a weight has moved are they true of the model
-            object.__setattr__(model, *notes.popitem())
+            with suppress(AttributeError):  # it is no Module, and has no room for them
+                object.__setattr__(model, *notes.popitem())
         show(rows)
 
     run.guard.on_first_row = take_notes
@@ -93,7 +95,9 @@ def fit(
             except StopIteration:
                 break
     if len(history.loss) * run.count >= FAIR_TRIAL * run.batch_size:
-        warn_if_unscaled(run.guard, data, tables.columns(X), history.loss)
+        # A loss of the user's own that reads logits is about as large as the cross-entropy in it.
+        like = cross_entropy if meaning.held(model) == meaning.LOGITS and loss is not mse else loss
+        warn_if_unscaled(run.guard, like, data, tables.columns(X), history.loss)
     return history
 
 
@@ -118,7 +122,7 @@ def checked_data(
 
 
 def checked_optimizer(model: Module, optimizer: Any) -> tuple[Optimizer, list[Value]]:
-    """The optimizer, and its parameters followed by the model's others."""
+    """The optimizer, and the model's parameters."""
     if not hasattr(model, "parameters"):
         raise TypeError(f"fit needs a model, such as an nn.Module, got {model!r:.60}")
     own = list(model.parameters())
@@ -129,11 +133,9 @@ def checked_optimizer(model: Module, optimizer: Any) -> tuple[Optimizer, list[Va
         raise TypeError(
             f"expected an optimizer like SGD(model.parameters(), lr), got {optimizer!r}"
         )
-    if optimizer.params == own:
-        return optimizer, own
-    if set(optimizer.params).isdisjoint(own):
+    if optimizer.params != own and set(optimizer.params).isdisjoint(own):
         raise ValueError("the optimizer holds none of this model's parameters; make a new one")
-    return optimizer, list(dict.fromkeys([*optimizer.params, *own]))
+    return optimizer, own
 
 
 def clear_gradients(run: Run) -> None:

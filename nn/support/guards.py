@@ -1,6 +1,7 @@
 """Stopping a run that would go wrong with no error, and saying so when one has learned nothing."""
 
 import math
+import operator
 import random
 import warnings
 from collections import Counter
@@ -9,84 +10,93 @@ from typing import Any
 
 from engine import Value
 from nn import losses
+from nn.module import Module
 from nn.support import parts, tables
 from nn.support.arguments import listed
 from nn.training import Loss, Model
 
-UNTOUCHED = float("0")  # a zero of our own: any write to a `grad` replaces it with another object
 LARGE, TINY = 30, 0.01  # new weights suit inputs between these sizes
 
 
 class Guard:
-    """Stands in for a model and its loss, and looks into the graphs of rows 1, 2, 4, 8, ...
+    """Stands in for a model and its loss, and looks into the graphs of some of the rows.
 
-    It watches the calls that training makes anyway, so dropout and counters see no others.
+    Those are the first eight, and then ever fewer. It watches the calls that training makes
+    anyway, so dropout and counters see no others.
     """
 
     def __init__(self, model: Model, loss: Loss, parameters: list[Value]) -> None:
         self.its_model, self.its_loss, self.parameters = model, loss, parameters
         self.known = set(parameters)
-        self.start = Value(0).born
-        self.calls = 0
+        self.start = self.call_start = Value(0).born
+        self.calls, self.due = 0, 1
+        self.grads: list[float] = []  # as they were before a call that is looked into
         self.outsiders: set[Value] = set()  # leaves, such as a teacher's, that gradients also reach
         self.on_first_row: Callable[[list[Value], Value], None] = lambda outputs, cost: None
 
     def model(self, x: Any) -> Any:
         self.calls += 1
-        if self.calls == 1:
-            for p in self.parameters:
-                p.grad = UNTOUCHED
+        if self.calls == self.due:
+            self.call_start, self.grads = Value(0).born, [p.grad for p in self.parameters]
         outputs = self.its_model(x)
         return list(outputs) if hasattr(outputs, "__next__") else outputs  # we look at them too
 
     def loss(self, outputs: Any, target: Any) -> Value:
-        if self.calls & (self.calls - 1):  # not a power of 2
+        if self.calls != self.due:
             return one_value(self.its_loss(outputs, target))
+        self.due += 1 if self.due < 8 else self.due // 2 + 1
         roots, seen = parts.values(outputs), self.known.copy()
         self.refuse_hidden_weights(self.strangers(roots, seen))
         cost = one_value(self.its_loss(outputs, target))
         self.outsiders.update(v for v in self.strangers([cost], seen) if v.born < self.start)
+        # Any sum makes a new float, even one that adds 0.
+        if not all(map(operator.is_, self.grads, [p.grad for p in self.parameters])):
+            raise ValueError(
+                "the model or the loss calls backward() or sets a grad, which would spoil the "
+                "step, and a .grad is a bare number that cannot be trained through. For a "
+                "derivative use engine.grad(f)(x) or engine.gradients(y, xs)"
+            )
         if self.calls == 1:
-            if any(p.grad is not UNTOUCHED for p in self.parameters):
-                raise ValueError(
-                    "the model or the loss calls backward() or sets a grad, which would spoil the "
-                    "step, and a .grad is a bare number that cannot be trained through. For a "
-                    "derivative use engine.grad(f)(x) or engine.gradients(y, xs)"
-                )
             self.on_first_row(roots, cost)
         return cost
 
     def strangers(self, roots: Iterable[Value], seen: set[Value]) -> list[Value]:
-        """The leaves that are no parameters, and the results that were made before this run."""
+        """The leaves that are no parameters, and the results that were made before this call."""
         found, waiting = [], set(roots) - seen
         while waiting:
             seen.add(node := waiting.pop())
-            if node.op is not None and node.born > self.start:
+            if node.op is not None and node.born > self.call_start:
                 waiting |= set(node.inputs) - seen
             elif node.kind != "constant":
                 found.append(node)
         return sorted(found, key=lambda node: node.born)
 
-    def refuse_hidden_weights(self, strangers: list[Value]) -> None:
-        suspects = [v for v in strangers if v.kind == "parameter" or v.born < self.start]
-        if not (suspects := [v for v in suspects if v not in self.outsiders]):
-            return
-        paths = parts.all_names(self.its_model)
-        # A model's own `parameters()` may leave some out, to keep them fixed.
-        own = {v for v in parts.values(self.its_model) if v.op is None and v.born < self.start}
+    def refuse_hidden_weights(self, strangers: Iterable[Value]) -> None:
+        suspects = [v for v in strangers if v.kind == "parameter" or v.born < self.call_start]
+        suspects = [v for v in suspects if v not in self.outsiders]
+        if not suspects or not isinstance(self.its_model, Module):
+            return  # any other object has written its own parameters(), and cannot be saved
+        paths, held = parts.all_names(self.its_model), set(parts.values(self.its_model))
         for v in suspects:
-            if v.op is not None and v in paths:
+            name, old = paths.get(v) or v.label or repr(v), v.born < self.start
+            if v.op is not None and old and v in paths:
                 raise ValueError(
-                    f"{paths[v]} is a result of {v.op.name} from before the call, so it would be "
+                    f"{name} is a result of {v.op.name} from before the call, so it would be "
                     "neither trained nor saved. For a weight do the arithmetic first: "
                     "Value(w * 0.5), not Value(w) * 0.5. For a fixed number use detach()"
                 )
-            if v.op is None and v not in own:
+            if v.op is None and not old and v in held:
                 raise ValueError(
-                    f"the model uses {paths.get(v) or v.label or repr(v)}, which is not among its "
-                    "parameters, so it would be neither trained nor saved. In __init__, store it "
-                    "in an attribute of the model or of another nn.Module that it holds. To keep "
-                    "it fixed, detach() it or what it gives"
+                    f"the model uses {name}, which was made after fit began, so it would not be "
+                    "trained. Make every weight in __init__, or call fit again with new layers"
+                )
+            # One that the model holds may have been left out of its parameters() on purpose.
+            if v.op is None and v not in held and (old or v.kind == "parameter"):
+                raise ValueError(
+                    f"the model uses {name}, which is not among its parameters, so it would be "
+                    "neither trained nor saved. In __init__, store it in an attribute of the model "
+                    "or of another nn.Module that it holds. To keep it fixed, detach() it or "
+                    "what it gives"
                 )
         self.outsiders.update(suspects)
 
@@ -101,12 +111,12 @@ def one_value(cost: Any) -> Value:
 
 
 def warn_if_unscaled(
-    guard: Guard, data: tables.Examples, names: list[str] | None, curve: list[float]
+    guard: Guard, loss: Loss, data: tables.Examples, names: list[str] | None, curve: list[float]
 ) -> None:
     """If a run did no better than a constant answer, name the columns whose scale may be why."""
     X, y = data
     sample = random.Random(0).sample(range(len(X)), min(len(X), 500))
-    constant = baseline(guard.its_loss, [tables.fresh(y[i]) for i in sample], curve)
+    constant = baseline(loss, [tables.fresh(y[i]) for i in sample], curve)
     if constant <= 0 or curve[-1] < 0.9 * constant:
         return
     sizes: dict[int, tuple[float, int]] = {}  # each column's largest entry, and its row

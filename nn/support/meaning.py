@@ -5,12 +5,16 @@ ends in a sigmoid, a step or a softmax. Several outputs about which nothing is k
 """
 
 import math
+import operator
+import random
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
-from engine import Value
+from engine import Value, gradients
 from engine.toolkit import blaming, ops
 from nn import losses
+from nn.module import TRAINABLE
 from nn.support import parts
 from nn.support.arguments import listed
 from nn.support.guards import one_value
@@ -19,6 +23,8 @@ from nn.training import Loss, Model
 
 MEANINGS = LOGITS, PROBABILITIES, NUMBERS = "logits", "probabilities", "numbers"
 THRESHOLDS = {LOGITS: 0.0, PROBABILITIES: 0.5}  # above this, a lone output says class 1
+TRIALS = 60
+birth = operator.attrgetter("born")
 
 
 class Noted(str):
@@ -57,18 +63,19 @@ def after_fit(model: Any, loss: Loss, outputs: Sequence[Any], cost: Value, y: An
     if name := reader_of_logits(outputs, cost):
         if stated(model) == PROBABILITIES:
             raise ValueError(losses.squashed_twice(name, "output_meaning says probabilities"))
-        if stated(model) is None and all(lowest(z) >= 0 for z in outputs):
-            if len(outputs) == 1:
-                cause = "this model's output is never below 0, so it could never say class 0"
-                raise ValueError(losses.squashed_twice(name, cause))
-            if add_up_to_one([z.data for z in outputs]) and all(0 < z < 1 for z in outputs):
-                raise ValueError(losses.squashed_twice(name, "these are probabilities already"))
+        lone = len(outputs) == 1
+        suspect = outputs[0] >= 0 if lone else add_up_to_one([z.data for z in outputs])
+        if stated(model) is None and suspect and never_negative(outputs):
+            never = "this model's output is never below 0, so it could never say class 0"
+            raise ValueError(
+                losses.squashed_twice(name, never if lone else "these are probabilities already")
+            )
         return stated(model) or Noted(LOGITS)
     if stated(model):
         return stated(model)
     if loss in (losses.cross_entropy, losses.binary_cross_entropy):
         return Noted(LOGITS)
-    if loss is losses.mse:
+    if loss is losses.mse or is_squared_error(outputs, cost, listed(fresh(y[0]))):
         # The best guess at a target of 0 or 1 is its probability. A regression stays one.
         return Noted(PROBABILITIES if held(model) != NUMBERS and are_indicators(y) else NUMBERS)
     if len(outputs) > 1 and not all(could_be_class(t, len(outputs)) for t in listed(y[:100])):
@@ -90,22 +97,41 @@ def reader_of_logits(outputs: Sequence[Any], cost: Value) -> str | None:
     return None
 
 
-def lowest(node: Value, depth: int = 6) -> float:
-    """A number that `node` cannot go below, whatever the weights. It sees through 1 / (1 + e⁻ᶻ)."""
-    if node.kind == "constant":
-        return node.data
-    if node.op in (ops.EXP, ops.SIGMOID, ops.STEP, ops.RELU, ops.ABS, ops.SQRT, losses.SOFTMAX):
-        return 0.0
-    if node.op not in (ops.ADD, ops.TOTAL, ops.MUL, ops.DIV, ops.POW) or not depth:
-        return -1.0 if node.op is ops.TANH else -math.inf
-    lows = [lowest(input, depth - 1) for input in node.inputs]
-    if node.op in (ops.ADD, ops.TOTAL):
-        return sum(lows)
-    if min(lows[:1] if node.op is ops.POW else lows) >= 0:
-        return 0.0
-    if node.op is ops.MUL and any(v.kind == "constant" and v.data > 0 for v in node.inputs):
-        return lows[0] * lows[1]  # as in 0.5 * tanh(z) + 0.5
-    return -math.inf
+def never_negative(outputs: Sequence[Value]) -> bool:
+    """Whether no weights could take the outputs below 0, however the ending is written.
+
+    It runs the ending again and again, with wild numbers for the weights and the weighted sums.
+    """
+    rng, positive = random.Random(0), False
+    ending, free, waiting = set[Value](), set[Value](), list(outputs)
+    while waiting:
+        node = waiting.pop()
+        if node.kind in TRAINABLE or (node.op is ops.DOT and node.inputs[0].kind in TRAINABLE):
+            free.add(node)
+        elif node not in ending:
+            ending.add(node)
+            waiting += node.inputs
+    for _ in range(TRIALS):
+        numbers = {node: rng.gauss(0, 1) * rng.choice((1, 30)) for node in sorted(free, key=birth)}
+        with suppress(ValueError, ZeroDivisionError):
+            for node in sorted(ending, key=birth):
+                inputs = [numbers[input] for input in node.inputs]
+                numbers[node] = node.op(*inputs).data if node.op else node.data
+            if any(numbers[z] < 0 for z in outputs):
+                return False
+            positive = positive or any(numbers[z] > 0 for z in outputs)
+    return positive
+
+
+def is_squared_error(outputs: Sequence[Value], cost: Value, target: Sequence[Any]) -> bool:
+    """Whether a loss pulls each of several outputs to its target as `mse` does, wrapped or not."""
+    if not 1 < len(outputs) == len(target) or list in map(type, target):
+        return False
+    pulls = [slope.data for slope in gradients(cost, outputs)]
+    errors = [z.data - t for z, t in zip(outputs, target, strict=True)]
+    pull, error = max(zip(pulls, errors, strict=True), key=lambda pair: abs(pair[1]))
+    alike = (math.isclose(p * error, pull * e) for p, e in zip(pulls, errors, strict=True))
+    return pull * error > 0 and all(alike)
 
 
 def are_indicators(y: Any) -> bool:

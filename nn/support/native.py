@@ -65,6 +65,12 @@ class NativeRun(Run):
         self.recorded = with_recordable_loss(
             record, self.loss, lambda: np.unique(y, axis=0).tolist()
         )
+        # The guard has seen one row only, and none since any callback.
+        self.guard.call_start = self.recorded.recording.start
+        fixed = (v for v, _ in self.recorded.recording.tape.constants.values())
+        self.guard.refuse_hidden_weights(
+            v for v in fixed if v.kind != "constant" and v.born > self.guard.start
+        )
         sizes = len(optimizer.params), len(optimizer.memory), len(optimizer.settings())
         self.descent = jit.Descent(
             self.recorded, self.data, self.batch_size, optimizer.rule, *sizes, shuffle

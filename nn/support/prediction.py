@@ -77,8 +77,8 @@ def look_like_probabilities(rows: Rows) -> bool:
 
 def interpreted(model: Model, X: Any, jit: bool, classes: bool = False) -> tuple[Rows, str]:
     """The model's outputs for each row, and what they mean."""
-    tables.check_columns(model, X)
-    rows, first = evaluate(model, tables.sized(X), jit)
+    tables.check_columns(model, X := tables.sized(X))
+    rows, first = evaluate(model, X, jit)
     means = meaning_of(model, first, classes)
     for i, row in enumerate(rows if means != NUMBERS else ()):
         if any(map(math.isnan, row)) or (len(row) > 1 and math.isinf(max(row))):

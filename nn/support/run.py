@@ -41,7 +41,7 @@ class Run:
         model: Module,
         loss: Loss,
         optimizer: Optimizer,
-        parameters: list[Value],
+        own: list[Value],
         data: Examples,
         batch_size: int,
         seed: Seed,
@@ -49,7 +49,8 @@ class Run:
         callback: bool,
     ) -> None:
         self.model, self.loss, self.optimizer, self.data = model, loss, optimizer, data
-        self.parameters = parameters  # the optimizer's, and then the model's others
+        same = optimizer.params == own  # the usual case, and quick to tell
+        self.parameters = own if same else list(dict.fromkeys([*optimizer.params, *own]))
         self.watched = watched  # whether anything looks at the model after each epoch
         self.callback = callback  # whether that is the user's own code
         self.count = len(data[0])
@@ -58,7 +59,7 @@ class Run:
         self.order: Any = range(self.count)
         if self.batch_size < self.count:
             self.order = array("i", self.order)
-        self.guard = Guard(model, loss, parameters)
+        self.guard = Guard(model, loss, own)
         self.place = Place()
 
     def epochs(self, count: int, report: Callable[[int], object]) -> Generator[float, None, None]:

@@ -107,6 +107,8 @@ def shape(item: Any) -> str:
 def columns(data: Any) -> list[str] | None:
     """The names of a table's columns. A list or a plain array has none."""
     names = getattr(data, "columns", getattr(getattr(data, "dtype", None), "names", None))
+    if type(data) is list and data:  # of named tuples, or of a table's rows
+        names = data[0].index if hasattr(data[0], "iloc") else getattr(data[0], "_fields", None)
     return None if names is None else list(map(str, names))
 
 

@@ -1,5 +1,6 @@
 import itertools
 import math
+import pickle
 import random
 
 import mpmath
@@ -197,3 +198,11 @@ def test_engine_math_gives_a_number_for_a_number_and_a_value_for_a_value(name):
 def test_engine_math_names_a_fault():
     with pytest.raises(ValueError, match=r"log\(-1.0\).*above 0"):
         engine.math.log(-1.0)
+
+
+SINE = Op("sine", math.sin, lambda x, out: math.cos(x))
+
+
+def test_a_first_order_gradient_can_be_pickled():
+    twin = pickle.loads(pickle.dumps(grad(SINE)(1)))
+    assert twin.data == math.cos(1)

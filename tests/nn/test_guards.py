@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import engine
 import nn
 from engine import Value, grad
 from nn.xor import X, Y
@@ -192,3 +193,108 @@ def test_good_programs_train_and_train_again(model):
     first, second = (nn.fit(model, X, Y, epochs=10).loss for _ in range(2))
     assert second[-1] < first[0]
     assert SCALE.data == 2
+
+
+def by_hand(zs):
+    exps = [z.exp() for z in zs]
+    return [e / sum(exps) for e in exps]
+
+
+@pytest.mark.parametrize(
+    ("size", "ending"),
+    [
+        (10, by_hand),
+        (1, lambda zs: [1 - zs[0].sigmoid(), zs[0].sigmoid()]),
+        (
+            4,
+            lambda zs: [(p + q) / 2 for p, q in zip(by_hand(zs[:2]), by_hand(zs[2:]), strict=True)],
+        ),
+        (1, lambda zs: [1 - 1 / (1 + zs[0].exp())]),
+        (1, lambda zs: [engine.minimum(engine.maximum(zs[0].sigmoid(), 1e-7), 1 - 1e-7)]),
+        (3, lambda zs: [engine.mean(z.sigmoid() for z in zs)]),
+    ],
+)
+def test_probabilities_are_refused_as_logits_however_they_are_written(size, ending):
+    class Squashed(nn.Module):
+        def __call__(self, x):
+            return ending(self.net(x))
+
+    model = Squashed()
+    model.net = nn.MLP(2, [3, size], seed=0)
+    loss = nn.cross_entropy if len(model([1, 1])) > 1 else nn.binary_cross_entropy
+    with pytest.raises(ValueError, match=r"probabilities already|never below 0"):
+        nn.fit(model, X, Y, loss=loss)
+
+
+def test_a_wrapped_mse_on_one_hot_rows_gives_probabilities():
+    model = nn.MLP(2, [8, 2], seed=0)
+
+    def loss(outputs, target):
+        return nn.mse(outputs, target) + 1e-6 * sum(p * p for p in model.parameters())
+
+    nn.fit(model, X, np.eye(2)[Y], loss=loss, epochs=300)
+    np.testing.assert_allclose(nn.predict_proba(model, X), np.eye(2)[Y], atol=0.01)
+
+
+def test_a_hidden_weight_is_refused_even_if_the_optimizer_holds_it(jit):
+    model = Model(
+        lambda self, x: [self.h.w * x[0], self.b], h=SimpleNamespace(w=Value(1)), b=Value(0)
+    )
+    with pytest.raises(ValueError, match=r"h\.w.*nor saved"):
+        nn.fit(model, X, Y, optimizer=nn.SGD([model.h.w, model.b], 0.1), jit=jit)
+
+
+def test_weights_made_during_the_run_are_refused(jit):
+    def lazy(self, x):
+        self.late = self.late or [Value(0.1)]
+        return [self.late[0] * x[0], self.b]
+
+    with pytest.raises(ValueError, match=r"late\[0\], which was made after fit began"):
+        nn.fit(Model(lazy, late=[], b=Value(0)), X, Y, jit=jit)
+
+    model = nn.MLP(2, [3, 2], seed=0)
+
+    def replace(history):
+        model.layers[1] = nn.Layer(3, 2, "linear")
+
+    with pytest.raises(ValueError, match="made after fit began"):
+        nn.fit(model, X, Y, on_epoch=replace, jit=jit)
+
+
+def test_a_fault_on_a_later_row_is_seen():
+    def loss(outputs, target):
+        if target == 1:
+            outputs[0].backward()
+        return nn.cross_entropy(outputs, target)
+
+    with pytest.raises(ValueError, match=r"row 1.*calls backward"):
+        nn.fit(nn.MLP(2, [2]), X, Y, loss=loss)
+    with pytest.raises(ValueError, match=r"row 2.*nor saved"):
+        nn.fit(
+            Model(lambda self, x: PRETRAINED(x) if x == [1, 0] else [self.b, 0], b=Value(0)), X, Y
+        )
+
+
+def test_rows_that_carry_their_names_are_checked_too():
+    table, model = pd.DataFrame(X, columns=["h", "w"]), nn.MLP(2, [2])
+    nn.fit(model, table, Y, epochs=1)
+    swapped = table[["w", "h"]]
+    for rows in (swapped.itertuples(index=False), [row for _, row in swapped.iterrows()]):
+        with pytest.raises(ValueError, match="columns"):
+            nn.predict(model, rows)
+
+
+def test_an_object_with_its_own_parameters_method_trains():
+    class Bare:
+        __slots__ = ("head",)
+
+        def parameters(self):
+            return self.head.parameters()
+
+        def __call__(self, x):
+            return self.head(PRETRAINED(x))
+
+    model = Bare()
+    model.head = nn.Layer(2, 2, "linear", seed=0)
+    losses = nn.fit(model, X, [0, 0, 1, 1]).loss
+    assert losses[-1] < losses[0]

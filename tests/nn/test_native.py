@@ -354,3 +354,40 @@ def test_a_network_learns_a_differential_equation_from_the_equation_alone(native
     model, xs = Decay(), np.linspace(0, 2, 9)
     nn.fit(model, xs, 0 * xs, loss=residual, epochs=600, jit=native)
     assert max(abs(model.y(x).data - math.exp(-x)) for x in np.linspace(0, 2, 101)) < 0.01
+
+
+def test_dropout_on_a_few_inputs_of_a_large_model_is_refused():
+    net = nn.MLP(3, [128, 128, 3], seed=0)
+
+    def dropping(x):  # a call slips through less than once in 10**8
+        fresh = np.random.default_rng()
+        return net([v * (fresh.random() > 0.1) for v in x])
+
+    for _ in range(8):
+        with pytest.raises(jit.ReplayError, match="different graph"):
+            nn.predict(dropping, POINTS, jit=True)
+
+
+def test_a_model_that_carries_state_is_refused_and_still_works():
+    class Carrying(nn.Module):
+        def __init__(self):
+            self.net, self.h = mlp([3])(), [0.0] * 3
+
+        def __call__(self, x):
+            out = [a + 0.1 * b for a, b in zip(self.net(x), self.h, strict=True)]
+            self.h = [v.detach() for v in out]
+            return out
+
+    model = Carrying()
+    with pytest.raises(jit.ReplayError, match="from one call to the next"):
+        nn.fit(model, POINTS, CLASSES, jit=True)
+    assert np.isfinite(nn.fit(model, POINTS, CLASSES, epochs=2).loss).all()
+
+
+def test_a_model_may_hold_libraries_objects():
+    from matplotlib.figure import Figure
+
+    model, twin = mlp([3])(), mlp([3])()
+    model.things = [Figure(), pd.DataFrame(POINTS), threading.Lock(), np.random.default_rng(0)]
+    losses = [nn.fit(m, POINTS, CLASSES, epochs=2, jit=True).loss for m in (model, twin)]
+    assert losses[0] == losses[1]

@@ -218,6 +218,10 @@ def factorial(x):
         (lambda x: 2 ** int(x), 64),
         (lambda x: 1 << int(x), 70),
         (factorial, 25),
+        (lambda x: round(x * 1e18) / 1e18, 64),
+        (lambda x: int(x * 1e18) + round(x, 1), 64),
+        (lambda x: math.floor(x * 1e18), 64),
+        (lambda x: 2 ** int(x) + 2 ** int(x), 62),
     ],
 )
 def test_whole_numbers_in_an_op_are_pythons(rule, bad):
