@@ -1,7 +1,6 @@
 """The course is kept with its outputs. To bring a notebook's up to date:
 
-jupyter nbconvert --execute --inplace --ExecutePreprocessor.coalesce_streams=True \\
-    --ExecutePreprocessor.record_timing=False notebooks/NAME.ipynb
+jupyter nbconvert --execute --inplace --ExecutePreprocessor.record_timing=False notebooks/NAME.ipynb
 
 If that was jit's first use, run it again, so that no progress bar is saved.
 """
