@@ -45,7 +45,7 @@ class Stepper:
 
     def _repr_html_(self) -> str:
         table = f"<details><summary>The steps</summary><table>{self.table}</table></details>"
-        fallback = f"{self.picture._repr_html_()}<p><i>{UNTRUSTED}</i></p>{table}"
+        fallback = f"<p><i>{UNTRUSTED}</i></p>{self.picture._repr_html_()}{table}"
         data = self.page | {"html": asset("page.html"), "css": style_sheet()}
         return widget("gradwalk-stepper", fallback, data, joined_modules("main.js"))
 

@@ -16,6 +16,7 @@ import { capitalised, clamp, make } from "./writing.js";
 /**
  * What belongs to a whole column.
  * @typedef {object} Lane
+ * @property {string} activation
  * @property {HTMLElement} head
  * @property {HTMLElement} foot
  * @property {HTMLElement} band
@@ -83,13 +84,10 @@ export class Stage {
     this.lanes = columns.map(({ heading, cells }, k) => {
       const longest = Math.max(...cells.map((cell) => this.label(cell.value).length));
       const activations = new Set(cells.map((cell) => cell.activation));
-      const head = make(
-        "div.heading",
-        make("b"),
-        make("span", activations.size === 1 && cells[0].activation),
-      );
+      const head = make("div.heading", make("b"), make("span"));
       head.title = capitalised(heading);
       return {
+        activation: activations.size === 1 ? cells[0].activation : "",
         head,
         foot: make("div.foot"),
         band: make("div.band"),
@@ -248,7 +246,8 @@ export class Stage {
     const lane = this.lanes[k];
     const slot = plan.shares[k] * this.length;
     const pitch = plan.pitches[k] * this.breadth;
-    const gap = (this.page.network ? 2.2 : 1) * em; // the least that edges need
+    // The edges come first, and the steep ones between tall layers need the most room.
+    const gap = (!this.page.network ? 1 : plan.tallest > 10 ? 5 : 2.2) * em;
     const [wide, high] = upright ? [pitch - 6, slot - 14] : [slot - gap, pitch];
 
     const side = Math.min(high - 3, wide * 0.55, TILE * em);
@@ -319,14 +318,16 @@ export class Stage {
   placeLane(k, form) {
     const { em, upright } = this;
     const { alongs } = this.plan;
-    const { head, foot, band } = this.lanes[k];
+    const { head, foot, band, activation, parts } = this.lanes[k];
     const spacing =
       this.length * Math.min(...[k - 1, k + 1].map((j) => Math.abs(alongs[j] - alongs[k]) || 1));
     const room = upright ? HEADINGS[0] : spacing;
-    const [title, activation] = head.children;
+    const [title, subtitle] = head.children;
     title.textContent =
       head.title.length * 7.5 < room ? head.title : (head.title.match(/\d+$/)?.[0] ?? "");
-    activation.classList.toggle("unseen", (activation.textContent ?? "").length * 6.5 > room);
+    // Where the halves of a unit have no names of their own, the heading tells them apart.
+    const halves = parts === 2 && !form.named ? [`z → ${activation || "f"} → h`] : [];
+    subtitle.textContent = [...halves, activation].find((text) => text.length * 6.5 < room) ?? "";
     foot.classList.toggle("unseen", upright || (room < 40 && k % 2 === 0));
     [head, band, foot].forEach((element, i) => {
       const [x, y] = this.point(alongs[k], i / 2);
