@@ -18,7 +18,7 @@ Self = TypeVar("Self", bound="Manners")
 class Unit(NamedTuple):
     """The neuron that a weight belongs to, and what a picture should call its parts."""
 
-    layer: str
+    layer: str  # its heading, or "" for a layer that has no number
     index: int  # type: ignore[assignment]
     sum: str
     output: str

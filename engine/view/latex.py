@@ -11,7 +11,7 @@ COMMANDS = {
     **{letter: name if letter.isupper() else name.lower() for letter, name in GREEK.items()},
     **{sign: "\\" + sign for sign in "{}_#%&$ "},
     **{"\\": r"\backslash", "^": r"\wedge", "~": r"\sim", "−": "-", "·": r"\cdot"},
-    **{"∂": r"\partial", "…": r"\ldots", "′": "'", "″": "''", "ŷ": r"\hat{y}"},
+    **{"∂": r"\partial", "×": r"\times", "…": r"\ldots", "′": "'", "″": "''", "ŷ": r"\hat{y}"},
 }
 SCRIPTS = {"<super>": "^", "<sub>": "_"}
 

@@ -95,13 +95,13 @@ def by_place(roots: list[Value], network: Network | None, names: Names) -> Sugge
     for i, root in enumerate(roots):
         yield root, f"out[{i}]" if len(roots) > 1 else own_operation(root) or "out"
     if network:
+        labels = set(names.values())
         for neuron in network.neurons:
             for i, source in enumerate(neuron.sources):
-                if (
-                    not any(input.inputs for input in source.inputs)
-                    and source not in network.neuron_of
-                ):
-                    yield source, f"x[{i}]"
+                early = not any(input.inputs for input in source.inputs)
+                if early and source not in network.neuron_of:
+                    # What is made from the real x[i], such as an embedding, is not x[i] itself.
+                    yield source, f"e[{i}]" if source.inputs and "x[0]" in labels else f"x[{i}]"
         if len(roots) == 1:
             for use, end in network.ends.items():
                 yield end, numbered(names[roots[0]], use + 1)

@@ -195,5 +195,5 @@ def activate(
 
 
 def heading(cells: list[Cell], place: int) -> str:
-    layers = (c.unit.layer if c.unit else f"layer {place}" for c in cells if c.z is not None)
+    layers = ((c.unit and c.unit.layer) or f"layer {place}" for c in cells if c.z is not None)
     return ", ".join(dict.fromkeys(layers)) if place else "inputs"

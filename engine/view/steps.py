@@ -1,9 +1,11 @@
 """`backward_steps`: the backward pass as data."""
 
+import html
 from typing import NamedTuple
 
 from engine.ops import times
 from engine.value import Value
+from engine.view import latex
 from engine.view.names import callers_scope
 from engine.view.scene import STALE, Scene, one_value
 from engine.view.writing import for_printing, number, operand
@@ -52,6 +54,13 @@ class Steps(list[Step]):
     def __repr__(self) -> str:
         notes = [STALE] if self and self[0].scene.stale else []
         return "\n".join([*notes, *map(repr, self)])
+
+    def _repr_html_(self) -> str:
+        return f'<pre class="tex2jax_ignore mathjax_ignore">{html.escape(repr(self))}</pre>'
+
+    def _repr_latex_(self) -> str:
+        """For a notebook that is exported to PDF, whose typewriter font has no ∂."""
+        return "\n\n".join(f"${latex.name(line)}$" for line in repr(self).splitlines())
 
 
 def backward_steps(root: Value) -> Steps:

@@ -38,7 +38,7 @@ def name_neuron(neuron: Neuron) -> None:
 def name_layer(layer: Layer, k: int | str = "", output: str = "h") -> None:
     """Label the weights as in the textbook's matrices: W1[j][i], b1[j], z1[j] and h1[j]."""
     for j, neuron in enumerate(layer.neurons):
-        names = f"layer {k}".strip(), j, f"z{k}[{j}]", f"{output}[{j}]"
+        names = f"layer {k}" if k else "", j, f"z{k}[{j}]", f"{output}[{j}]"
         mark(neuron, f"W{k}[{j}]", f"b{k}[{j}]", Unit(*names, op_name(neuron.activation)))
 
 
