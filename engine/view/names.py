@@ -93,7 +93,7 @@ def items_of(name: str, held: Any, depth: int) -> Suggestions:
 def by_place(roots: list[Value], network: Network | None, names: Names) -> Suggestions:
     """The roots, a network's inputs, and each example's share of a loss L: L⁽¹⁾, L⁽²⁾, ..."""
     for i, root in enumerate(roots):
-        yield root, f"out[{i}]" if len(roots) > 1 else own_operation(root) or "out"
+        yield root, f"out[{i}]" if len(roots) > 1 else "out"
     if network:
         labels = set(names.values())
         for neuron in network.neurons:

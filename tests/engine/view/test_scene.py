@@ -57,7 +57,7 @@ def test_a_layer_names_its_units_whatever_the_weights_are_called():
         p.label = f"θ{i}"
     scene = look(nn.cross_entropy(model([1, 2]), 0))
     units = [["x[0]", "x[1]"], ["h1[0]", "h1[1]", "h1[2]"], ["z2[0]", "z2[1]"]]
-    assert columns(scene) == [*units, ["cross_entropy"]]
+    assert columns(scene) == [*units, ["out"]]
     assert [c.heading for c in scene.network.columns()] == ["inputs", "layer 1", "layer 2", ""]
     for cell, neuron in zip(scene.network.columns()[1].cells, model.layers[0].neurons, strict=True):
         assert (list(cell.weights), cell.bias, cell.activation) == (

@@ -92,7 +92,7 @@ def test_the_formulas_say_what_the_rules_compute(op):
 def test_a_users_op_gets_its_formula_or_else_its_name():
     x = Value(2)
     cube = Op("cube", lambda x: x**3, lambda x, out: 3 * x**2, "{0}^{3}", "3·{0}²")
-    assert boxes(draw(cube(x)))["cube"][0] == "x^{3}"
+    assert boxes(draw(cube(x)))["out"][0] == "x^{3}"
     assert local_formulas(cube, ["x"], "y") == ["3·x²"]
     bare = Op("cube", cube.forward, cube.derivatives)
     assert (formula(bare, ["x"]), local_formulas(bare, ["x"], "y")) == ("cube(x)", [""])
