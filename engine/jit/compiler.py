@@ -127,7 +127,8 @@ def raising(f: Any) -> Any:
 
 
 def is_ours(module: str | None) -> bool:
-    return str(module).partition(".")[0] == "engine"
+    """gradwalk's own rules need no checks, which would keep them from running across lanes."""
+    return str(module).partition(".")[0] in ("engine", "nn")
 
 
 def on_floats(f: Any) -> Any:

@@ -52,7 +52,7 @@ def snapshot(f: object) -> Snapshot:
         "numpy.random": getattr(sys.modules.get("numpy.random"), "rand", 0),
     }
     waiting: list[tuple[str, Any, tuple[str, ...]]] = [("", f, ())]
-    waiting += [(name, draw, ()) for name, draw in shared.items()]
+    waiting += [(name, getattr(draw, "__self__", None), ()) for name, draw in shared.items()]
     found: Snapshot = {}
     entered = set()
     for path, held, names in waiting:

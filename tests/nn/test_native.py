@@ -12,6 +12,7 @@ import pytest
 
 import nn
 from engine import Op, Value, dot, grad, jit, pick
+from engine.tape import Tape
 from nn.support.run import Run
 
 softplus = Op("softplus", lambda x: math.log1p(math.exp(x)), lambda x, out: 1 - math.exp(-out))
@@ -290,6 +291,13 @@ def test_a_callback_that_changes_nothing_costs_no_new_recording(monkeypatch):
     monkeypatch.setattr(jit, "Recorded", lambda *a: made.append(plain(*a)) or made[-1])
     nn.fit(Attention(), TOKENS, CLASSES, epochs=4, on_epoch=lambda history: None, jit=True)
     assert len(made) == 1
+
+
+def test_a_large_pure_model_is_audited_on_a_few_rows_only(monkeypatch):
+    audited, run = [], Tape.run
+    monkeypatch.setattr(Tape, "run", lambda *arguments: audited.append(0) or run(*arguments))
+    nn.fit(nn.MLP(3, [200, 200, 3], seed=0), POINTS, CLASSES, epochs=1, jit=True)
+    assert len(audited) == 2
 
 
 def test_on_epoch_sees_the_last_steps_gradients():
