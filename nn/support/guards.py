@@ -32,12 +32,15 @@ class Guard:
         self.calls, self.due = 0, 1
         self.grads: list[float] = []  # as they were before a call that is looked into
         self.outsiders: set[Value] = set()  # leaves, such as a teacher's, that gradients also reach
+        self.row: Any = []  # the last row that was looked into,
+        self.fed: set[float] = set()  # and the numbers that the model's graph began with
         self.on_first_row: Callable[[list[Value], Value], None] = lambda outputs, cost: None
 
     def model(self, x: Any) -> Any:
         self.calls += 1
         if self.calls == self.due:
             self.call_start, self.grads = Value(0).born, [p.grad for p in self.parameters]
+            self.row = tables.fresh(x)
         outputs = self.its_model(x)
         return list(outputs) if hasattr(outputs, "__next__") else outputs  # we look at them too
 
@@ -45,8 +48,9 @@ class Guard:
         if self.calls != self.due:
             return one_value(self.its_loss(outputs, target))
         self.due += 1 if self.due < 8 else self.due // 2 + 1
-        roots, seen = parts.values(outputs), self.known.copy()
+        roots, seen = parts.values(outputs), set[Value]()
         self.refuse_hidden_weights(self.strangers(roots, seen))
+        self.fed = {v.data for v in seen if v.op is None}
         cost = one_value(self.its_loss(outputs, target))
         self.outsiders.update(v for v in self.strangers([cost], seen) if v.born < self.start)
         # Any sum makes a new float, even one that adds 0.
@@ -62,11 +66,11 @@ class Guard:
 
     def strangers(self, roots: Iterable[Value], seen: set[Value]) -> list[Value]:
         """The leaves that are no parameters, and the results that were made before this call."""
-        found, waiting = [], set(roots) - seen
+        found, waiting = [], set(roots) - self.known - seen
         while waiting:
             seen.add(node := waiting.pop())
             if node.op is not None and node.born > self.call_start:
-                waiting |= set(node.inputs) - seen
+                waiting |= set(node.inputs) - self.known - seen
             elif node.kind != "constant":
                 found.append(node)
         return sorted(found, key=lambda node: node.born)
@@ -119,16 +123,15 @@ def warn_if_unscaled(
     constant = baseline(loss, [tables.fresh(y[i]) for i in sample], curve)
     if constant <= 0 or curve[-1] < 0.9 * constant:
         return
-    sizes: dict[int, tuple[float, int]] = {}  # each column's largest entry, and its row
-    for i in sample[:40]:
-        for j, x in enumerate(listed(tables.fresh(X[i]))):
-            if type(x) is not list and abs(x) > sizes.get(j, (0, 0))[0]:
-                sizes[j] = abs(x), i
-    odd = [j for j, (size, _) in sizes.items() if not TINY <= size <= LARGE]
-    odd.sort(key=lambda j: -abs(math.log(sizes[j][0])))
-    if not odd or not feeds(guard, tables.fresh(X[sizes[odd[0]][1]]), sizes[odd[0]][0]):
+    # A token id never reaches the graph as it is, nor does a column that the model scales itself.
+    fed = [j for j, x in enumerate(listed(guard.row)) if type(x) is not list and x in guard.fed]
+    rows = [listed(tables.fresh(X[i])) for i in sample[:40]]
+    sizes = {j: max((abs(row[j]) for row in rows if j < len(row)), default=0) for j in fed}
+    odd = [j for j, size in sizes.items() if size and not TINY <= size <= LARGE]
+    if not odd:
         return
-    shown = [f"{repr(names[j]) if names else j} (up to {sizes[j][0]:.3g})" for j in odd[:5]]
+    odd.sort(key=lambda j: -abs(math.log(sizes[j])))
+    shown = [f"{repr(names[j]) if names else j} (up to {sizes[j]:.3g})" for j in odd[:5]]
     warnings.warn(
         f"fit has learned little or nothing: the loss is still {curve[-1]:.3g}. The likely cause "
         f"is the scale of column {', '.join(shown)}. Standardise the inputs, as in "
@@ -149,10 +152,3 @@ def baseline(loss: Loss, targets: list[Any], curve: list[float]) -> float:
         centre = [sum(column) / len(rows) for column in zip(*rows, strict=True)]
         return sum(math.dist(row, centre) ** 2 for row in rows) / len(rows) / len(centre)
     return curve[0]
-
-
-def feeds(guard: Guard, x: Any, size: float) -> bool:
-    """Whether the model computes with this number as it is: no token id, and not scaled first."""
-    seen = guard.known.copy()
-    guard.strangers(parts.values(guard.model(x)), seen)
-    return any(v.op is None and abs(v.data) == size for v in seen - guard.known)

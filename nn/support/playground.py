@@ -82,7 +82,7 @@ def one_row(model: Module, parameters: list[Value], loss: Loss, x: Any, target: 
     """A row's loss in plain Python, unless the model is too large or has weights that it hides."""
     guard = Guard(model, loss, parameters)
     outputs = model(tables.fresh(x))
-    guard.refuse_hidden_weights(guard.strangers(parts.values(outputs), set(parameters)))
+    guard.refuse_hidden_weights(guard.strangers(parts.values(outputs), set()))
     cost = one_value(loss(outputs, tables.fresh(target)))
     check_size("edges in one row's graph", sum(len(v.inputs) for v in topological_order(cost)))
     return cost
