@@ -112,7 +112,7 @@ def two_way(op: Op) -> Callable[..., Any]:
 
     def function(x: Any, y: Any = None) -> Any:  # an operation has one input or two
         try:
-            if type(x) is float and y is None:
+            if y is None and type(x) is float:
                 return forward(x)
             if type(x) is float and type(y) is float:
                 return forward(x, y)

@@ -13,6 +13,8 @@ from engine.order import clock, results_in_order
 
 Kind = Literal["input", "parameter", "constant", "result"]
 
+allocate = object.__new__  # makes a node without running `__init__`, which is for leaves
+
 
 class Value(Manners):
     """One node of a computation graph.
@@ -173,14 +175,15 @@ def new_node(
     data: float, op: Op | None, inputs: tuple[Value, ...], local_grads: tuple[float, ...]
 ) -> Value:
     """An operation's result or, with no operation, a constant."""
-    node = object.__new__(Value)  # `Value(...)` would make a leaf, and take twice as long
+    node = allocate(Value)
     node.data = data
     node.grad = 0.0
     node.op = op
     node.inputs = inputs
     node.local_grads = local_grads
     node.born = next(clock)
-    node.label, node.kind, node.unit = "", "constant" if op is None else "result", None
+    node.kind = "constant" if op is None else "result"
+    node.label, node.unit = "", None
     return node
 
 
