@@ -86,6 +86,8 @@ def walk(
         page = frozen_briefing(
             scene, movable, detail, f"These numbers cannot be changed, since {error}."
         )
+    for *_, last in page["examples"]:
+        last["heading"] = last["heading"] or "result"
     page["notes"] += [STALE] * scene.stale
     return Stepper(page, scene, detail, direction, digits)
 

@@ -13,7 +13,7 @@ from engine import Value
 from engine.tape import ReplayError
 from nn.xor import X, Y
 from tests.browsers import Reader
-from tests.pages import Line, Words, press, said
+from tests.pages import PHONE, Line, Words, inside, press, said
 
 LINE = [x / 4 for x in range(-8, 9)]
 PAIRS, NEXT = [[0, 1], [1, 2], [2, 3], [3, 4], [4, 0]], [2, 3, 4, 0, 1]
@@ -112,6 +112,25 @@ def test_editing_a_weight_moves_the_boundary_and_its_units_picture(visit):
     page.get_by_role("spinbutton", name="W1[0][0]").fill("-1")
     assert (before[0], colour_at(page, 0.8, 0.5)) == (1, 0)
     assert tile.evaluate("tile => tile.toDataURL()") != before[1]
+
+
+def test_an_edited_input_keeps_its_rows_target_and_a_phone_keeps_the_score(page, visit):
+    page.set_viewport_size(PHONE)
+    visit(nn.playground(nn.MLP(2, [2, 2], seed=0), X, Y))
+    assert page.locator("#plot span").all_text_contents() == ["0", "1", "0", "1"]
+    page.get_by_role("spinbutton", name="x[0]").fill("0")
+    press(page, "Update")
+    expect(page.locator("#edited")).to_contain_text("still this row's: class 0")
+    for id in ("#edited", "#right", "#loss"):
+        expect(page.locator(id)).to_be_in_viewport(ratio=1)
+
+
+def test_a_small_loss_fits_a_notebooks_width(page, visit):
+    visit(nn.playground(Line(), [1, 2], [0.2, 0.44031], loss=nn.mse))
+    expect(page.locator("#loss")).to_have_text("0.000812")
+    for width in (700, 900, 1060):
+        page.set_viewport_size({"width": width, "height": 720})
+        assert inside(page.locator("#loss"), page.locator("#score"))
 
 
 def test_a_run_that_blows_up_stops_at_its_last_finite_numbers(page, tmp_path):

@@ -5,9 +5,7 @@
 /** @import { Step } from "./steps.js" */
 /** @import { Content } from "./writing.js" */
 import { chain, equation, equals, MOST_EQUATIONS, note, table } from "./notation.js";
-import { counted, make } from "./writing.js";
-
-const LONGEST_RECALLED = 9; // inputs of a formula that an edge's step writes out again
+import { make } from "./writing.js";
 
 /** @param {Notation} say @param {Step} step @returns {Speech} */
 export function aboutBackward(say, step) {
@@ -62,12 +60,7 @@ function oneEdge(say, step) {
   // The root's own gradient is 1, so from there the local derivative is all that there is.
   const first = edge.node === graph.root;
 
-  const long = graph.nodes[edge.node].inputs.length > LONGEST_RECALLED;
-  const since = long ? `By the formula for ${name},` : `${name} = ${say.formula(edge.node)}, so`;
-  const formula = say.localFormula(edge);
-  const local = first ? say.answer(graph.local(edge)) : say.number(graph.local(edge));
-  const slope = [say.derivative(edge.node, input), formula && ` = ${formula}`, " = ", local];
-  const text = [note(`${since}${say.along(edge)} `, make("span.math", ...slope))];
+  const text = [say.slope(edge, first ? say.answer(graph.local(edge)) : undefined)];
   if (!first) text.push(make("p.note.aside", "By the chain rule,"), chainRule(say, edge));
 
   const detail = graph.isShared(input) ? addingUp(say, step, input) : [];
@@ -109,31 +102,44 @@ function shares(say, step, edges) {
     const input = graph.source(edge);
     const withheld = say.asking && step.nodes.includes(edge.node);
     const upstream = withheld ? "?" : say.product([graph.grads[edge.node]]);
-    const working =
+    const [working, numbers] =
       edge.node === graph.root
-        ? say.localFormula(edge)
-        : `${upstream} · ${say.operand(graph.local(edge))}`;
+        ? say.localWorking(edge)
+        : [`${upstream} · ${say.operand(graph.local(edge))}`];
     const gradient = say.link(input, say.inlineGradient(input));
     const answer = equals(say.answer(graph.share(edge)));
-    if (graph.isShared(input)) return [make("span", gradient, " gains"), working, answer];
-    return [gradient, working && equals(working), answer];
+    const [left, first] = graph.isShared(input)
+      ? [make("span", gradient, " gains"), working]
+      : [gradient, working && equals(working)];
+    if (!numbers) return [left, first, answer];
+    return [left, make("div.lines", make("div", first), equals(numbers), " ", answer)];
   });
 }
 
 /**
- * The same, under the formula of each node that they enter.
+ * The same, under the formula of each node that they enter. First come the values that the
+ * picture does not show.
  * @param {Notation} say
  * @param {Step} step
  * @param {Edge[]} edges
  */
 function byFormula(say, step, edges) {
   const nodes = [...new Set(edges.map((edge) => edge.node))].slice(0, MOST_EQUATIONS);
-  return nodes.flatMap((node) => {
+  const hidden = nodes.filter((node) => say.steps.owners.get(node)?.value !== node).reverse();
+  const definitions = hidden.map((node) => {
+    const sides = new Set([say.formula(node), say.substituted(node)]);
+    return note(
+      say.link(node),
+      ` = ${[...sides].join(" = ")} = `,
+      say.number(say.graph.value(node)),
+    );
+  });
+  const passes = nodes.flatMap((node) => {
     const into = edges.filter((edge) => edge.node === node);
     // A look-up has an edge from every row of its table, and all but one are closed.
     const open = into.filter((edge) => say.graph.local(edge) !== 0);
     const closed = into.length - open.length;
-    const since = note(`${say.name(node)} = ${say.formula(node)}, so`);
+    const since = note(say.since(node));
     if (closed < 3) return [since, shares(say, step, into)];
     return [
       since,
@@ -141,6 +147,7 @@ function byFormula(say, step, edges) {
       note(`Along its other ${closed} edges the slope is 0.`),
     ];
   });
+  return [...definitions, ...passes];
 }
 
 /**
@@ -166,6 +173,22 @@ function unitBackward(say, step, cell, z) {
   return { text, detail: [how, shares(say, step, say.graph.edgesInto(z))] };
 }
 
+/**
+ * Where a layer's gradient is stopped: before it arrives, or at some of its own units.
+ * @param {Notation} say
+ * @param {Cell[]} cells
+ */
+function stoppage(say, cells) {
+  const { graph } = say;
+  const earlier = graph.barrier(cells.map(({ value }) => value));
+  const here = cells
+    .flatMap((cell) => activationEdge(say, cell) ?? [])
+    .filter((edge) => graph.local(edge) === 0 && graph.grads[edge.node] !== 0);
+  const [opening, edges] = earlier.length ? ["Only zeros arrive here. ", earlier] : ["", here];
+  const where = `A slope of 0 stops the gradient at ${say.places(edges)}.`;
+  return edges.length > 0 && make("p.notice", opening, where);
+}
+
 /** @param {Notation} say @param {Step} step @param {Cell[]} cells */
 function layerBackward(say, step, cells) {
   const { graph, steps } = say;
@@ -173,7 +196,6 @@ function layerBackward(say, step, cells) {
   const slopes = cells
     .flatMap((cell) => activationEdge(say, cell) ?? [])
     .map((edge) => graph.local(edge));
-  const flat = slopes.filter((slope) => slope === 0).length;
   const shared = cells.some((cell) => graph.isShared(cell.weights[0]));
 
   /** @param {Content} left @param {string} from @param {Content} factor */
@@ -186,8 +208,8 @@ function layerBackward(say, step, cells) {
     note(
       "Each weight w gets its unit's gradient times its own input. ",
       "Each input gets the same times w, summed over the units.",
-      flat > 0 && ` A slope of 0 stops the gradient at ${counted(flat, "unit")}.`,
     ),
+    !say.asking && stoppage(say, cells),
   ];
 
   const direct = slopes.length === cells.length;

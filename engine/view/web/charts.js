@@ -3,7 +3,7 @@
 /** @import { Graph } from "./graph.js" */
 /** @import { Drawn } from "./stage.js" */
 import { Refusal } from "./tape.js";
-import { clamp, make } from "./writing.js";
+import { brief, clamp, make, written } from "./writing.js";
 
 const GRID = 32; // points a side at which the network is tried
 const POSITIVE = [0, 114, 178];
@@ -49,16 +49,37 @@ function span(numbers, margin) {
   return [low - extra, high + extra];
 }
 
+/**
+ * Two round numbers that are well inside a span, and its name between them.
+ * @param {"x" | "y"} kind
+ * @param {string} name
+ * @param {number[]} span
+ */
+function axis(kind, name, [low, high]) {
+  const size = high - low;
+  const power = 10 ** Math.floor(Math.log10(size / 4));
+  const step = power * ([5, 2].find((k) => k * power <= size / 4) ?? 1);
+  const first = step * Math.ceil((low + 0.09 * size) / step);
+  const last = step * Math.floor((high - 0.09 * size) / step);
+  return [first, (first + last) / 2, last].map((x, i) => {
+    const label = i === 1 ? make(`i.${kind}`, name) : make(`span.${kind}`, written(x, 6));
+    label.style.setProperty("--at", `${(100 * (x - low)) / size}%`);
+    return label;
+  });
+}
+
 /** @param {HTMLCanvasElement} canvas @param {number[]} losses */
 export function drawCurve(canvas, losses) {
   const { pen, width, height } = begin(canvas);
   const [low, high] = span([0, ...losses], 0);
   const last = losses.length - 1;
   const stride = Math.ceil(losses.length / 997); // a prime, so that a zigzag still shows
+  const steps = Math.max(last, 50);
+  const [left, bottom] = [34, height - 15]; // the rest is for the axes' numbers
   /** @param {number} step @returns {[number, number]} */
   const at = (step) => [
-    4 + (step / Math.max(last, 50)) * (width - 8),
-    4 + ((high - losses[step]) / (high - low)) * (height - 8),
+    left + (step / steps) * (width - left - 4),
+    6 + ((high - losses[step]) / (high - low)) * (bottom - 6),
   ];
   for (let step = 0; step < last; step += stride) pen.lineTo(...at(step));
   pen.lineTo(...at(last));
@@ -66,10 +87,14 @@ export function drawCurve(canvas, losses) {
   pen.beginPath();
   pen.arc(...at(last), 3.5, 0, 2 * Math.PI);
   pen.fill();
-  if (losses[last] > (low + high) / 2 && last > 25) return; // the curve is where its name would be
   pen.globalAlpha = 0.65;
+  pen.fillRect(left, 6, 0.5, bottom - 6);
+  pen.fillRect(left, bottom, width, 0.5);
   pen.textAlign = "right";
-  pen.fillText("loss by step", width - 2, 12);
+  pen.fillText(brief(high), left - 5, 11);
+  pen.fillText(brief(low), left - 5, bottom + 3);
+  if (bottom > 50) pen.fillText("loss", left - 5, bottom / 2 + 7);
+  pen.fillText(`step ${steps.toLocaleString("en")}`, width - 1, height - 2);
 }
 
 /**
@@ -133,9 +158,9 @@ export class InputMap {
       row[0],
       width === 1 && classes ? Number(classes[i] > 0) : row[1],
     ]);
-    this.spans = [0, 1].map((axis) =>
+    this.spans = [0, 1].map((k) =>
       span(
-        this.points.map((point) => point[axis]),
+        this.points.map((point) => point[k]),
         rows.length < 10 ? 0.3 : 0.12,
       ),
     );
@@ -151,7 +176,12 @@ export class InputMap {
     const answers = () => this.sample(outputs)[0].filter((x) => !Number.isNaN(x)).length;
     this.shown = width <= 2 && drawable && answers() > GRID ** width / 2;
     this.isPlane = this.shown && width === 2;
-    canvas.hidden = !this.shown;
+  }
+
+  /** The labels that go around it. */
+  axes() {
+    const upward = this.isPlane ? "x[1]" : this.data.classes ? "P(1)" : "y";
+    return [...axis("x", "x[0]", this.spans[0]), ...axis("y", upward, this.spans[1])];
   }
 
   /**
@@ -182,7 +212,7 @@ export class InputMap {
 
   /** @param {ArrayLike<number>} point @returns {[number, number]} */
   pixel(point) {
-    const [x, y] = this.spans.map(([low, high], axis) => (point[axis] - low) / (high - low));
+    const [x, y] = this.spans.map(([low, high], k) => (point[k] - low) / (high - low));
     return [x * this.canvas.clientWidth, (1 - y) * this.canvas.clientHeight];
   }
 
@@ -235,11 +265,6 @@ export class InputMap {
       pen.drawImage(ground, 0, 0, width, height);
     }
     pen.stroke();
-    if (width >= 150) {
-      pen.fillText(this.isPlane ? "↑ x[1]" : data.classes ? "↑ P(1)" : "↑ y", 4, 14);
-      pen.textAlign = "right";
-      pen.fillText("x[0] →", width - 4, height - 6);
-    }
     this.dots(pen);
   }
 

@@ -141,6 +141,29 @@ export class Graph {
   }
 
   /**
+   * Edges with a slope of 0 that between them close every path from `starts` to the root, or none
+   * if a path is open. They are the first met from one end or the other, whichever are fewer.
+   * @param {number[]} starts
+   */
+  barrier(starts) {
+    const reached = new Set(starts);
+    const open = new Set(starts);
+    for (const node of reached) for (const edge of this.uses[node]) reached.add(edge.node);
+    for (const node of open)
+      for (const edge of this.uses[node]) if (this.local(edge) !== 0) open.add(edge.node);
+    if (open.has(this.root)) return [];
+
+    const felt = new Set([this.root]);
+    for (const node of felt)
+      for (const edge of this.edgesInto(node))
+        if (this.local(edge) !== 0) felt.add(this.source(edge));
+    const edges = [...reached].flatMap((node) => this.uses[node]);
+    const first = edges.filter((edge) => open.has(this.source(edge)) && !open.has(edge.node));
+    const last = edges.filter((edge) => felt.has(edge.node) && !felt.has(this.source(edge)));
+    return (first.length < last.length ? first : last).sort((a, b) => a.node - b.node);
+  }
+
+  /**
    * The paths from `start` to the root: their number, their edges, and the `most` largest.
    * They may be countless, so each node keeps only the best few that lead on from it.
    * @param {number} start

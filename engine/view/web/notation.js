@@ -2,11 +2,22 @@
 /** @import { Edge } from "./graph.js" */
 /** @import { Steps } from "./steps.js" */
 /** @import { Content } from "./writing.js" */
-import { counted, enoughDigits, filled, filledWithNumbers, make, written } from "./writing.js";
+import {
+  abridged,
+  clamp,
+  counted,
+  enoughDigits,
+  filledWithNumbers,
+  make,
+  written,
+} from "./writing.js";
 
 /** @typedef {{title: string, text: Content[], detail?: Content[]}} Speech */
 
 const MOST_ROWS = 400;
+const MOST_NAMED = 4; // of the values at which paths are closed
+const LONGEST_RECALLED = 9; // inputs of a formula that is written out again in full
+const CALL_AND_OFFSET = /^\w+\([^()]*\)(?:\[\d+\])? ([+−]) (\d+(?:\.\d+)?)$/; // as in f(0.3) − 1
 export const MOST_EQUATIONS = 40; // in one step; the rest are met by stepping into it
 
 export class Notation {
@@ -54,8 +65,19 @@ export class Notation {
    * What a step works out.
    * @param {number} x
    */
-  answer(x) {
-    return make("b.answer", this.asking ? "?" : this.number(x));
+  answer(x, digits = this.digits) {
+    return make("b.answer", this.asking ? "?" : this.number(x, digits));
+  }
+
+  /**
+   * The digits that show a change from `before` to `after`.
+   * @param {number} before
+   * @param {number} after
+   */
+  digitsApart(before, after) {
+    for (let digits = this.digits; digits <= 17; digits++)
+      if (written(before, digits) !== written(after, digits)) return digits;
+    return this.digits;
   }
 
   /**
@@ -100,17 +122,36 @@ export class Notation {
   /**
    * A result's formula, in its inputs' names.
    * @param {number} node
+   * @param {number} [place]  the input that matters, if a long formula may be cut short
    */
-  formula(node) {
+  formula(node, place) {
     const { rule, inputs } = this.graph.nodes[node];
+    const { formula } = this.graph.rules[rule];
     return filledWithNumbers(
-      this.graph.rules[rule].formula,
+      place !== undefined && inputs.length > LONGEST_RECALLED ? abridged(formula, place) : formula,
       inputs.map((input) => this.name(input)),
     );
   }
 
   /**
-   * The same in their numbers.
+   * "L = c · e, so", with what any constant in it stands for.
+   * @param {number} node
+   * @param {number} [place]
+   */
+  since(node, place) {
+    const { nodes, rules } = this.graph;
+    const { rule, inputs } = nodes[node];
+    const given = inputs.flatMap((input, i) => {
+      const called = [rules[rule].roles[i], nodes[input].name].filter(Boolean).join(" ");
+      const value = written(this.graph.value(input), this.digits);
+      return called && nodes[input].kind === "constant" ? `${called}\u00a0=\u00a0${value}` : [];
+    });
+    const where = given.length && given.length <= MOST_NAMED ? ` with ${given.join(", ")}` : "";
+    return `${this.name(node)} = ${this.formula(node, place)}${where}, so`;
+  }
+
+  /**
+   * A formula in its inputs' numbers.
    * @param {number} node
    */
   substituted(node) {
@@ -122,15 +163,62 @@ export class Notation {
   }
 
   /**
-   * A local derivative's formula, or "" where it would say no more than its number.
+   * A local derivative's formula in names and then in numbers, where they say more than its value.
    * @param {Edge} edge
    */
-  localFormula(edge) {
-    const { rule, inputs } = this.graph.nodes[edge.node];
-    const template = this.graph.rules[rule].locals[edge.place];
-    const names = inputs.map((input) => this.name(input));
-    const text = filled(filledWithNumbers(template, names), [], this.name(edge.node));
-    return text === written(this.graph.local(edge), this.digits) ? "" : text;
+  localWorking(edge) {
+    const { graph } = this;
+    const { rule, inputs } = graph.nodes[edge.node];
+    const template = graph.rules[rule].locals[edge.place];
+    const local = graph.local(edge);
+    const slots = template.replaceAll("{out}", `{${inputs.length}}`);
+    /** @param {(node: number) => string} write */
+    const using = (write) => filledWithNumbers(slots, [...inputs, edge.node].map(write));
+
+    // A small slope may be the difference of two large numbers, as in 1 − 0.99997².
+    const lost = local ? clamp(Math.floor(-Math.log10(Math.abs(local))), 0, 17 - this.digits) : 0;
+    let numbers = settled(using((node) => written(graph.value(node), this.digits + lost)));
+    // A call is hard to work out by hand, so give its value: the slope without the offset.
+    const exact = settled(using((node) => written(graph.value(node), 17)));
+    const [, sign, offset] = exact.match(CALL_AND_OFFSET) ?? [];
+    if (offset) {
+      const way = sign === "+" ? 1 : -1;
+      const parts = [local - way * Number(offset), Number(offset)];
+      numbers = this.working(`{0} ${sign} {1}`, parts, [1, way], local);
+    }
+    const lines = new Set([
+      using((node) => this.name(node)),
+      /^\{\d+\}$/.test(slots) ? "" : numbers,
+    ]);
+    return [...lines].filter((line) => line && line !== written(local, this.digits));
+  }
+
+  /**
+   * L = c · e, so ∂L/∂c = e = 5.
+   * @param {Edge} edge
+   * @param {Content} value
+   */
+  slope(edge, value = this.number(this.graph.local(edge))) {
+    const working = this.localWorking(edge).map((line) => ` = ${line}`);
+    const derivative = this.derivative(edge.node, this.graph.source(edge));
+    const math = make("span.math", derivative, ...working, " = ", value);
+    return note(`${this.since(edge.node, edge.place)}${this.along(edge)} `, math);
+  }
+
+  /**
+   * Where a barrier is: "h2[0], h2[1]".
+   * @param {Edge[]} barrier
+   */
+  places(barrier) {
+    const nodes = [...new Set(barrier.map((edge) => edge.node))];
+    const whole = this.steps.columns.find(
+      ({ cells }) => cells.length > 1 && cells.every(({ value }) => nodes.includes(value)),
+    );
+    if (whole?.heading && whole.cells.length === nodes.length)
+      return `every unit of ${whole.heading}`;
+    const names = nodes.slice(0, MOST_NAMED).map((node) => this.name(node));
+    const more = nodes.length - names.length;
+    return names.join(", ") + (more ? ` and ${more} more` : "");
   }
 
   /**
@@ -195,11 +283,24 @@ export class Notation {
       const w = this.graph.value(node);
       const grad = this.graph.grads[node];
       const moved = w - rate * grad;
-      if (many) return [this.link(node), this.number(w), this.number(grad), this.answer(moved)];
-      const working = this.working("{0} − {1} · {2}", [w, rate, grad], [1, -grad, -rate], moved);
-      return [this.link(node), `← ${working}`, equals(this.answer(moved))];
+      const digits = this.digitsApart(w, moved);
+      const answer = this.answer(moved, digits);
+      if (many) return [this.link(node), this.number(w, digits), this.number(grad), answer];
+      const working =
+        digits > this.digits
+          ? `${written(w, digits)} − ${this.product([rate, grad])}`
+          : this.working("{0} − {1} · {2}", [w, rate, grad], [1, -grad, -rate], moved);
+      return [this.link(node), `← ${working}`, equals(answer)];
     });
   }
+}
+
+/**
+ * A formula with 1 for [2 = 2], and 0 for [2 = 3].
+ * @param {string} formula
+ */
+function settled(formula) {
+  return formula.replace(/\[(\d+) = (\d+)\]/g, (_, a, b) => (a === b ? "1" : "0"));
 }
 
 /** @param {Content[]} contents */

@@ -142,8 +142,8 @@ export class Painter {
     }
     const { z = null, value = 0, bias = null, inside = [] } = cell ?? {};
     const hidden = [...inside.filter((node) => node !== z), ...(bias === null ? [] : [bias])];
-    if (pointed.size === 1 && hidden.some((node) => pointed.has(node)))
-      parts[0].box.classList.add("current");
+    const alone = moment.chosen ?? (pointed.size === 1 ? moment.nodes[0] : -1);
+    if (hidden.includes(alone)) parts[0].box.classList.add("current");
     const flat =
       z !== null && z !== value && graph.uses[z].every((edge) => graph.local(edge) === 0);
     element.classList.toggle("off", flat && this.value(value) !== null);

@@ -39,6 +39,8 @@ export class Playground {
           ),
       ),
     );
+    $("plot").hidden = !this.map.shown;
+    $("plot").append(...this.map.axes());
     if (data.classes && this.map.shown)
       $("legend").append(...legend(Math.max(graph.outputs.length, 2)));
     $("row").oninput = () => this.choose(Number($("row").value));
@@ -172,6 +174,9 @@ export class Playground {
     $("right").classList.toggle("all", this.right === rows.length);
     $("row").value = String(this.row);
     $("edited").hidden = rows[this.row].every((x, i) => x === this.graph.numbers[i]);
+    const target = rows[this.row].slice(this.data.width).map((x) => written(x, 3));
+    const wanted = classes ? `class ${classes[this.row]}` : target.join(", ");
+    $("edited").textContent = `Input edited. The target is still this row's: ${wanted}.`;
     drawCurve($("curve"), losses);
     this.map.draw([...stage.cells.values()]);
   }

@@ -37,9 +37,10 @@ export function laterRound(say, past) {
   const now = say.graph.value(say.graph.root);
   const before = past[past.length - 1];
   const verb = now < before ? "fell" : now > before ? "rose" : "stayed as it was";
-  const history = past.slice(-MOST_RECALLED).flatMap((x) => [say.number(x), " → "]);
+  const digits = say.digitsApart(before, now);
+  const history = past.slice(-MOST_RECALLED).flatMap((x) => [say.number(x, digits), " → "]);
   const text = [
-    make("p.math", past.length > MOST_RECALLED && "… ", ...history, say.number(now)),
+    make("p.math", past.length > MOST_RECALLED && "… ", ...history, say.number(now, digits)),
     note("Press ", nextButton(), " to go forward from the new numbers."),
   ];
   return { title: `Round ${past.length + 1}: ${say.name(say.graph.root)} ${verb}`, text };
@@ -82,5 +83,7 @@ function outcome(say, rate) {
   if (typeof after === "string") return make("p.problem", `Try another η: ${after}.`);
   const warning = after > now && !say.asking && " It rises: try a smaller η.";
   const root = say.name(graph.root);
-  return note(`That takes ${root} from `, say.number(now), " to ", say.answer(after), ".", warning);
+  const digits = say.digitsApart(now, after);
+  const change = [say.number(now, digits), " to ", say.answer(after, digits)];
+  return note(`That takes ${root} from `, ...change, ".", warning);
 }

@@ -319,15 +319,20 @@ export class Stage {
     const { em, upright } = this;
     const { alongs } = this.plan;
     const { head, foot, band, activation, parts } = this.lanes[k];
-    const spacing =
-      this.length * Math.min(...[k - 1, k + 1].map((j) => Math.abs(alongs[j] - alongs[k]) || 1));
-    const room = upright ? HEADINGS[0] : spacing;
+    const gap = (/** @type {number} */ i) =>
+      this.length * Math.min(...[i - 1, i + 1].map((j) => Math.abs(alongs[j] - alongs[i]) || 1));
+    const spacing = gap(k);
+    // Layers of a kind get headings of a kind, so the one with the least room decides.
+    const alike = [...this.lanes.keys()].filter(
+      (i) => i === k || (activation && this.lanes[i].activation === activation),
+    );
+    const room = upright ? HEADINGS[0] : Math.min(...alike.map(gap));
+    const longest = Math.max(...alike.map((i) => this.lanes[i].head.title.length));
     const [title, subtitle] = head.children;
-    title.textContent =
-      head.title.length * 7.5 < room ? head.title : (head.title.match(/\d+$/)?.[0] ?? "");
+    title.textContent = longest * 7.5 < room ? head.title : (head.title.match(/\d+$/)?.[0] ?? "");
     // Where the halves of a unit have no names of their own, the heading tells them apart.
     const halves = parts === 2 && !form.named ? [`z → ${activation || "f"} → h`] : [];
-    subtitle.textContent = [...halves, activation].find((text) => text.length * 6.5 < room) ?? "";
+    subtitle.textContent = [...halves, activation].find((text) => text.length * 7 < room) ?? "";
     foot.classList.toggle("unseen", upright || (room < 40 && k % 2 === 0));
     [head, band, foot].forEach((element, i) => {
       const [x, y] = this.point(alongs[k], i / 2);

@@ -13,7 +13,7 @@ import { aboutTraining, aboutUpdate, firstRound, laterRound } from "./rounds.js"
 import { Stage } from "./stage.js";
 import { Steps } from "./steps.js";
 import { why } from "./why.js";
-import { refill } from "./writing.js";
+import { capitalised, make, refill } from "./writing.js";
 
 const PLAY_MS = 1600;
 
@@ -179,10 +179,30 @@ export class Stepper {
     this.showControls();
     playground?.show(stage);
     const { title, text, detail = [] } = this.speech();
+    const { size } = this.step;
+    const tooMuch = this.say.asking && this.chosen === null && ["column", "example"].includes(size);
+    const hint = tooMuch && make("p.notice", "Step into it for the numbers to work one unit out.");
+    refill(this.$("trail"), this.chosen === null && this.trail());
     refill(this.$("title"), title);
-    refill(this.$("text"), ...text);
+    refill(this.$("text"), hint, ...text);
     refill(this.$("detail"), ...detail);
     refill(this.$("problem"), this.problem || playground?.problem);
+  }
+
+  /** Where an inner step is: "Layer 2 › z2[0] › edge 5 of 17". */
+  trail() {
+    const { step, say } = this;
+    if (!step.parent) return "";
+    const { parts } = step.parent;
+    const noun = { column: "layer", cell: "unit", edge: "edge" }[String(step.size)] ?? "part";
+    const crumbs = [`${noun} ${parts.indexOf(step) + 1} of ${parts.length}`];
+    for (let outer = step; outer.parent; outer = outer.parent) {
+      const { cell, column, example = 0 } = outer.parent;
+      if (cell) crumbs.unshift(say.name(cell.value));
+      else if (column) crumbs.unshift(capitalised(column.heading) || say.range(column.cells));
+      else crumbs.unshift(`Example ${example + 1}`);
+    }
+    return crumbs.join(" › ");
   }
 
   /**
@@ -203,7 +223,9 @@ export class Stepper {
       const { edges, largest } = this.graph.paths(chosen, (path ?? 0) + 1);
       const lit = path === undefined ? edges : largest[path].edges;
       const time = asking ? this.steps.seeded : Infinity;
-      this.painter.paint({ time, backward: true, nodes: [chosen], edges: lit, chosen, asking });
+      const barrier = asking ? [] : this.graph.barrier([chosen]);
+      const nodes = [chosen, ...barrier.map((edge) => edge.node)];
+      this.painter.paint({ time, backward: true, nodes, edges: lit, chosen, asking });
     }
     this.$("stage").dataset.shows = this.painter.moment.backward ? "gradients" : "values";
   }

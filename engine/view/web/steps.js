@@ -41,12 +41,13 @@ export class Steps {
   /** @param {Page} page @param {Graph} graph */
   constructor(page, graph) {
     this.graph = graph;
+    this.columns = page.examples.flat();
     /**
      * Each result belongs to the first cell that stands for it.
      * @type {Map<number, Cell>}
      */
     this.owners = new Map();
-    for (const cell of page.examples.flat().flatMap((column) => column.cells)) {
+    for (const cell of this.columns.flatMap((column) => column.cells)) {
       for (const node of [...cell.inside, cell.value]) {
         const isResult = graph.nodes[node].inputs.length > 0;
         if (isResult && !this.owners.has(node)) this.owners.set(node, cell);

@@ -19,12 +19,16 @@ export function why(say, node, cell, rate) {
   const { graph } = say;
   const name = say.name(node);
   const root = say.name(graph.root);
-  const { count, largest } = graph.paths(node, MOST_PATHS);
+  const barrier = say.asking ? [] : graph.barrier([node]);
+  const closed = barrier.length > 0;
+  const { count, largest } = graph.paths(node, closed ? 1 : MOST_PATHS);
   const total = graph.grads[node];
   const products = largest.map((path) => path.product);
-  const others = count - largest.length;
-  const rest = total - products.reduce((a, b) => a + b);
-  const adding = count > 1 && !say.asking && say.sum(others ? [...products, rest] : products);
+  const others = closed ? 0 : count - largest.length;
+  const listed = products.reduce((a, b) => a + b);
+  const rest = total - listed;
+  const adding = products.length > 1 && !say.asking && say.sum(others ? [listed, rest] : products);
+  const split = others > 0 && `the ${largest.length} largest paths + the rest`;
 
   const paths = largest.map((path, i) => {
     const summary = make(
@@ -43,10 +47,12 @@ export function why(say, node, cell, rate) {
       : "Multiply the local derivatives along each, and add.";
   const leads = `${counted(count, "path")} ${count === 1 ? "leads" : "lead"}`;
   const text = [
-    equation(say.gradient(node), adding, say.answer(total)),
+    equation(say.gradient(node), split, adding, say.answer(total)),
+    closed && make("p.notice", `A slope of 0 closes every path, at ${say.places(barrier)}.`),
     node !== graph.root && note(`${leads} from ${name} to ${root}. ${how}`),
   ];
   const detail = [
+    closed && say.slope(barrier[0]),
     ...(node === graph.root ? [] : paths),
     others > 0 && note(`The rest, ${counted(others, "path")}: `, say.answer(rest)),
     ...origin(say, node, cell),
@@ -56,15 +62,16 @@ export function why(say, node, cell, rate) {
 }
 
 /**
- * Tell a path from the rest by the first value that they do not all pass.
+ * Tell a path from the rest by a value of its own for each of them.
  * @param {Notation} say
  * @param {Path} path
  * @param {Path[]} all
  */
 function via(say, path, all) {
   const passed = all.map(({ edges }) => new Set(edges.map((edge) => edge.node)));
-  const own = path.edges.find(({ node }) => passed.some((nodes) => !nodes.has(node)));
-  return own ? `, through ${say.name(own.node)}` : "";
+  const own = passed.map((nodes) => path.edges.find(({ node }) => !nodes.has(node)));
+  const names = path.edges.filter((edge) => own.includes(edge)).map(({ node }) => say.name(node));
+  return names.length ? `, through ${names.join(", ")}` : "";
 }
 
 /** @param {Notation} say @param {Path} path */
@@ -74,7 +81,7 @@ function factors(say, { edges }) {
     .slice(0, MOST_FACTORS)
     .map((edge) => [
       say.derivative(edge.node, graph.source(edge)),
-      say.number(graph.local(edge)),
+      make(graph.local(edge) === 0 ? "b.closed" : "span", say.number(graph.local(edge))),
       ...(say.along(edge) ? [make("small", say.along(edge))] : []),
     ]);
   const more =

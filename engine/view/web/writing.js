@@ -118,6 +118,21 @@ export function filledWithNumbers(template, numbers) {
 }
 
 /**
+ * A long sum or list, cut down to its two ends and the part that reads the input at `place`.
+ * @param {string} template
+ * @param {number} place
+ */
+export function abridged(template, place) {
+  const joint = template.includes(" + ") ? " + " : ", ";
+  const parts = template
+    .split(joint)
+    .map((part, i, all) =>
+      !i || i === all.length - 1 || part.includes(`{${place}}`) ? part : "…",
+    );
+  return parts.filter((part, i) => part !== "…" || parts[i - 1] !== "…").join(joint);
+}
+
+/**
  * "1 path", "2 paths".
  * @param {number} count
  * @param {string} noun

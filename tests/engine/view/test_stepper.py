@@ -1,6 +1,7 @@
 """The stepper, as a reader meets it in Chromium."""
 
 import math
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -198,6 +199,14 @@ def test_a_vanishing_gradient_and_dead_units_show(visit):
         float(text.replace("−", "-")) for text in page.locator(".foot").all_text_contents() if text
     ]
     assert len(sizes) == 11 and sizes[0] < sizes[-1] / 1000
+    assert len(set(page.locator(".heading span").all_text_contents()[1:11])) == 1
+    expect(page.locator(".heading").last).to_have_text("Result")
+    part(page, "z1[0]").click()
+    assert "the 4 largest paths + the rest" in said(page)
+    names = {
+        re.search("through .*:", line)[0] for line in page.locator("summary").all_text_contents()
+    }
+    assert len(names) == 4
 
     model = nn.MLP(2, [4] * 10 + [2], "relu", seed=3)
     hs, dead = [1, -0.5], 0
@@ -206,6 +215,69 @@ def test_a_vanishing_gradient_and_dead_units_show(visit):
         dead += hs.count(0)
     keys(visit(network([4] * 10 + [2], "relu", seed=3)), "End")
     expect(page.locator(".cell.off")).to_have_count(dead)
+
+
+def test_a_closed_path_says_where_it_is_closed(visit):
+    first = nn.Layer.from_weights([[1, 1], [-1, -1]], None, "relu")
+    dead = nn.Layer.from_weights([[-1, 1], [-2, 1]], None, "relu")
+    model = nn.MLP.from_layers([first, dead, nn.Layer.from_weights([[3, -3]], None, "linear")])
+    page = visit(walk((model([1, 2])[0] - 1) ** 2, detail="neurons"))
+    keys(page, "End")
+    assert (
+        "Only zeros arrive here. A slope of 0 stops the gradient at every unit of layer 2"
+        in said(page)
+    )
+
+    def tint(name):
+        return part(page, name).evaluate(
+            "part => getComputedStyle(part).getPropertyValue('--depth')"
+        )
+
+    assert (tint("z2[0]"), tint("h2[0]")) == ("0%", "100%")
+    press(page, "Explain x[0]")
+    assert "closes every path, at every unit of layer 2" in said(page)
+    expect(page.locator(".closed").first).to_have_text("0")
+    part(page, "z2[1]").click()
+    assert "closes every path, at h2[1]" in said(page) and "step(−6) = 0" in said(page)
+    part(page, "h2[1]").click()
+    assert "closes" not in said(page)
+
+
+def test_a_loss_step_can_be_checked_from_its_numbers(visit):
+    layer = nn.Layer.from_weights([[0, 0], [math.log(3), 0]], None, "linear")
+    page = visit(walk(nn.cross_entropy(layer([1, 2]), 0), detail="neurons"))
+    press(page, "Backward")
+    press(page, "Next")
+    for words in ("with target = 0", "= 0.25 − 1 = −0.75", "= 0.75 − 0 = 0.75"):
+        assert words in said(page)
+
+    layer = nn.Layer.from_weights([[1, 2]], None, "linear")
+    page = visit(walk((layer([1, 2])[0] - 8).named("miss") ** 2, detail="neurons"))
+    press(page, "Backward")
+    press(page, "Next")
+    assert said(page).index("− 8 = 5 − 8 = −3") < said(page).index("2 · (−3) ^ (2 − 1) = −6")
+
+
+def test_a_small_slope_and_a_small_update_get_the_digits_that_show_them(visit):
+    page = visit(walk(Value(5, "w").tanh()))
+    keys(page, "End")
+    assert "= 1 − 0.9999092² = 0.0001816" in said(page)
+    press(page, "Update")
+    assert "w← 5 − 0.1 · 0.0001816= 4.99998" in said(page)
+    assert "from 0.999909204 to 0.999909201" in said(page)
+
+
+def test_an_inner_step_says_where_it_is_and_recalls_its_formula(visit):
+    page = visit(network([8, 2]))
+    page.get_by_label("Predict").check()
+    page.locator("#slider").fill("6")
+    assert "Step into it" in said(page)
+    keys(page, "ArrowDown", 2)
+    press(page, "Reveal")
+    page.get_by_label("Predict").uncheck()
+    keys(page, "ArrowRight", 4)
+    expect(page.locator("#trail")).to_have_text("Layer 2 › z2[0] › edge 5 of 17")
+    assert "+ … + W2[0][4]·h1[4] + … + b2[0], so" in said(page)
 
 
 def test_ctrl_and_the_wheel_zoom_about_the_pointer(visit):
