@@ -20,6 +20,7 @@ with needs_extra("fast", "jit"):
 
 from engine.jit.descent import Descent as Descent
 from engine.jit.recorded import Recorded as Recorded
+from engine.jit.recorded import no_collecting as no_collecting
 from engine.jit.replay import Gradients, evaluate, value_and_grad
 from engine.jit.replay import Replay as Replay
 from engine.tape import ReplayError

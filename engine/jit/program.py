@@ -15,7 +15,7 @@ from engine import ops
 from engine.jit import kernels
 from engine.jit.compiler import Native, build
 from engine.jit.lowering import COLUMN, LOOKUP
-from engine.jit.recorded import Recorded, no_collecting
+from engine.jit.recorded import Recorded
 from engine.jit.simd import WIDTH, chosen
 from engine.operation import Op
 from engine.tape.hidden import refusal
@@ -36,7 +36,6 @@ class Program:
     a lane for each of `rows` rows. Gradients are computed only on the way to `wanted` leaves.
     """
 
-    @no_collecting()
     def __init__(self, recorded: Recorded, wanted: Collection[int], most_rows: int) -> None:
         tape = recorded.tape
         self.terms, self.needs_grad = tape.terms, set(wanted)

@@ -97,14 +97,16 @@ class Hidden(Unknown):
         return node
 
     def reveal(self, leaves: Sequence[Value], row: Sequence[float]) -> None:
-        """Give the nodes real numbers, so that a model which holds some can still be used."""
-        for leaf, number in zip(leaves, row, strict=True):
-            leaf.data, leaf.grad = float(number), 0.0
-        for node in results_in_order(self.nodes):
-            if node.data is self and node.op is not None:  # type: ignore[comparison-overlap]
-                node.data, node.grad, node.local_grads = math.nan, 0.0, (0.0,) * len(node.inputs)
+        """Turn the nodes into constants, so that a model which holds some can still be used."""
+        numbers = dict(zip(map(birth, leaves), row, strict=True))
+        for node in (*leaves, *results_in_order(self.nodes)):
+            if type(node) is Traced and node.data is self:
+                node.data = float(numbers.get(node.born, math.nan))
                 with suppress(Exception):
-                    node.data = node.op.forward(*node.op.arguments([v.data for v in node.inputs]))
+                    if op := node.op:
+                        node.data = op.forward(*op.arguments([v.data for v in node.inputs]))
+                node.op, node.inputs, node.local_grads = None, (), ()
+                node.grad, node.kind = 0.0, "constant"
 
     def row(self, rows: Sequence[Any], index: Value) -> list[Value]:
         return [ops.PICK(*column, index) for column in zip(*rows, strict=True)]

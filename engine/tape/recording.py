@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from engine.errors import blaming
 from engine.operation import Op
 from engine.order import clock
 from engine.tape.hidden import ONE_AT_A_TIME, Hidden, Look, outputs_of, refusal, restoring
@@ -69,13 +68,14 @@ def record(
 ) -> Recording:
     """The graph of `f(*row)`, or a ReplayError if that graph would not be right for every row.
 
-    `extremes` are two rows, of each column's least and greatest, if those are known already.
+    Call `f` on the first row beforehand, so that a plain mistake gives its usual error, and what
+    only a first call does is out of the way. `extremes` are two rows, of each column's least and
+    greatest, if those are known already.
     """
 
     def plain(row: Row) -> list[float]:
         return [out.item() for out in outputs_of(f(*copied(row)))]
 
-    blaming("row 0", plain, rows[0])  # first, so that a plain mistake gives its usual error
     hidden = Hidden(parameters) if hidden is None else hidden
     inputs = [hidden.node() for _ in flat(rows[0])]
     try:

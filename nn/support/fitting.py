@@ -83,8 +83,6 @@ def fit(
     with ExitStack() as stack:
         stack.callback(clear_gradients, run)
         show = progress_bar(stack, history, epochs, run.count, progress)
-        if jit and epochs:
-            run.rehearse()
         for epoch_loss in stack.enter_context(closing(run.epochs(epochs, report))):
             history.loss.append(epoch_loss)
             if held_out:

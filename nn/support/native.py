@@ -6,10 +6,11 @@ from functools import partial
 from typing import Any
 
 from engine import Value, jit
+from engine.toolkit import blaming
 from nn.optimizers import SGD, Adam
 from nn.support import tables
 from nn.support.recordable import with_recordable_loss
-from nn.support.run import Examples, Run, example_loss, shuffle
+from nn.support.run import Batch, Examples, Run, example_loss, shuffle
 
 import numpy as np  # isort: skip (after engine.jit, which explains a missing extra)
 
@@ -30,7 +31,12 @@ class NativeRun(Run):
     loaded = False  # whether the newest weights are in native memory, and not in the model
 
     def epochs(self, count: int, report: Callable[[int], object]) -> Generator[float, None, None]:
-        self.prepare()
+        if not count:
+            return
+        with jit.no_collecting():
+            for x, target in Batch(self, [0]):  # native steps pass the guard by, so show it a row
+                blaming("row 0", example_loss, self.guard.model, self.guard.loss, x, target)
+            self.prepare()
         self.order = np.asarray(self.order if self.batch_size < self.count else [0], np.int32)
         self.reshuffle()
         per_epoch, pace = -(-self.count // self.batch_size), 1  # pace: the steps in a moment
@@ -45,8 +51,8 @@ class NativeRun(Run):
                 if losses and self.watched:
                     self.store()
                 yield from losses
-                if losses and count and self.callback and not self.recorded.is_current():
-                    self.prepare()
+                if losses and count and self.callback:
+                    self.refresh()
         finally:
             self.store()
 
@@ -77,12 +83,22 @@ class NativeRun(Run):
         )
         self.scorer: jit.Replay | None = None
 
+    def refresh(self) -> None:
+        """Catch up with whatever a callback has changed."""
+        if self.recorded.is_current():
+            self.load(self.recorded.hidden.numbers)  # it has just read every weight
+        else:
+            self.prepare()
+
+    def load(self, weights: Sequence[float]) -> None:
+        optimizer = self.optimizer
+        self.descent.load(weights, optimizer.memory, optimizer.steps, *optimizer.settings())
+        self.loaded = True
+
     def advance(self, steps: int) -> tuple[int, list[float]]:
         """Take up to `steps` steps. Gives how many went natively, and finished epochs' losses."""
         if not self.loaded:
-            optimizer, weights = self.optimizer, [p.data for p in self.parameters]
-            self.descent.load(weights, optimizer.memory, optimizer.steps, *optimizer.settings())
-            self.loaded = True
+            self.load([p.data for p in self.parameters])
         cursor, totals = np.array([self.position, self.state, 0], np.int64), np.zeros(steps + 1)
         totals[0] = self.total
         if not (done := self.descent.run(self.order, cursor, totals, steps)):

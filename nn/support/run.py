@@ -82,11 +82,6 @@ class Run:
         place: Any = self.place
         return blaming(place, loop, self.guard.model, self.guard.loss, self.optimizer, work)
 
-    def rehearse(self) -> None:
-        """Show the guard one row, for a run whose own steps will pass it by."""
-        for x, target in Batch(self, [0]):
-            blaming(str(self.place), example_loss, self.guard.model, self.guard.loss, x, target)
-
     def mean_loss(self, data: Examples) -> float:
         rows, model, loss = range(len(data[0])), self.model, self.loss
         losses = (
