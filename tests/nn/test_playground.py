@@ -13,7 +13,7 @@ from engine import Value
 from engine.tape import ReplayError
 from nn.xor import X, Y
 from tests.browsers import Reader
-from tests.pages import PHONE, Line, Words, inside, press, said
+from tests.pages import PHONE, Line, Words, press, said
 
 LINE = [x / 4 for x in range(-8, 9)]
 PAIRS, NEXT = [[0, 1], [1, 2], [2, 3], [3, 4], [4, 0]], [2, 3, 4, 0, 1]
@@ -130,7 +130,8 @@ def test_a_small_loss_fits_a_notebooks_width(page, visit):
     expect(page.locator("#loss")).to_have_text("0.000812")
     for width in (700, 900, 1060):
         page.set_viewport_size({"width": width, "height": 720})
-        assert inside(page.locator("#loss"), page.locator("#score"))
+        page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+        assert page.locator("#score").evaluate("score => score.scrollWidth <= score.clientWidth")
 
 
 def test_a_run_that_blows_up_stops_at_its_last_finite_numbers(page, tmp_path):

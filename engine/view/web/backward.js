@@ -7,6 +7,8 @@
 import { chain, equation, equals, MOST_EQUATIONS, note, table } from "./notation.js";
 import { make } from "./writing.js";
 
+const MOST_DEFINED = 4; // hidden values before a step's working; more would bury it
+
 /** @param {Notation} say @param {Step} step @returns {Speech} */
 export function aboutBackward(say, step) {
   const { size, cell, column } = step;
@@ -125,15 +127,18 @@ function shares(say, step, edges) {
  */
 function byFormula(say, step, edges) {
   const nodes = [...new Set(edges.map((edge) => edge.node))].slice(0, MOST_EQUATIONS);
-  const hidden = nodes.filter((node) => say.steps.owners.get(node)?.value !== node).reverse();
-  const definitions = hidden.map((node) => {
-    const sides = new Set([say.formula(node), say.substituted(node)]);
-    return note(
-      say.link(node),
-      ` = ${[...sides].join(" = ")} = `,
-      say.number(say.graph.value(node)),
-    );
-  });
+  const hidden = nodes.filter((node) => say.steps.owners.get(node)?.value !== node);
+  const definitions = hidden
+    .slice(0, MOST_DEFINED)
+    .reverse()
+    .map((node) => {
+      const sides = new Set([say.formula(node), say.substituted(node)]);
+      return note(
+        say.link(node),
+        ` = ${[...sides].join(" = ")} = `,
+        say.number(say.graph.value(node)),
+      );
+    });
   const passes = nodes.flatMap((node) => {
     const into = edges.filter((edge) => edge.node === node);
     // A look-up has an edge from every row of its table, and all but one are closed.

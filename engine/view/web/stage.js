@@ -42,6 +42,7 @@ const GAP = 2.4; // and the room between two columns of boxes
 const SMALLEST = 12; // pixels an em
 const LARGEST_FIT = 19;
 const HEADINGS = [70, 40]; // pixels that they take beside the picture, or above it
+const FEET = 20; // and that the numbers under a deep network take
 const SVG = "http://www.w3.org/2000/svg";
 
 export class Stage {
@@ -177,9 +178,10 @@ export class Stage {
     return this.columns.filter(({ cells }) => cells.some(({ z }) => z !== null)).length > 3;
   }
 
-  /** The camera's room: along, and across. */
+  /** The room for the cells: along, and across. */
   get room() {
-    return this.upright ? this.camera.room.reverse() : this.camera.room;
+    const [width, height] = this.camera.room;
+    return this.upright ? [height, width] : [width, height - (this.deep ? FEET : 0)];
   }
 
   /** Start afresh in the frame as it is now. A network is in view whole; other graphs stay readable. */
@@ -203,12 +205,8 @@ export class Stage {
     const zoom = scale / this.camera.fitting;
     // The picture fills its room, but a small one does not sprawl.
     const sprawl = [network ? 2 : 1.45, 1.45];
-    const feet = [0, network && this.deep ? 20 : 0];
     [this.length, this.breadth] = this.room.map((room, i) =>
-      Math.max(
-        need[i] * scale,
-        Math.min((room - feet[i]) * zoom, need[i] * Math.max(scale, 16) * sprawl[i]),
-      ),
+      Math.max(need[i] * scale, Math.min(room * zoom, need[i] * Math.max(scale, 16) * sprawl[i])),
     );
     this.em = Math.max(scale, network && this.frame.clientWidth > 700 ? 13 : SMALLEST);
     this.world.style.fontSize = `${this.em}px`;

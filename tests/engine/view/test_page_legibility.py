@@ -13,6 +13,7 @@ PAGES = {
     "2-16-16-2": lambda: network([16, 16, 2]),
     "deep": lambda: network([4] * 10 + [2], "sigmoid"),
     "batch": batch,
+    "deep and tall": lambda: network([8, 8, 8, 2], "relu"),
     "xor playground": lambda: nn.playground(nn.MLP(2, [8, 2], seed=0), X, Y),
     "embedding playground": lambda: nn.playground(Words(), [[0, 1], [1, 2]], [2, 3]),
 }
