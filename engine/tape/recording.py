@@ -124,6 +124,8 @@ def audit(
             try:
                 expected = plain(row)
                 replayed = recording.tape.run([*map(float, flat(row)), *weights])
+            except Look:
+                raise
             except Exception:  # it may be a made-up row, or a fault that can wait for its batch
                 continue
             budget -= 1
