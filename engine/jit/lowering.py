@@ -5,7 +5,7 @@ from typing import Any
 from engine import floats, ops
 from engine.operation import Fused, Op
 from engine.tape.hidden import Look
-from engine.tape.terms import Tape, Term
+from engine.tape.terms import Tape, Term, at
 
 
 def no_slopes(*_: object) -> Any:
@@ -31,7 +31,7 @@ class Lowered(Tape):
             if isinstance(op, str):
                 self.moved.append(self.constant(constant))
             else:
-                self.moved.append(self.operation(op, tuple([self.moved[t] for t in operands])))
+                self.moved.append(self.operation(op, at(self.moved, operands)))
 
     def keeps(self, op: Op) -> bool:
         return not isinstance(op, Fused) or op in (ops.TOTAL, ops.LARGEST, ops.PICK, COLUMN)

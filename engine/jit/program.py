@@ -19,6 +19,7 @@ from engine.jit.recorded import Recorded
 from engine.jit.simd import WIDTH, chosen
 from engine.operation import Op
 from engine.tape.hidden import refusal
+from engine.tape.terms import at
 
 Floats = NDArray[np.float64]
 Instruction = list[int]  # a kernel's address, then its fields
@@ -89,7 +90,7 @@ class Program:
         for t in self.computed:
             op, operands, _ = self.terms[t]
             if isinstance(op, Op):
-                depth[t] = 1 + max(map(depth.__getitem__, operands))
+                depth[t] = 1 + max(at(depth, operands))
                 if op not in (ops.DETACH, ops.LARGEST) and not self.needs_grad.isdisjoint(operands):
                     self.needs_grad.add(t)
                 reads = op.arguments(operands)[1] if op is ops.DOT else len(operands)

@@ -69,7 +69,8 @@ class Recorded:
         moved = any(node.data is not number for node, number in recording.tape.constants.values())
         if moved or self.users_rules() != self.rules:
             return False
-        hidden.script = iter(self.script)
+        # A gradient that is now read gives a constant that the script lacks, so it need not hide.
+        hidden.script, hidden.hides_grads = iter(self.script), False
         with suppress(ReplayError):  # recording it anew will say so again
             outputs = hidden.call(self.f, shaped(row, iter(recording.inputs)))
             if recording.caches:  # leave it holding Values that have numbers

@@ -7,6 +7,7 @@ the numbers, and is right for all of them.
 
 from __future__ import annotations
 
+import itertools
 import math
 import threading
 import traceback
@@ -48,6 +49,8 @@ class Look(TypeError):
 class Hidden(Unknown):
     """The `data`, `grad` and `local_grads` of every varying Value in one call."""
 
+    hides_grads = True
+
     def __init__(self, parameters: Sequence[Value] = ()) -> None:
         self.parameters = parameters
         self.numbers: list[float] = []  # what the parameters held before the call
@@ -59,14 +62,17 @@ class Hidden(Unknown):
     def call(self, f: Callable[..., Any], arguments: Sequence[Any]) -> tuple[Value, ...]:
         """The outputs of f(*arguments), with the parameters hidden meanwhile."""
         try:
-            with restoring(self.parameters) as self.numbers:
+            with (
+                restoring(self.parameters) as self.numbers,
+                hiding_grads(self.parameters if self.hides_grads else (), self),
+            ):
                 self.thread, self.nodes, self.known = threading.get_ident(), [], {}
                 for p in self.parameters:
-                    p.data = p.grad = self  # type: ignore[assignment]
+                    p.data = self  # type: ignore[assignment]
                 outputs = outputs_of(f(*arguments))
-                for node in (*self.parameters, *self.nodes):
-                    if node.data is not self or node.grad is not self:  # type: ignore[comparison-overlap]
-                        raise Look("it sets the .data or .grad of a Value that varies", CHOOSING)
+                for node in itertools.chain(self.parameters, self.nodes):
+                    if node.data is not self:  # type: ignore[comparison-overlap]
+                        raise Look("it sets the .data of a Value that varies", CHOOSING)
             if self.looks:  # the function caught the error, and went on
                 raise self.looks[0]
         except Exception as error:
@@ -163,14 +169,14 @@ def explained(error: Exception) -> ReplayError:
 
 @contextmanager
 def restoring(values: Sequence[Value]) -> Iterator[list[float]]:
-    """Gives the Values' data, and puts it and their gradients back afterwards, even on Ctrl-C."""
+    """Gives the Values' data, and puts it back afterwards, even on Ctrl-C."""
 
     def restore() -> None:
-        for value, number, grad in zip(values, numbers, grads, strict=True):
-            value.data, value.grad = number, grad
+        for value, number in zip(values, numbers, strict=True):
+            value.data = number
 
     with ONE_AT_A_TIME:
-        numbers, grads = [value.data for value in values], [value.grad for value in values]
+        numbers = [value.data for value in values]
         try:
             yield numbers
         finally:
@@ -179,6 +185,20 @@ def restoring(values: Sequence[Value]) -> Iterator[list[float]]:
             except KeyboardInterrupt:
                 restore()
                 raise
+
+
+@contextmanager
+def hiding_grads(values: Sequence[Value], hidden: Any) -> Iterator[None]:
+    grads = [value.grad for value in values]
+    try:
+        for value in values:
+            value.grad = hidden
+        yield
+        if any(value.grad is not hidden for value in values):
+            raise Look("it sets the .grad of a Value that varies", CHOOSING)
+    finally:
+        for value, grad in zip(values, grads, strict=True):
+            value.grad = grad
 
 
 def outputs_of(result: Any) -> tuple[Value, ...]:

@@ -15,7 +15,7 @@ from typing import Any
 from engine.operation import Op
 from engine.order import clock
 from engine.tape.hidden import ONE_AT_A_TIME, Hidden, Look, outputs_of, refusal, restoring
-from engine.tape.state import DRAWS, always_changed, differences, snapshot
+from engine.tape.state import always_changed, differences, may_draw, snapshot
 from engine.tape.terms import Tape
 from engine.value import Value
 
@@ -83,7 +83,7 @@ def record(
             before = snapshot(f)
             recording = trace(f, shaped(rows[0], iter(inputs)), inputs, hidden)
             changes = differences(before, snapshot(f))
-            budget = max(affordable(recording.tape), CALLS_FOR_LUCK * (DRAWS in before.values()))
+            budget = max(affordable(recording.tape), CALLS_FOR_LUCK * may_draw(before))
             extremes = extremes or [extreme(min, rows), extreme(max, rows)]
             audit(plain, recording, [*extremes, *spread(rows, max(budget - 2, 2))], budget)
         if changes and (name := always_changed(f, lambda: plain(rows[0]), changes)):

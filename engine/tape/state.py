@@ -12,18 +12,22 @@ import random
 import sys
 import zlib
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from types import FunctionType, ModuleType
+from types import FunctionType, ModuleType, NoneType
 from typing import Any
 
 from engine.attributes import attributes, names_in, variables
 from engine.value import Value
 
-Snapshot = dict[str, object]
+Snapshot = dict[str, list[tuple[type, object]]]
+Names = tuple[str, ...]
+Part = tuple[str, list[Any], Names]  # a path, the things at it, and the names in the code behind
 
 DRAWS = "it may draw random numbers"  # the summary of a function that makes a generator, say
 CHANCE = {"numpy.random", "random", "secrets", "uuid"}
+WRAPPERS = (partial, property, staticmethod, classmethod)
+WRAPPED = ("func", "args", "keywords", "__self__", "__func__", "fget")
 TRIES = 6  # another thread may draw a random number too, but hardly during every try
 LIBRARIES = {"engine", "numpy", "scipy", "pandas", "matplotlib", *sys.stdlib_module_names}
 LIBRARIES -= {"types", "argparse"}  # their namespaces hold nothing but the user's settings
@@ -45,55 +49,78 @@ def always_changed(f: object, call: Callable[[], object], suspects: list[str]) -
 
 
 def snapshot(f: object) -> Snapshot:
-    """A summary of each thing within reach of `f`, by its path."""
+    """Summaries of the things within reach of `f`, by their path.
+
+    A model has thousands of like parts, so things of one type at one path are taken as a group.
+    """
     # Library code can draw from the two global generators without our seeing how.
-    shared = {
-        "random": random.random,
-        "numpy.random": getattr(sys.modules.get("numpy.random"), "rand", 0),
-    }
-    waiting: list[tuple[str, Any, tuple[str, ...]]] = [("", f, ())]
-    waiting += [(name, getattr(draw, "__self__", None), ()) for name, draw in shared.items()]
+    numpy = getattr(sys.modules.get("numpy.random"), "rand", None)
+    shared = [getattr(draw, "__self__", None) for draw in (random.random, numpy)]
+    waiting: list[Part] = [("", [f], ()), ("random", shared, ())]
     found: Snapshot = {}
-    entered = set()
-    for path, held, names in waiting:
-        if isinstance(held, Value):
-            found[path] = type(held), held.op is None and repr(held.data)
-        elif held is None or isinstance(held, (int, float, str)):
-            found[path] = repr(held)
-        elif (key := (id(held), isinstance(held, ModuleType) and names)) not in entered:
-            entered.add(key)
-            names = names_in(held.__code__) if isinstance(held, FunctionType) else names
-            found[path], parts = examine(held, names)
-            waiting += [(path + step, part, names) for step, part in parts]
+    entered: set[object] = set()
+    for path, group, names in waiting:
+        for kind in (kinds := dict.fromkeys(map(type, group))):
+            items = group if len(kinds) == 1 else [item for item in group if type(item) is kind]
+            if not issubclass(kind, (Value, int, float, str, NoneType)):
+                scope = names if kind is ModuleType else ()
+                new = {(id(item), scope): item for item in items}
+                items = [item for key, item in new.items() if key not in entered]
+                entered.update(new)
+            summary, parts = examine(kind, items, names) if items else (None, [])
+            found.setdefault(path, []).append((kind, summary))
+            waiting += [(path + step, inner, used) for step, inner, used in parts]
     return found
 
 
-def examine(held: Any, names: tuple[str, ...]) -> tuple[object, Iterable[tuple[str, object]]]:
-    """A summary of `held`, and the things one step away. `names` are in the code that led here."""
-    if isinstance(held, (list, tuple, deque, dict)) or getattr(held, "dtype", 0) == "object":
-        items = held.values() if isinstance(held, dict) else getattr(held, "flat", held)
-        items = items if type(items) is list else list(items)
-        if (kinds := set(map(type, items))) <= {int, float, str}:
-            return digest(items), ()
-        if all(issubclass(kind, Value) for kind in kinds):
-            return (len(items), kinds), ()
-        keys = held if isinstance(held, dict) else range(len(items))
-        return len(items), ((f"[{key!r}]", item) for key, item in zip(keys, items, strict=True))
+def examine(kind: type, items: list[Any], names: Names) -> tuple[object, list[Part]]:
+    """A summary of `items`, and the things one step away. `names` are in the code that led here."""
+    if issubclass(kind, Value):  # many at once are weights, which the recording itself watches
+        return (len(items), repr([v.data for v in items[:8] if v.op is None])), []
+    if issubclass(kind, (int, float, str, NoneType)):
+        return digest(items), []
+    if issubclass(kind, (list, tuple, deque, dict)):
+        inner = map(dict.values, items) if issubclass(kind, dict) else items
+        return list(map(len, items)), [("", [*itertools.chain(*inner)], names)]
+    is_code = issubclass(kind, (FunctionType, ModuleType, type, partial))
+    if is_code or not LIBRARIES.isdisjoint([home(kind), home(items[0])]):
+        summaries, steps = zip(*(examine_one(item, names) for item in items), strict=True)
+        return summaries, [*itertools.chain(*steps)]
+    held = list(map(attributes, items))
+    fields = dict.fromkeys(itertools.chain(*held))
+    parts = [(f".{name}", [one.get(name) for one in held], names) for name in fields]
+    return None, [*parts, (".class", [kind], names)]
+
+
+def examine_one(held: Any, names: Names) -> tuple[object, list[Part]]:
+    summary: object = None
+    parts: dict[str, Any] = {}
     if isinstance(held, ModuleType):
-        return None, ((f".{name}", vars(held)[name]) for name in names if name in vars(held))
-    if isinstance(held, partial):
-        return None, [("", held.func), (".args", held.args), (".keywords", held.keywords)]
-    if isinstance(held, (property, staticmethod, classmethod)) or hasattr(type(held), "__self__"):
-        return None, [(f".{n}", getattr(held, n, None)) for n in ("__self__", "__func__", "fget")]
-    home = str(getattr(held, "__module__", "builtins"))
-    if home.partition(".")[0] in LIBRARIES:
-        draws = ".".join(home.split(".")[:2]) in CHANCE or held is os.urandom
-        return digest(held) if not callable(held) else DRAWS if draws else None, ()
-    parts = variables(held) if isinstance(held, FunctionType) else attributes(held)
-    found = [(f".{name}", part) for name, part in parts.items() if name != "__init__"]
-    if isinstance(held, FunctionType):
-        return None, [*found, (".defaults", (held.__defaults__, held.__kwdefaults__))]
-    return None, [*found, (".class", held.__bases__ if isinstance(held, type) else type(held))]
+        parts = {name: vars(held)[name] for name in names if name in vars(held)}
+    elif isinstance(held, WRAPPERS) or hasattr(type(held), "__self__"):  # or a method
+        parts = {name: getattr(held, name, None) for name in WRAPPED}
+    elif getattr(held, "dtype", None) == "object":
+        parts = {"flat": list(getattr(held, "flat", held))}
+    elif home(held) in LIBRARIES:
+        module = ".".join(str(getattr(held, "__module__", "")).split(".")[:2])
+        draws = module in CHANCE or held is os.urandom
+        summary = digest(held) if not callable(held) else draws and DRAWS
+    elif isinstance(held, FunctionType):
+        names = names_in(held.__code__)
+        parts = {**variables(held), "defaults": (held.__defaults__, held.__kwdefaults__)}
+    else:  # a class, or a library's wrapper around the user's function
+        parts = {**attributes(held), "bases": getattr(held, "__bases__", ()), "__init__": None}
+    return summary, [(f".{name}", [part], names) for name, part in parts.items()]
+
+
+def home(held: object) -> str:
+    return str(getattr(held, "__module__", "builtins")).partition(".")[0]
+
+
+def may_draw(found: Snapshot) -> bool:
+    """Whether the function could make a random generator, which no snapshot would see."""
+    summaries = (summary for entries in found.values() for _, summary in entries)
+    return any(type(summary) is tuple and DRAWS in summary for summary in summaries)
 
 
 def digest(held: object) -> object:

@@ -1,6 +1,7 @@
 """`Tape`: a graph as a flat list of terms, each of which refers to earlier ones by number."""
 
 import itertools
+import operator
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -117,5 +118,10 @@ class Tape:
             if isinstance(op, str):
                 numbers.append(constant)
             else:
-                numbers.append(rule(op)(*op.arguments([numbers[t] for t in operands])))
+                numbers.append(rule(op)(*op.arguments(at(numbers, operands))))
         return numbers
+
+
+def at(items: Sequence[Any], places: tuple[int, ...]) -> tuple[Any, ...]:
+    """The items at these places, in one call."""
+    return operator.itemgetter(*places)(items) if len(places) > 1 else (items[places[0]],)

@@ -1,6 +1,7 @@
 """A function whose replay could go stale is refused."""
 
 import contextlib
+import functools
 import itertools
 import random
 import threading
@@ -89,6 +90,17 @@ def test_constants_may_be_read_and_values_kept():
     assert list(jit.evaluate(f, [1, 2])) == [8, 16]
     assert kept[-1].data in (2, 4)
     assert type(kept[-1]) is Value
+
+
+def test_wrapped_and_decorated_functions_are_looked_into():
+    @functools.lru_cache
+    def half():
+        return 0.5
+
+    assert list(jit.evaluate(lambda x: x * half(), [1, 2])) == [0.5, 1]
+    counters = [WarmUp() for _ in range(20)]
+    with pytest.raises(jit.ReplayError, match=r"changes .*calls"):
+        jit.evaluate(functools.partial(lambda k, x: counters[k](x), 13), [1])
 
 
 def test_another_thread_is_not_disturbed():
