@@ -13,7 +13,9 @@ TUNED = [([2, 4, 2], 4), ([2, 16, 16, 2], 100), ([64, 32, 10], 64)]
 OTHERS = [([3, 7, 3], 10), ([13, 24, 12, 3], 150), ([50, 40, 5], 30), ([784, 128, 10], 256)]
 PEERS = {"torch": "torch", "jax_per_step": "`jax.jit`", "jax_scan": "`lax.scan`"}
 
-FIRST_XOR = "import nn; nn.fit(nn.MLP(2, [8, 2], seed=0), nn.xor.X, nn.xor.Y, jit=True)"
+FIRST_XOR = (
+    "import nn; nn.fit(nn.MLP(2, [8, 2], seed=0), nn.xor.X, nn.xor.Y, jit=True, progress=False)"
+)
 
 
 def whole_process(code: str) -> float:

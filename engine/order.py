@@ -24,8 +24,8 @@ def results_in_order(roots: Iterable[Value], since: int = 0) -> list[Value]:
     """
     found: dict[int, Value] = {}
     groups = [roots]  # each is the inputs of some node
-    for group in groups:  # the list grows as we go; with no recursion, no graph is too deep
-        for node in group:
+    while groups:  # a loop, not recursion, so that no graph is too deep
+        for node in groups.pop():
             if node.op is not None and node.born not in found and node.born >= since:
                 found[node.born] = node
                 groups.append(node.inputs)

@@ -60,6 +60,9 @@ class Recorded:
         self.users_ops = [op for op in used if type(op) is Op and op not in {*PRIMITIVES, LOOKUP}]
         self.rules = self.users_rules()
 
+    def __del__(self) -> None:
+        vars(self.hidden).clear()  # its nodes point back at it, which would keep them all alive
+
     def users_rules(self) -> object:
         return [fingerprint({"f": op.forward, "df": op.derivatives}) for op in self.users_ops]
 

@@ -82,6 +82,8 @@ class NativeRun(Run):
             self.recorded, self.data, self.batch_size, optimizer.rule, *sizes, shuffle
         )
         self.scorer: jit.Replay | None = None
+        if not self.watched:
+            del self.recorded  # its graph is large, and nothing will ask for it again
 
     def refresh(self) -> None:
         """Catch up with whatever a callback has changed."""
