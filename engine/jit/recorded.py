@@ -1,16 +1,16 @@
 """A function recorded on arrays of rows, and a quick test of whether that recording still holds."""
 
 import gc
-import operator
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from threading import get_ident
 from typing import Any
 
+from engine.errors import blaming
 from engine.jit.compiler import fingerprint
 from engine.jit.lowering import COLUMN, LOOKUP, Lowered
 from engine.operation import Op
-from engine.tape.hidden import ONE_AT_A_TIME, Hidden, ReplayError, Traced
+from engine.tape.hidden import ONE_AT_A_TIME, Hidden, Look, ReplayError, Traced
 from engine.tape.recording import record, shaped
 from engine.tape.terms import PRIMITIVES
 from engine.value import Value, as_values
@@ -69,17 +69,17 @@ class Recorded:
     def is_current(self) -> bool:
         """Whether `f` still builds the same graph. Only running it can tell, so it is run."""
         recording, hidden, row = self.recording, self.hidden, self.rows[0]
-        moved = any(node.data is not number for node, number in recording.tape.constants.values())
-        if moved or self.users_rules() != self.rules:
-            return False
         # A gradient that is now read gives a constant that the script lacks, so it need not hide.
         hidden.script, hidden.hides_grads = iter(self.script), False
-        with suppress(ReplayError):  # recording it anew will say so again
+        try:
             outputs = hidden.call(self.f, shaped(row, iter(recording.inputs)))
-            if recording.caches:  # leave it holding Values that have numbers
-                self.f(*row)
-            return are_same(outputs, recording.outputs)
-        return False
+            same = are_same(outputs, recording.outputs) and self.users_rules() == self.rules
+        except (ReplayError, Look):  # if it is a true refusal, recording anew will say so again
+            same = False
+        same = same and all(v.data is number for v, number in recording.tape.constants.values())
+        if recording.caches or not same:  # leave it holding Values that have numbers
+            blaming("row 0", self.f, *row)
+        return same
 
 
 class Rehearsal(Hidden):
@@ -115,7 +115,7 @@ def are_same(new: Sequence[Any], old: Sequence[Value]) -> bool:
     """Whether these are the same nodes, or constants with the same numbers."""
     if len(new) != len(old):
         return False
-    if all(map(operator.is_, new, old)):
+    if new == old:  # quick on the very same nodes; any other varying one refuses, so is stale
         return True
     pairs = zip(as_values(new), old, strict=True)
     return all(a is b or (type(a.data) is float and repr(a.data) == repr(b.data)) for a, b in pairs)
