@@ -1,4 +1,4 @@
-"""Helpers that make an error say more."""
+"""Helpers that make an error say more, or do less harm."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -27,4 +27,13 @@ def blaming(place: str, f: Callable[..., Result], *arguments: object) -> Result:
     except (ValueError, TypeError, ZeroDivisionError) as error:
         if len(error.args) == 1 and isinstance(error.args[0], str):
             error.args = (f"{place}: {error.args[0]}",)
+        raise
+
+
+def finish(work: Callable[[], None]) -> None:
+    """Do work that must not be left half done. On Ctrl-C it is first done again."""
+    try:
+        work()
+    except KeyboardInterrupt:
+        work()
         raise

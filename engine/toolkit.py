@@ -3,7 +3,7 @@
 from engine import ops
 from engine.attributes import attributes
 from engine.coercion import to_float
-from engine.errors import blaming, needs_extra
+from engine.errors import blaming, finish, needs_extra
 from engine.functions import Values
 from engine.manners import Unit
 from engine.operation import Fused
@@ -17,6 +17,7 @@ __all__ = [
     "as_values",
     "attributes",
     "blaming",
+    "finish",
     "needs_extra",
     "ops",
     "to_float",

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, repeat
 
 from engine import Value
+from engine.toolkit import finish
 from nn.support.arguments import within
 
 Memory = Sequence[Sequence[float]]
@@ -60,11 +61,7 @@ class Optimizer:
                 p.data = weight
             self.memory, self.steps = memory, steps
 
-        try:
-            store()
-        except KeyboardInterrupt:
-            store()
-            raise
+        finish(store)
 
 
 class SGD(Optimizer):

@@ -18,6 +18,7 @@ from typing import Any, NoReturn
 
 from engine import ops
 from engine.coercion import Unknown
+from engine.errors import finish
 from engine.operation import Op
 from engine.order import birth, clock, results_in_order
 from engine.value import Value, as_value, as_values, new_node
@@ -180,15 +181,15 @@ def restoring(values: Sequence[Value]) -> Iterator[list[float]]:
         try:
             yield numbers
         finally:
-            try:
-                restore()
-            except KeyboardInterrupt:
-                restore()
-                raise
+            finish(restore)
 
 
 @contextmanager
 def hiding_grads(values: Sequence[Value], hidden: Any) -> Iterator[None]:
+    def restore() -> None:
+        for value, grad in zip(values, grads, strict=True):
+            value.grad = grad
+
     grads = [value.grad for value in values]
     try:
         for value in values:
@@ -197,8 +198,7 @@ def hiding_grads(values: Sequence[Value], hidden: Any) -> Iterator[None]:
         if any(value.grad is not hidden for value in values):
             raise Look("it sets the .grad of a Value that varies", CHOOSING)
     finally:
-        for value, grad in zip(values, grads, strict=True):
-            value.grad = grad
+        finish(restore)
 
 
 def outputs_of(result: Any) -> tuple[Value, ...]:

@@ -64,6 +64,23 @@ def test_a_recording_is_an_ordinary_graph_without_numbers():
     assert (w.data, w.grad) == (2, 0)
 
 
+@pytest.mark.parametrize("field", ["data", "grad"])
+def test_ctrl_c_while_the_parameters_are_put_back_leaves_them_whole(field):
+    presses = []
+
+    class Interrupted(Value):
+        def __setattr__(self, name, held):
+            if presses and name == field and type(held) is float:
+                raise presses.pop()
+            super().__setattr__(name, held)
+
+    ws = [Interrupted(2), Value(3)]
+    presses.append(KeyboardInterrupt)
+    with pytest.raises(KeyboardInterrupt):
+        record(lambda x: ws[0] * ws[1] * x, [[1.0]], ws)
+    assert [repr(w) for w in ws] == ["Value(data=2.0, grad=0.0)", "Value(data=3.0, grad=0.0)"]
+
+
 def test_ctrl_c_leaves_the_parameters_whole():
     w = Value(2)
 
