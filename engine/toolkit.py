@@ -7,6 +7,7 @@ from engine.errors import blaming, finish, needs_extra
 from engine.functions import Values
 from engine.manners import Unit
 from engine.operation import Fused
+from engine.order import birth, results_in_order
 from engine.value import as_value, as_values
 
 __all__ = [
@@ -16,9 +17,11 @@ __all__ = [
     "as_value",
     "as_values",
     "attributes",
+    "birth",
     "blaming",
     "finish",
     "needs_extra",
     "ops",
+    "results_in_order",
     "to_float",
 ]

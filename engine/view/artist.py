@@ -13,7 +13,7 @@ from engine.view import palette
 from engine.view.names import printable
 from engine.view.network import is_no_bias
 from engine.view.scene import STALE, Scene, differ
-from engine.view.writing import enough_digits, formula, number, operand
+from engine.view.writing import enough_digits, formula, number
 
 Blank = Literal["grads", "all"] | None
 
@@ -81,8 +81,7 @@ class Artist:
         return slot(name, "" if self.blank else number(local, self.digits), self.digits, size=11)
 
     def symbol(self, node: Value) -> str:
-        """What stands for a node in a formula: its name, or a constant's number."""
-        return self.names.get(node) or operand(node.data, self.digits_of(node))
+        return self.scene.symbol(node, self.digits_of(node))
 
     def equation(self, leaf: Value) -> str:
         return f"{self.names[leaf]} = {self.data(leaf)}" if leaf in self.names else self.data(leaf)

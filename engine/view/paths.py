@@ -88,7 +88,7 @@ class Explanation:
         self.remainder = remainder + sum(trail.product for trail in trails[kept:])
 
     def name(self, node: Value) -> str:
-        return self.scene.names.get(node) or operand(node.data, DIGITS)
+        return self.scene.symbol(node, DIGITS)
 
     def factors(self, path: Path) -> list[Factor]:
         """From the root back, in the order in which the chain rule is written."""

@@ -9,6 +9,7 @@ from engine.order import topological_order
 from engine.value import Value
 from engine.view.names import Scope, name_nodes
 from engine.view.network import find_network
+from engine.view.writing import operand
 
 Detail = Literal["auto", "values", "neurons", "top"]
 Roots = Value | Iterable[Value]
@@ -29,6 +30,10 @@ class Scene:
         self.nodes = topological_order(*self.roots)
         self.network = find_network(self.nodes, self.roots)
         self.names = name_nodes(self.nodes, self.roots, self.network, scope)
+
+    def symbol(self, node: Value, digits: int) -> str:
+        """What stands for a node in a formula: its name, or a constant's number."""
+        return self.names.get(node) or operand(node.data, digits)
 
     def shows_network(self, detail: Detail) -> bool:
         """Whether this level of detail has a column for each layer, or a box for each value."""

@@ -12,7 +12,7 @@ from engine.view.drawing import Direction, picture_of
 from engine.view.names import callers_scope
 from engine.view.page import asset, joined_modules, save_page, style_sheet, widget
 from engine.view.scene import STALE, Detail, Scene, one_value
-from engine.view.writing import formula, number, operand
+from engine.view.writing import formula, number
 
 MOST_VALUES, MOST_EDGES = 10_000, 50_000
 MOST_ROWS = 250  # of the table that stands in for the page
@@ -104,7 +104,7 @@ def table_rows(scene: Scene, digits: int) -> Iterator[str]:
     if len(named) > MOST_ROWS:
         yield row("td", "…", f"{len(named) - MOST_ROWS:,} earlier values", "", "")
     for node in named[-MOST_ROWS:]:
-        inputs = [scene.names.get(v) or operand(v.data, digits) for v in node.inputs]
+        inputs = [scene.symbol(v, digits) for v in node.inputs]
         written, now = formula(node.op, inputs) if node.op else node.kind, scene.now[node]
         yield row(
             "td", scene.names[node], written, number(now.data, digits), number(now.grad, digits)

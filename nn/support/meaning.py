@@ -5,14 +5,13 @@ ends in a sigmoid, a step or a softmax. Several outputs about which nothing is k
 """
 
 import math
-import operator
 import random
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from engine import Value, gradients
-from engine.toolkit import blaming, ops
+from engine.toolkit import birth, blaming, ops, results_in_order
 from nn import losses
 from nn.module import TRAINABLE
 from nn.support import parts
@@ -24,7 +23,6 @@ from nn.training import Loss, Model
 MEANINGS = LOGITS, PROBABILITIES, NUMBERS = "logits", "probabilities", "numbers"
 THRESHOLDS = {LOGITS: 0.0, PROBABILITIES: 0.5}  # above this, a lone output says class 1
 TRIALS = 60
-birth = operator.attrgetter("born")
 
 
 class Noted(str):
@@ -85,15 +83,11 @@ def after_fit(model: Any, loss: Loss, outputs: Sequence[Any], cost: Value, y: An
 
 def reader_of_logits(outputs: Sequence[Any], cost: Value) -> str | None:
     """The cross-entropy, if any, that takes these very outputs, alone or inside another loss."""
-    wanted = set(map(id, outputs))
-    waiting, seen = [cost], wanted.copy()
-    while waiting:
-        node = waiting.pop()
+    wanted = set(outputs)
+    for node in results_in_order([cost], since=max(map(birth, outputs), default=0)):
         is_entropy = node.op in (losses.CROSS_ENTROPY, losses.BINARY_CROSS_ENTROPY)
-        if node.op and is_entropy and set(map(id, node.inputs[:-1])) == wanted:
+        if node.op and is_entropy and set(node.inputs[:-1]) == wanted:
             return node.op.name
-        waiting += [v for v in node.inputs if v.op is not None and id(v) not in seen]
-        seen.update(map(id, node.inputs))
     return None
 
 
@@ -111,10 +105,11 @@ def never_negative(outputs: Sequence[Value]) -> bool:
         elif node not in ending:
             ending.add(node)
             waiting += node.inputs
+    starts, steps = sorted(free, key=birth), sorted(ending, key=birth)
     for _ in range(TRIALS):
-        numbers = {node: rng.gauss(0, 1) * rng.choice((1, 30)) for node in sorted(free, key=birth)}
+        numbers = {node: rng.gauss(0, 1) * rng.choice((1, 30)) for node in starts}
         with suppress(ValueError, ZeroDivisionError):
-            for node in sorted(ending, key=birth):
+            for node in steps:
                 inputs = [numbers[input] for input in node.inputs]
                 numbers[node] = node.op(*inputs).data if node.op else node.data
             if any(numbers[z] < 0 for z in outputs):
