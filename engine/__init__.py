@@ -7,8 +7,8 @@ from engine import math as math
 from engine.derivatives import grad, gradients, value_and_grad
 from engine.finite_differences import gradcheck
 from engine.functions import dot, maximum, mean, minimum, pick, total
-from engine.operation import Op
 from engine.order import topological_order
+from engine.plumbing.operation import Op
 from engine.value import Value
 
 # `math` is left out, so that `from engine import *` does not hide Python's own.

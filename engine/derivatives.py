@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from engine import ops
-from engine.coercion import Unknown, to_float
-from engine.operation import Op
 from engine.order import results_in_order
+from engine.plumbing.coercion import Unknown, to_float
+from engine.plumbing.operation import Op
 from engine.value import Value, as_value, new_node
 
 

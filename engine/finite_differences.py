@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from engine.coercion import to_float
 from engine.derivatives import plain_gradients
 from engine.order import topological_order
+from engine.plumbing.coercion import to_float
 from engine.value import Value, as_value
 
 NUDGE = 1e-5

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from engine import floats, ops
-from engine.coercion import Unknown, to_float
+from engine import ops
+from engine.plumbing import floats
+from engine.plumbing.coercion import Unknown, to_float
 from engine.value import Value, as_value, as_values, new_node
 
 Numbers = Iterable[Value | float]

@@ -12,8 +12,8 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-from engine import floats
-from engine.operation import Fused, Op, has_value, two_way
+from engine.plumbing import floats
+from engine.plumbing.operation import Fused, Op, has_value, two_way
 
 ADD = Op(
     "add",

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from engine import ops
-from engine.coercion import Unknown, to_float
-from engine.manners import Manners, Unit
-from engine.operation import Op
 from engine.order import clock, results_in_order
+from engine.plumbing.coercion import Unknown, to_float
+from engine.plumbing.manners import Manners, Unit
+from engine.plumbing.operation import Op
 
 Kind = Literal["input", "parameter", "constant", "result"]
 

@@ -4,13 +4,13 @@ import importlib
 from typing import TYPE_CHECKING
 
 from nn.embedding import Embedding
+from nn.files.storage import load, save
+from nn.fitting.fit import fit
+from nn.fitting.prediction import accuracy, predict, predict_proba
 from nn.layers import MLP, Layer, Neuron
 from nn.losses import binary_cross_entropy, cross_entropy, log_softmax, mse, softmax
 from nn.module import Module
 from nn.optimizers import SGD, Adam
-from nn.support.fitting import fit
-from nn.support.prediction import accuracy, predict, predict_proba
-from nn.support.storage import load, save
 from nn.training import History
 
 __all__ = [
@@ -39,12 +39,12 @@ __all__ = [
 if TYPE_CHECKING:
     from nn import plot as plot
     from nn import xor as xor
-    from nn.support.playground import playground
+    from nn.pages.playground import playground
 else:
 
     def __getattr__(name: str) -> object:
         if name in ("plot", "xor"):  # loaded on first use: one needs matplotlib, one is a program
             return importlib.import_module(f"nn.{name}")
         if name == "playground":
-            return importlib.import_module("nn.support.playground").playground
+            return importlib.import_module("nn.pages.playground").playground
         raise AttributeError(f"module 'nn' has no attribute {name!r}")

@@ -3,11 +3,11 @@
 from typing import Any
 
 from engine import Value, pick
-from engine.toolkit import blaming
+from engine.plumbing.errors import blaming
+from nn.checks.arguments import Seed, generator, whole_number
+from nn.checks.tables import matrix
 from nn.module import Module
-from nn.support.arguments import Seed, generator, whole_number
-from nn.support.building import assign
-from nn.support.tables import matrix
+from nn.weights.building import assign
 
 
 class Embedding(Module):

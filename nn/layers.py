@@ -9,10 +9,10 @@ from itertools import pairwise
 from typing import Any
 
 from engine import Value, dot
+from nn.checks.arguments import Seed, generator, listed, whole_number
 from nn.module import Module
-from nn.support import building
-from nn.support.arguments import Seed, generator, listed, whole_number
-from nn.support.building import as_inputs
+from nn.weights import building
+from nn.weights.building import as_inputs
 
 Activation = str | Callable[[Value], Value]
 

@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from engine import Op, Value, mean, total
+from engine import Op, Value, mean, ops, total
+from engine.functions import Values
 from engine.math import exp, log, log1p, maximum, sigmoid
-from engine.toolkit import Fused, Values, as_value, as_values, ops
-from nn.support.arguments import listed, sole_item
+from engine.plumbing.operation import Fused
+from engine.value import as_value, as_values
+from nn.checks.arguments import listed, sole_item
 
 Numbers = Iterable[Value | float]
 

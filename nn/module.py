@@ -3,8 +3,8 @@
 from typing import Any
 
 from engine import Value
-from engine.toolkit import attributes
-from nn.support import parts
+from engine.plumbing.attributes import attributes
+from nn.weights import parts
 
 TRAINABLE = ("parameter", "input")  # the leaves that you make: a plain Value(2) is an "input"
 

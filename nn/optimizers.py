@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, repeat
 
 from engine import Value
-from engine.toolkit import finish
-from nn.support.arguments import within
+from engine.plumbing.errors import finish
+from nn.checks.arguments import within
 
 Memory = Sequence[Sequence[float]]
 

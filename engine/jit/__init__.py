@@ -13,7 +13,7 @@ descent.py   the whole training loop, natively
 `compiler.py`, `integers.py` and `simd.py` serve those.
 """
 
-from engine.errors import needs_extra
+from engine.plumbing.errors import needs_extra
 
 with needs_extra("fast", "jit"):
     import numba  # noqa: F401

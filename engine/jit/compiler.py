@@ -14,10 +14,10 @@ from numba.core.caching import FunctionCache
 from numba.core.errors import NumbaError
 from numba.extending import is_jitted
 
-from engine import floats
-from engine.attributes import attributes, names_in, variables
 from engine.jit import integers, simd
-from engine.operation import Op
+from engine.plumbing import floats
+from engine.plumbing.attributes import attributes, names_in, variables
+from engine.plumbing.operation import Op
 from engine.tape import ReplayError
 
 # Like NumPy, give inf or nan where Python would raise; and let a·b + c be one instruction.

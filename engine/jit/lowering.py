@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from engine import floats, ops
-from engine.operation import Fused, Op
+from engine import ops
+from engine.plumbing import floats
+from engine.plumbing.operation import Fused, Op
 from engine.tape.hidden import Look
 from engine.tape.terms import Tape, Term, at
 

@@ -17,7 +17,7 @@ from engine.jit.compiler import Native, build
 from engine.jit.lowering import COLUMN, LOOKUP
 from engine.jit.recorded import Recorded
 from engine.jit.simd import WIDTH, chosen
-from engine.operation import Op
+from engine.plumbing.operation import Op
 from engine.tape.hidden import refusal
 from engine.tape.terms import at
 

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from threading import get_ident
 from typing import Any
 
-from engine.errors import blaming
 from engine.jit.compiler import fingerprint
 from engine.jit.lowering import COLUMN, LOOKUP, Lowered
-from engine.operation import Op
+from engine.plumbing.errors import blaming
+from engine.plumbing.operation import Op
 from engine.tape.hidden import ONE_AT_A_TIME, Hidden, Look, ReplayError, Traced
 from engine.tape.recording import record, shaped
 from engine.tape.terms import PRIMITIVES

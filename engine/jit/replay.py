@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from engine.derivatives import plain_gradients
-from engine.errors import blaming
 from engine.jit import kernels
 from engine.jit.compiler import build
 from engine.jit.program import Floats, Program, assemble
 from engine.jit.recorded import Arrays, Recorded, Rows
+from engine.plumbing.errors import blaming
 from engine.tape.hidden import outputs_of
 from engine.value import Value, as_values
 

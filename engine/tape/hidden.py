@@ -17,10 +17,10 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from engine import ops
-from engine.coercion import Unknown
-from engine.errors import finish
-from engine.operation import Op
 from engine.order import birth, clock, results_in_order
+from engine.plumbing.coercion import Unknown
+from engine.plumbing.errors import finish
+from engine.plumbing.operation import Op
 from engine.value import Value, as_value, as_values, new_node
 
 ENGINE = Path(__file__).parent.parent

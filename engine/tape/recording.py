@@ -12,8 +12,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from engine.operation import Op
 from engine.order import clock
+from engine.plumbing.operation import Op
 from engine.tape.hidden import ONE_AT_A_TIME, Hidden, Look, outputs_of, refusal, restoring
 from engine.tape.state import always_changed, differences, may_draw, snapshot
 from engine.tape.terms import Tape

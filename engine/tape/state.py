@@ -17,7 +17,7 @@ from functools import partial
 from types import FunctionType, ModuleType, NoneType
 from typing import Any
 
-from engine.attributes import attributes, names_in, variables
+from engine.plumbing.attributes import attributes, names_in, variables
 from engine.value import Value
 
 Snapshot = dict[str, list[tuple[type, object]]]

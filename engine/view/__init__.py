@@ -4,16 +4,16 @@ Nothing here changes a graph. `scene.py` says what there is to show; the rest sh
 """
 
 from engine.view import palette as palette
-from engine.view.briefing import live_briefing as live_briefing
-from engine.view.drawing import draw
 from engine.view.names import callers_scope as callers_scope
-from engine.view.page import save_page as save_page
-from engine.view.page import widget as widget
-from engine.view.paths import Explanation, explain
-from engine.view.picture import Picture
+from engine.view.page.briefing import live_briefing as live_briefing
+from engine.view.page.document import save_page as save_page
+from engine.view.page.document import widget as widget
+from engine.view.page.stepper import Stepper, walk
+from engine.view.pictures.drawing import draw
+from engine.view.pictures.picture import Picture
 from engine.view.scene import Scene as Scene
-from engine.view.stepper import Stepper, walk
-from engine.view.steps import Step, backward_steps
+from engine.view.text.paths import Explanation, explain
+from engine.view.text.steps import Step, backward_steps
 from engine.view.writing import number as number
 
 # The names that are imported "as" themselves are for libraries such as nn, not for users.

@@ -11,9 +11,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from engine.manners import Unit
 from engine.ops import DOT
 from engine.order import birth
+from engine.plumbing.manners import Unit
 from engine.value import Value
 
 SEVERAL = -1  # in place of the number of a use, for a value that several of them feed

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Sequence
 
-from engine.operation import Op
+from engine.plumbing.operation import Op
 
 EXACT = 17  # digits that tell any two floats apart
 PLAIN = str.maketrans("∂−·×…⁽⁾⁰¹²³⁴⁵⁶⁷⁸⁹", "d-**~()0123456789")

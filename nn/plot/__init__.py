@@ -1,6 +1,6 @@
 """Plots of models and their training. Each takes `ax=` and returns it, but for the animation."""
 
-from engine.toolkit import needs_extra
+from engine.plumbing.errors import needs_extra
 
 with needs_extra("plot", "nn.plot"):
     import matplotlib  # noqa: F401

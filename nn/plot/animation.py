@@ -16,14 +16,15 @@ from PIL import Image
 
 from engine import Value
 from engine.view import save_page, widget
+from nn.checks import tables
+from nn.checks.arguments import whole_number
+from nn.fitting import meaning
+from nn.fitting.fit import fit
+from nn.fitting.prediction import evaluate
 from nn.layers import MLP
 from nn.losses import cross_entropy
 from nn.plot import curves, spaces
 from nn.plot.common import axes
-from nn.support import meaning, tables
-from nn.support.arguments import whole_number
-from nn.support.fitting import fit
-from nn.support.prediction import evaluate
 from nn.training import History, Loss
 
 FRAME_MS = 250

@@ -11,7 +11,7 @@ from nn.layers import MLP, Layer, Neuron
 
 def axes(ax: Axes | None, size: tuple[float, float] = (5.4, 3.8)) -> Axes:
     if ax is None:
-        from matplotlib import pyplot  # sole_item when a figure is ours to make
+        from matplotlib import pyplot  # only when a figure is ours to make
 
         ax = pyplot.subplots(figsize=size, layout="constrained")[1]
     ax.spines[["top", "right"]].set_visible(False)

@@ -10,14 +10,14 @@ from matplotlib.colors import to_rgb
 from numpy.typing import NDArray
 
 from engine.view import palette
+from nn.checks import tables
+from nn.checks.arguments import listed, whole_number
 from nn.embedding import Embedding
+from nn.fitting.meaning import class_of
+from nn.fitting.prediction import evaluate, predict_proba
 from nn.layers import MLP, Layer
 from nn.plot.common import axes, colour, layers_of
 from nn.plot.labels import write
-from nn.support import tables
-from nn.support.arguments import listed, whole_number
-from nn.support.meaning import class_of
-from nn.support.prediction import evaluate, predict_proba
 from nn.training import Model
 
 Floats = NDArray[np.float64]

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import nn
-from engine import Value
+from engine import Value, draw
 
 
 def weights(model):
@@ -106,6 +106,22 @@ def test_pickles_of_release_0_1_open_and_train_on():
     assert table.weights == [[1], [1.5]]
     loss.backward()  # cross_entropy([z, 0], 0) + binary_cross_entropy(z, 1), at z = 0
     assert z.grad == -1
+
+
+def test_pickles_of_release_0_2_open_and_train_on():
+    # The same three, layers with other kinds of activation, and a neuron that keeps results.
+    content = (Path(__file__).parent / "release-0.2.pickle").read_bytes()
+    model, adam, history, curves, keeper = pickle.loads(content)
+    twin = nn.MLP(2, [3, 2], seed=0)
+    assert model.output_meaning == "logits"
+    assert draw(model([1, 0])).source.count("h1[") == 3
+    whole = nn.fit(twin, nn.xor.X, nn.xor.Y, epochs=6)
+    rest = nn.fit(model, nn.xor.X, nn.xor.Y, optimizer=adam, epochs=3)
+    assert history.loss + rest.loss == pytest.approx(whole.loss, rel=1e-12)
+    expected = np.exp(np.cos(np.sin(0.75) / 2 + 0.25) / 2 + 0.25)
+    assert nn.predict(curves, [[1]]) == [pytest.approx(expected)]
+    (keeper.shares[0] * keeper.last).backward()  # 6 · softmax([b, 0])[0], at b = 0
+    assert keeper.b.grad == 1.5
 
 
 def test_parameters_are_labelled_like_the_matrices():

@@ -13,7 +13,7 @@ import pytest
 import nn
 from engine import Op, Value, dot, grad, jit, pick
 from engine.tape import Tape
-from nn.support.run import Run
+from nn.fitting.run import Run
 
 softplus = Op("softplus", lambda x: math.log1p(math.exp(x)), lambda x, out: 1 - math.exp(-out))
 rng = np.random.default_rng(0)

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import nn
 from engine import Value, ops
-from nn.support import blueprint, storage
+from nn.files import blueprint, storage
 
 FIXTURES = Path(__file__).parent / "models"
 

@@ -10,8 +10,8 @@ from sklearn.model_selection import train_test_split
 
 import nn
 from nn import xor
-from nn.support import fitting
-from nn.support.run import shuffle
+from nn.fitting import fit as fitting
+from nn.fitting.run import shuffle
 from nn.xor import X, Y
 
 

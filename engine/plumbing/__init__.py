@@ -1,0 +1,1 @@
+"""What the core leans on. None of it is needed to follow the mathematics."""

@@ -1,0 +1,140 @@
+"""`Op`: what it takes to declare an operation. The declarations themselves are in `ops.py`."""
+
+from __future__ import annotations
+
+import pkgutil
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import engine  # Values are made of Ops, so their own module can only be reached later
+from engine.plumbing.coercion import Unknown, to_float
+from engine.plumbing.manners import Manners
+from engine.plumbing.pickles import formerly_in
+
+if TYPE_CHECKING:
+    from engine.value import Value
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Op:
+    """An operation on a fixed number of scalars, with its local derivatives.
+
+    `forward(*inputs)` gives the output. `derivatives(*inputs, out)` gives a tuple with
+    ∂out/∂input for each input; one input may give a bare number. `formula` and
+    `local_formulas` say the same in writing, where {0}, {1}, ... stand for the inputs
+    and {out} for the output. `domain` explains a refused input.
+
+    >>> cube = Op("cube", lambda x: x**3, lambda x, out: 3 * x**2, "{0}³", "3·{0}²")
+    >>> y = cube(2.0)
+    >>> y.data, y.local_grads
+    (8.0, (12.0,))
+    """
+
+    name: str
+    forward: Callable[..., float]
+    derivatives: Callable[..., Any]
+    formula: str | Callable[..., str] = ""
+    local_formulas: str | Sequence[str] | Callable[..., Sequence[str]] = ()
+    domain: str = ""
+
+    def __call__(self, *operands: Value | float) -> Value:
+        """Run the operation on Values or numbers, and make a node that remembers it."""
+        inputs = engine.value.as_values(operands)
+        numbers = []
+        for input in inputs:
+            if type(x := input.data) is not float:
+                if isinstance(x, Unknown):
+                    return x.result(self, inputs)
+                x = to_float(x)
+            numbers.append(x)
+        arguments = self.arguments(numbers)
+        try:
+            out = to_float(self.forward(*arguments))
+        except (ValueError, ZeroDivisionError) as error:
+            raise self.refusal(error, *arguments) from None
+        try:
+            local_grads = tuple(map(float, self.slopes(numbers, out)))
+        except TypeError as error:
+            remedy = f"{self.name} needs derivatives(*inputs, out) -> tuple"
+            raise TypeError(f"{remedy}: {error}") from error
+        return engine.value.new_node(out, self, inputs, local_grads)
+
+    def arguments(self, inputs: Sequence[Any]) -> Sequence[Any]:
+        """Arrange one item for each of a node's inputs in the way `forward` takes them."""
+        return inputs
+
+    def slopes(self, inputs: Sequence[Any], out: Any) -> Sequence[Any]:
+        """What `derivatives` gives, on floats or on Values: always one item for each input."""
+        found = self.derivatives(*self.arguments(inputs), out)
+        slopes = found if isinstance(found, (tuple, list)) else [found]
+        if len(slopes) != len(inputs):
+            raise ValueError(f"{self.name} has {len(inputs)} inputs but {len(slopes)} derivatives")
+        return slopes
+
+    def refusal(self, error: Exception, *inputs: float) -> Exception:
+        """Reword `error` so that it names this operation and what it was given."""
+        call = f"{self.name}({', '.join(map(str, inputs))})"
+        kind = ZeroDivisionError if isinstance(error, ZeroDivisionError) else ValueError
+        return kind(f"{call} is undefined: {self.domain or error}")
+
+    def __repr__(self) -> str:
+        return f"Op({self.name!r})"
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        # A lambda cannot be pickled, so an Op travels as a function does: by its name.
+        home = getattr(self.derivatives, "__module__", "")
+        for variable, held in getattr(sys.modules.get(home), "__dict__", {}).items():
+            if held is self:
+                return pkgutil.resolve_name, (f"{home}:{variable}",)
+        return object.__reduce_ex__(self, protocol)
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Fused(Op):
+    """An operation on whole lists that still makes one node.
+
+    `split` regroups the node's flat inputs into lists. The formulas are functions that
+    take the inputs' names, grouped in the same way.
+    """
+
+    split: Callable[[Sequence[Any]], Sequence[Any]] = lambda inputs: (inputs,)
+
+    def arguments(self, inputs: Sequence[Any]) -> Sequence[Any]:
+        return self.split(inputs)
+
+    def refusal(self, error: Exception, *inputs: float) -> Exception:
+        return ValueError(f"{self.name}: {self.domain} ({error})")  # the inputs could fill a page
+
+
+formerly_in("engine.operation", Op)
+
+
+def two_way(op: Op) -> Callable[..., Any]:
+    """The operation as a function that gives a number for numbers, and a Value if given one."""
+
+    def function(x: Any, y: Any = None) -> Any:  # an operation has one input or two
+        try:
+            if y is None and type(x) is float:
+                return forward(x)
+            if type(x) is float and type(y) is float:
+                return forward(x, y)
+        except ValueError:
+            pass  # the slower way will name the fault
+        xs = (x,) if y is None else (x, y)
+        return op(*xs) if has_value(xs) else op(*xs).data
+
+    forward = op.forward
+    vars(function)["__wrapped__"] = forward  # so that a compiler can find the rule
+    function.__name__ = function.__qualname__ = op.name
+    function.__module__ = "engine.ops"  # where pickle will look for it
+    function.__doc__ = f"{op.name}: a number for numbers, and a Value if given one."
+    return function
+
+
+def has_value(xs: Sequence[Any]) -> bool:
+    for x in xs:  # noqa: SIM110 (`any` would double the time of a small loss)
+        if type(x) is not float and isinstance(x, Manners):
+            return True
+    return False

@@ -1,0 +1,167 @@
+"""All that the page must know of a graph, as JSON. `web/types.js` describes each field."""
+
+import inspect
+import json
+from collections import defaultdict
+from collections.abc import Container, Sequence
+from typing import Any
+
+from engine.plumbing.operation import Op
+from engine.tape import Tape
+from engine.value import Value
+from engine.view.network import Cell, Column
+from engine.view.pictures.boxes import top
+from engine.view.scene import Detail, Scene
+from engine.view.writing import formula, local_formulas
+
+Json = dict[str, Any]
+Places = dict[Value, list[int]]  # each node's term, and then those of its local derivatives
+
+MOST_BOXES = 250  # at a box a value
+MOST_CELLS, MOST_LINES = 400, 3000  # in the picture of a network
+
+
+def live_briefing(
+    scene: Scene,
+    leaves: dict[Value, float],
+    movable: Sequence[Value],
+    detail: Detail,
+    outputs: Sequence[Value] = (),
+) -> Json:
+    """The graph, on a tape that starts with `leaves`. Any other leaf cannot be changed.
+
+    An update moves the `movable` ones. `outputs` are a model's, for a playground to read.
+    """
+    tape = Tape(list(leaves), [])
+    # Values before derivatives: a refused term then tells whose it is, and a forward pass is short.
+    places = {node: [tape.add(node)] for node in scene.nodes}
+    output_terms = tape.add_all(outputs)
+    for node in scene.nodes:
+        if node.op:
+            places[node] += tape.local_grads(node)
+
+    terms: list[object] = [json.dumps(number) for number in leaves.values()]
+    refusals = {}
+    for op, operands, constant in tape.terms[len(leaves) :]:
+        if isinstance(op, str):
+            terms.append(json.dumps(constant))
+        else:
+            terms.append([op.name, *operands])
+            refusals[op.name] = refusal(op, len(operands))
+    live = {"terms": terms, "refusals": refusals, "outputs": output_terms, "frozen": ""}
+    return live | outline(scene, places, leaves, movable, detail)
+
+
+def frozen_briefing(scene: Scene, movable: Sequence[Value], detail: Detail, reason: str) -> Json:
+    """The same for a graph that cannot go on a tape: every term is a number from Python."""
+    terms: list[str] = []
+    places: Places = {}
+    for node, now in scene.now.items():
+        start = len(terms)
+        terms += map(json.dumps, (now.data, *now.local_grads))
+        places[node] = list(range(start, len(terms)))
+    fixed = {"terms": terms, "refusals": {}, "outputs": [], "frozen": reason}
+    return fixed | outline(scene, places, scene.now, movable, detail)
+
+
+def outline(
+    scene: Scene, places: Places, leaves: Container[Value], movable: Sequence[Value], detail: Detail
+) -> Json:
+    """The nodes, their formulas, and the picture's columns."""
+    number = {node: i for i, node in enumerate(scene.nodes)}
+    rules: dict[str, int] = {}  # most nodes share theirs with many others
+    nodes = [
+        {
+            "name": scene.names.get(node, ""),
+            "kind": node.kind if node.op or node in leaves else "constant",
+            "term": places[node][0],
+            "locals": places[node][1:],
+            "inputs": [number[input] for input in node.inputs],
+            "rule": rules.setdefault(json.dumps(rule(node, scene)), len(rules)),
+        }
+        for node in scene.nodes
+    ]
+
+    def as_json(cell: Cell) -> Json:
+        lone = {"value": cell.value, "z": cell.z, "bias": cell.bias}
+        lists = {"sources": cell.sources, "weights": cell.weights, "inside": cell.inside}
+        return {
+            **{key: None if node is None else number[node] for key, node in lone.items()},
+            **{key: [number[node] for node in held] for key, held in lists.items()},
+            "activation": cell.activation,
+        }
+
+    examples, network, notes = picture(scene, detail)
+    return {
+        "nodes": nodes,
+        "movable": [number[leaf] for leaf in movable if leaf in number],
+        "rules": [json.loads(text) for text in rules],
+        "examples": [
+            [{"heading": heading, "cells": list(map(as_json, cells))} for heading, cells in columns]
+            for columns in examples
+        ],
+        "network": network,
+        "notes": notes,
+    }
+
+
+def rule(node: Value, scene: Scene) -> Json:
+    """An operation's own formulas, with {0}, {1}, ... left in for the page to fill."""
+    if node.op is None:
+        return {}
+    fields = [
+        f"{input.data:.0f}"  # a formula may simplify itself, given a class number
+        if input not in scene.names and input.data in range(1000)
+        else f"{{{i}}}"
+        for i, input in enumerate(node.inputs)
+    ]
+    return {
+        "formula": formula(node.op, fields),
+        "locals": list(local_formulas(node.op, fields, "{out}")),
+        "refusal": refusal(node.op, len(fields)),
+        "roles": roles(node.op, len(fields)),
+    }
+
+
+def roles(op: Op, count: int) -> dict[int, str]:
+    """What a formula's function calls its lone inputs, such as "target", by their places."""
+    names = inspect.getfullargspec(op.formula).args if inspect.isfunction(op.formula) else []
+    places = op.arguments(list(range(count)))
+    return {i: name for name, i in zip(names, places, strict=False) if isinstance(i, int)}
+
+
+def refusal(op: Op, count: int) -> str:
+    """What Python says to a number outside the domain. {out} stands for the inner cause."""
+    fields: list[Any] = [f"{{{i}}}" for i in range(count)]
+    return str(op.refusal(ValueError("{out}"), *fields))
+
+
+def picture(scene: Scene, detail: Detail) -> tuple[list[list[Column]], bool, list[str]]:
+    """Each example's columns, whether they are a network's, and a note on what is left out."""
+    shown = [node for node in scene.nodes if node.kind != "constant" or node is scene.nodes[-1]]
+    roomy = len(shown) <= MOST_BOXES
+    if scene.network and detail != "top" and (scene.shows_network(detail) or not roomy):
+        examples = [scene.network.columns(use) for use in range(scene.network.uses)]
+        cells = max(
+            ([cell for _, cells in columns for cell in cells] for columns in examples), key=len
+        )
+        if len(cells) <= MOST_CELLS and sum(len(cell.sources) for cell in cells) <= MOST_LINES:
+            return examples, True, []
+    if roomy and detail != "top":
+        return [box_columns(shown)], False, []
+    near = top(scene)
+    kept = [node for node in shown if node in near]
+    note = f"Only the {len(kept)} values nearest the result are shown, of {len(shown):,}."
+    return [box_columns(kept)], False, [note] * (len(kept) < len(shown))
+
+
+def box_columns(shown: list[Value]) -> list[Column]:
+    """A cell for each value, just before the first that reads it."""
+    depth = dict.fromkeys(shown, 0)
+    columns: dict[int, list[Cell]] = defaultdict(list)
+    for node in reversed(shown):
+        sources = [input for input in node.inputs if input in depth]
+        for source in sources:
+            depth[source] = max(depth[source], depth[node] + 1)
+        columns[depth[node]].insert(0, Cell(node, sources))
+    return [Column("", columns[k]) for k in sorted(columns, reverse=True)]

@@ -1,0 +1,111 @@
+"""`walk`: a live page that steps through the forward pass, the backward pass and the update."""
+
+import html
+import os
+from collections.abc import Iterator
+
+from engine.order import topological_order
+from engine.tape import ReplayError
+from engine.value import Value
+from engine.view.names import callers_scope
+from engine.view.page.briefing import Json, frozen_briefing, live_briefing
+from engine.view.page.document import asset, joined_modules, save_page, style_sheet, widget
+from engine.view.pictures.drawing import Direction, picture_of
+from engine.view.scene import STALE, Detail, Scene, one_value
+from engine.view.writing import formula, number
+
+MOST_VALUES, MOST_EDGES = 10_000, 50_000
+MOST_ROWS = 250  # of the table that stands in for the page
+UNTRUSTED = (
+    "This is a still picture. For the buttons, run the cell again or trust the notebook, "
+    "or open the page in a browser that runs scripts."
+)
+
+
+class Stepper:
+    """What `walk` and `nn.playground` return. It shows itself in a notebook."""
+
+    def __init__(
+        self,
+        page: Json,
+        still: Scene,
+        detail: Detail = "auto",
+        direction: Direction = "LR",
+        digits: int = 4,
+    ) -> None:
+        """`page` is a briefing, and `still` is what to show wherever scripts may not run."""
+        self.picture = picture_of(still, detail=detail, direction=direction, digits=digits)
+        self.table = "".join(table_rows(still, digits))
+        self.page = page | {"direction": direction, "digits": digits}
+        self.name = "playground" if "data" in page else "walk"
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one HTML file that works anywhere, with no network."""
+        save_page(path, f"Backpropagation: a {self.name}", self._repr_html_())
+
+    def _repr_html_(self) -> str:
+        table = f"<details><summary>The steps</summary><table>{self.table}</table></details>"
+        fallback = f"<p><i>{UNTRUSTED}</i></p>{self.picture._repr_html_()}{table}"
+        data = self.page | {"html": asset("page.html"), "css": style_sheet()}
+        return widget("gradwalk-stepper", fallback, data, joined_modules("main.js"))
+
+    def _repr_png_(self) -> bytes:
+        return self.picture.png
+
+    def __repr__(self) -> str:
+        return f"<Stepper: show it in a notebook, or call .save('{self.name}.html')>"
+
+
+def walk(
+    root: Value, *, detail: Detail = "auto", direction: Direction = "LR", digits: int = 4
+) -> Stepper:
+    """Step through the forward pass, the backward pass and an update, in a page that is live.
+
+    `detail` is as for `draw`. It takes graphs of up to 10,000 values and 50,000 edges.
+    The page works on its own copy: no `data` or `grad` changes here.
+
+    >>> x = Value(3)
+    >>> walk(x * x)
+    <Stepper: show it in a notebook, or call .save('walk.html')>
+    """
+    nodes = topological_order(one_value(root))
+    edges = sum(len(node.inputs) for node in nodes)
+    if len(nodes) > MOST_VALUES or edges > MOST_EDGES:
+        raise ValueError(
+            f"this graph is too large to walk: it has {len(nodes):,} values and {edges:,} edges, "
+            f"and the limits are {MOST_VALUES:,} and {MOST_EDGES:,}. Walk one example or a "
+            "narrower network; draw() and explain() take any size"
+        )
+    scene = Scene(root, callers_scope())
+    leaves = {v: scene.now[v].data for v in nodes if v.op is None and v.kind != "constant"}
+    # With no parameters, as in L = c(a + 2b), an update moves the inputs.
+    movable = [leaf for leaf in leaves if leaf.kind == "parameter"] or list(leaves)
+    try:
+        page = live_briefing(scene, leaves, movable, detail)
+    except ReplayError as error:
+        page = frozen_briefing(
+            scene, movable, detail, f"These numbers cannot be changed, since {error}."
+        )
+    for *_, last in page["examples"]:
+        last["heading"] = last["heading"] or "result"
+    page["notes"] += [STALE] * scene.stale
+    return Stepper(page, scene, detail, direction, digits)
+
+
+def table_rows(scene: Scene, digits: int) -> Iterator[str]:
+    """Each value with its formula and its gradient: down is forward, and up is backward."""
+
+    def row(tag: str, *cells: str) -> str:
+        start = f'<{tag} style="text-align:left">'
+        return f"<tr>{''.join(f'{start}{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+    named = [node for node in scene.nodes if node.kind != "constant"]
+    yield row("th", "name", "formula", "value", "gradient")
+    if len(named) > MOST_ROWS:
+        yield row("td", "…", f"{len(named) - MOST_ROWS:,} earlier values", "", "")
+    for node in named[-MOST_ROWS:]:
+        inputs = [scene.symbol(v, digits) for v in node.inputs]
+        written, now = formula(node.op, inputs) if node.op else node.kind, scene.now[node]
+        yield row(
+            "td", scene.names[node], written, number(now.data, digits), number(now.grad, digits)
+        )

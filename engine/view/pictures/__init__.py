@@ -1,0 +1,1 @@
+"""`draw`: still pictures, which Graphviz inks. Start at `drawing.py`."""

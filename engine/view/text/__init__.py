@@ -1,0 +1,1 @@
+"""`explain` and `backward_steps`: the backward pass in writing."""

@@ -1,0 +1,1 @@
+"""Checks on what users pass in: single arguments, and tables of data."""

@@ -1,0 +1,62 @@
+"""Checks on single arguments, kept here so that the mathematics stays uncluttered."""
+
+import math
+import operator
+import random
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from engine import Value
+from engine.plumbing.coercion import to_float
+
+Seed = int | random.Random | None
+
+
+def generator(seed: Seed) -> random.Random:
+    """A source of random numbers. With no seed it follows `random.seed`."""
+    if isinstance(seed, random.Random):
+        return seed
+    return random.Random(
+        random.getrandbits(64) if seed is None else whole_number("seed", seed, None)
+    )
+
+
+def whole_number(name: str, n: Any, least: int | None = 1) -> int:
+    try:
+        number = operator.index(n)
+    except TypeError:
+        raise TypeError(f"{name} must be a whole number, got {n!r:.60}") from None
+    if least is not None and number < least:
+        raise ValueError(f"{name} must be at least {least}, got {n}")
+    return number
+
+
+def within(name: str, x: float, below: float = math.inf) -> float:
+    if not 0 <= (x := to_float(x)) < below:
+        raise ValueError(f"{name} must be at least 0 and below {below:g}, got {x}")
+    return x
+
+
+def listed(x: Any) -> Sequence[Any]:
+    """The items of a list, an array or a generator. A lone number is a list of one."""
+    if isinstance(x, (list, tuple)):
+        return x
+    if type(x) in (Value, float, int):
+        return [x]
+    if hasattr(x, "to_numpy"):  # looping over a pandas table would give its column names
+        x = x.to_numpy()
+    if hasattr(x, "tolist"):
+        if getattr(getattr(x, "dtype", None), "kind", "") in ("m", "M"):  # these become integers
+            raise TypeError(f"expected numbers, got {x.dtype}; encode it as a number, such as days")
+        x = x.tolist()
+    if isinstance(x, (Mapping, set, frozenset)):
+        raise TypeError(f"expected numbers in order, such as a list, got a {type(x).__name__}")
+    return list(x) if isinstance(x, Iterable) and not isinstance(x, (str, bytes)) else [x]
+
+
+def sole_item(x: Any, what: str) -> Any:
+    """A lone number, which may come in a list of one."""
+    items = listed(x)
+    if len(items) != 1:
+        raise ValueError(f"this loss takes 1 {what}, got a list of {len(items)}")
+    return items[0]

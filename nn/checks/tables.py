@@ -1,0 +1,135 @@
+"""Checks on data: rows of finite numbers, in the columns that the model knows."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from engine.plumbing.coercion import to_float
+from engine.plumbing.errors import blaming
+from nn.checks.arguments import listed
+
+Examples = tuple[Any, Any]
+
+
+def table(data: Any, name: str) -> list[Any]:
+    """New rows made of finite Python numbers. Whole numbers stay ints, and lengths may differ."""
+
+    def where(place: tuple[int, ...]) -> str:
+        text = f"{name}, row {place[0]}" + "".join(f", column {j}" for j in place[1:])
+        names = columns(data)
+        return (
+            f"{text} ({names[place[1]]!r})" if names and len(place) == 2 and named(names) else text
+        )
+
+    rows = [cleaned(row, where, (i,)) for i, row in enumerate(blaming(name, listed, data))]
+    if not rows:
+        raise ValueError(f"{name} has 0 rows; it needs at least 1")
+    return rows
+
+
+def array(data: Any, name: str) -> Any:
+    """The same as a NumPy array, without making a Python number of each entry if all is well."""
+    import numpy as np  # here, because plain training does without it
+
+    if hasattr(data, "shape") and not (hasattr(data, "harden_mask") and np.ma.is_masked(data)):
+        found = np.asarray(data)
+        numeric = found.dtype.kind in "biuf" and found.size and found.ndim
+        if numeric and np.isfinite([found.min(), found.max()]).all():
+            return found
+    rows = table(data, name)
+    check_same_shape(rows, name, "; pad the rows to one length, as jit and the plots need")
+    return np.array(rows)
+
+
+def matrix(data: Any, name: str) -> list[list[float]]:
+    rows = table(data, name)
+    check_same_shape(rows, name)
+    if not isinstance(rows[0], list):
+        raise ValueError(f"{name} must be a list of rows, as in [{rows!s:.60}]")
+    return rows
+
+
+def examples(X: Any, y: Any, read: Callable[[Any, str], Any] = table, prefix: str = "") -> Examples:
+    """X and y, each checked by `read`, with a target for every row."""
+    X, y = sized(X), sized(y)
+    if len(X) != len(y):
+        raise ValueError(f"{prefix}X has {len(X)} rows but {prefix}y has {len(y)}")
+    return read(X, f"{prefix}X"), read(y, f"{prefix}y")
+
+
+def sized(data: Any) -> Any:
+    """An array or table as it is, and anything else as a list."""
+    return data if getattr(data, "shape", ()) else listed(data)
+
+
+def fresh(row: Any) -> Any:
+    """A checked row as new Python lists and numbers, which a model may change as it likes."""
+    if type(row) is not list:
+        return row.tolist() if hasattr(row, "tolist") else row
+    return list(map(fresh, row)) if list in map(type, row) else row.copy()
+
+
+def cleaned(item: Any, where: Callable[[tuple[int, ...]], str], place: tuple[int, ...]) -> Any:
+    if getattr(item, "shape", None) == ():  # a NumPy scalar
+        [item] = blaming(where(place), listed, item)
+    if isinstance(item, Iterable) and not isinstance(item, (str, bytes)):
+        items = item if type(item) is list else blaming(where(place), listed, item)
+        if set(map(type, items)) <= {int, float} and math.isfinite(sum(items)):
+            return list(items)  # the usual row, passed without a call for each number
+        return [cleaned(inner, where, (*place, j)) for j, inner in enumerate(items)]
+    missing = item is None or type(item).__name__ == "NAType"  # a masked entry; pandas' own nan
+    try:
+        number = math.nan if missing else to_float(item)
+    except TypeError as error:
+        raise TypeError(f"{where(place)}: {error}; encode it as a number") from None
+    if not math.isfinite(number):
+        shown = "masked or None" if item is None else item
+        raise ValueError(f"{where(place)} is {shown}; fill it in or drop the row")
+    return int(item) if isinstance(item, int) else number
+
+
+def check_same_shape(rows: list[Any], name: str, advice: str = "", unit: str = "row") -> None:
+    first = shape(rows[0])
+    for i, row in enumerate(rows):
+        if type(row) is list and list in map(type, row):
+            check_same_shape(row, f"{name}, {unit} {i}", advice, "column")
+        if shape(row) != first:
+            raise ValueError(
+                f"{name} is ragged: {unit} {i} has size {shape(row)}, {unit} 0 has {first}{advice}"
+            )
+
+
+def shape(item: Any) -> str:
+    if not isinstance(item, list):
+        return "a lone number"
+    return f"{len(item)} × {shape(item[0])}" if item and type(item[0]) is list else f"{len(item)}"
+
+
+def columns(data: Any) -> list[str] | None:
+    """The names of a table's columns. A list or a plain array has none."""
+    names = getattr(data, "columns", getattr(getattr(data, "dtype", None), "names", None))
+    if type(data) is list and data:  # of named tuples, or of a table's rows
+        names = data[0].index if hasattr(data[0], "iloc") else getattr(data[0], "_fields", None)
+    return None if names is None else list(map(str, names))
+
+
+def named(names: list[str]) -> bool:
+    """False for 0, 1, 2, ..., which is what pandas calls columns that nobody named."""
+    return names != list(map(str, range(len(names))))
+
+
+def check_columns(model: Any, X: Any) -> None:
+    remedy = ". If they were only renamed, set model.input_columns = None"
+    check_same_columns(getattr(model, "input_columns", None), columns(X), "X", remedy)
+
+
+def check_same_columns(
+    known: list[str] | None, given: list[str] | None, name: str, remedy: str = ""
+) -> None:
+    if not known or not given or known == given:
+        return
+    if set(known) == set(given) or (named(known) and named(given)):
+        raise ValueError(
+            f"{name} has the columns {given!s:.300}, but the model is trained on {known!s:.300}. "
+            f"Select those, in that order{remedy}"
+        )

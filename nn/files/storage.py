@@ -1,0 +1,122 @@
+"""`save` and `load`: a model as readable JSON. Loading runs no code from the file."""
+
+import errno
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from nn.files import blueprint
+from nn.fitting import meaning
+from nn.module import Module
+
+FORMAT, VERSION = "gradwalk model", 2
+MOST_BYTES = 64 * 2**20
+
+
+def save(model: Module, path: str | os.PathLike[str]) -> None:
+    """Write `model` to `path`. If anything fails, a file that was already there is untouched.
+
+    A model of your own class, or with your own activation, saves just its weights.
+    """
+    described = blueprint.describe(model)
+    document = {"format": FORMAT, "version": VERSION, **notes_of(model), "model": described}
+    text = json.dumps(document, indent=2)
+    # One row of a matrix on one line.
+    text = re.sub(r"\[\n\s+([-\d][^\]]*)\]", lambda row: f"[{' '.join(row[1].split())}]", text)
+    if len(text) >= MOST_BYTES:
+        raise ValueError(f"cannot save {path}: it would pass the limit of {MOST_BYTES >> 20} MiB")
+
+    target = Path(path).resolve()
+    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
+    try:
+        check_replaceable(target)
+        with open(draft, "xb") as file:
+            file.write(f"{text}\n".encode())
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        os.replace(draft, target)
+    except OSError as error:
+        error.filename = os.fspath(path)  # the user has never heard of the draft
+        raise
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def check_replaceable(target: Path) -> None:
+    """Renaming asks only the folder's permission, so it would replace what `open` would not."""
+    if not target.exists():
+        return
+    if not target.is_file():
+        raise OSError(errno.EISDIR if target.is_dir() else errno.EINVAL, "Not a regular file")
+    if not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
+        raise PermissionError(errno.EACCES, "The file is read-only")
+
+
+def notes_of(model: Module) -> dict[str, Any]:
+    columns = model.input_columns
+    return {
+        "output_meaning": meaning.held(model),
+        "meaning_was_stated": meaning.stated(model) is not None,
+        "input_columns": None if columns is None else list(map(str, columns)),
+    }
+
+
+def load(path: str | os.PathLike[str], *, into: Module | None = None) -> Any:
+    """The model saved at `path` or, with `into`, that model holding the saved weights.
+
+    A file that is damaged or does not fit raises ValueError, and leaves `into` as it was.
+    """
+    if into is not None and not isinstance(into, Module):
+        raise TypeError(f"into must be a model, such as MyModel(), got {into!r:.60}")
+    with open(path, "rb") as file:
+        content = file.read(MOST_BYTES + 1)
+    try:
+        document = parse(content)
+        saved, notes = blueprint.field(document, "model", dict), notes_in(document)
+        if into is None:
+            model = blueprint.build(saved)
+        else:
+            model = blueprint.fill(into, saved, document["version"])
+    except ValueError as error:
+        raise ValueError(f"cannot load {path}: {error}") from None
+    if meaning.stated(model) and not document.get("meaning_was_stated"):
+        del notes["output_meaning"]  # as in `fit`, what the user states comes first
+    vars(model).update(notes)
+    return model
+
+
+def notes_in(document: dict[str, Any]) -> dict[str, Any]:
+    if document["version"] == 1:
+        return {"output_meaning": None, "input_columns": None}
+    means, columns = (
+        blueprint.field(document, k, object) for k in ("output_meaning", "input_columns")
+    )
+    if means is not None and means not in meaning.MEANINGS:
+        raise ValueError(f'"output_meaning" must be null or one of {meaning.MEANINGS}')
+    if columns is not None and not (isinstance(columns, list) and set(map(type, columns)) <= {str}):
+        raise ValueError('"input_columns" must be null or a list of names')
+    if not blueprint.field(document, "meaning_was_stated", bool) and means:
+        means = meaning.Noted(means)
+    return {"output_meaning": means, "input_columns": columns}
+
+
+def parse(content: bytes) -> Any:
+    if len(content) > MOST_BYTES:
+        raise ValueError(f"it is larger than the limit of {MOST_BYTES >> 20} MiB")
+    try:
+        document = json.loads(content, parse_int=float)
+    except RecursionError:
+        raise ValueError("it is nested too deeply to be a model") from None
+    except ValueError as error:
+        raise ValueError(f"it is not JSON, or it is cut short ({error})") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise ValueError(f'it is not a model file: those have "format": "{FORMAT}"')
+    version = blueprint.field(document, "version", float)
+    if version not in (1, VERSION):
+        advice = "; a newer gradwalk wrote it, so upgrade" * (version > VERSION)
+        raise ValueError(f"it has format version {version:g}, and we read 1 and {VERSION}{advice}")
+    return document

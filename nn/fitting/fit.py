@@ -1,0 +1,164 @@
+"""`fit`: the options, checks and progress bar around the loop in `nn.training`."""
+
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from typing import Any
+
+from engine import Value
+from engine.plumbing.errors import blaming
+from nn.checks import tables
+from nn.checks.arguments import Seed, whole_number
+from nn.checks.tables import Examples
+from nn.fitting import meaning
+from nn.fitting.guards import warn_if_unscaled
+from nn.fitting.run import Run
+from nn.layers import MLP, Layer, Neuron
+from nn.losses import cross_entropy, mse
+from nn.module import Module
+from nn.optimizers import Adam, Optimizer
+from nn.training import History, Loss
+
+DEFAULT_LR = 0.02
+PATIENCE = 2.0  # seconds of work before a progress bar appears
+FAIR_TRIAL = 20  # steps, after which a run should have learned something
+
+
+def fit(
+    model: Module,
+    X: Any,
+    y: Any,
+    *,
+    loss: Loss = cross_entropy,
+    optimizer: Optimizer | None = None,
+    epochs: int = 100,
+    batch_size: int | None = None,
+    seed: Seed = None,
+    validation: Examples | None = None,
+    progress: bool | None = None,
+    on_epoch: Callable[[History], object] | None = None,
+    jit: bool = False,
+) -> History:
+    """Train `model` in place: each step lowers the mean of `loss(model(x), target)` over a batch.
+
+    X and y may be lists, NumPy arrays or pandas objects. The default optimizer is Adam at
+    a rate of 0.02. With a `batch_size`, `seed` shuffles the rows anew for each epoch;
+    without, a batch is all of them. `validation` is a pair (X, y) that is scored but not
+    learned from. `progress` is a bar: always, never or, by default, on long work.
+    `on_epoch(history)` is called after each epoch, and may raise StopIteration to end the run.
+    `jit=True` trains in native code.
+
+    >>> import nn
+    >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1]
+    >>> model = nn.MLP(2, [2], seed=0)
+    >>> history = fit(model, X, y, epochs=300)
+    >>> nn.predict(model, X)
+    [0, 0, 0, 1]
+    """
+    kind = Run
+    if jit:
+        from nn.fitting.native import NativeRun  # here, because it needs numba
+
+        kind = NativeRun
+    epochs = whole_number("epochs", epochs, least=0)
+    X = tables.sized(X)
+    data, held_out = checked_data(kind, model, X, y, validation)
+    optimizer, parameters = checked_optimizer(model, optimizer)
+    size = len(data[0]) if batch_size is None else whole_number("batch_size", batch_size)
+    watched = bool(held_out or on_epoch)
+    run = kind(model, loss, optimizer, parameters, data, size, seed, watched, bool(on_epoch))
+    history = History()
+    notes: dict[str, Any] = {}
+
+    def take_notes(outputs: list[Value], cost: Value) -> None:
+        notes["output_meaning"] = meaning.after_fit(model, loss, outputs, cost, data[1])
+        notes["input_columns"] = tables.columns(X) or getattr(model, "input_columns", None)
+
+    def report(rows: int) -> None:
+        while notes and rows:  # only now that a weight has moved are they true of the model
+            with suppress(AttributeError):  # it is no Module, and has no room for them
+                object.__setattr__(model, *notes.popitem())
+        show(rows)
+
+    run.guard.on_first_row = take_notes
+    with ExitStack() as stack:
+        stack.callback(clear_gradients, run)
+        show = progress_bar(stack, history, epochs, run.count, progress)
+        for epoch_loss in stack.enter_context(closing(run.epochs(epochs, report))):
+            history.loss.append(epoch_loss)
+            if held_out:
+                history.val_loss.append(blaming("validation", run.mean_loss, held_out))
+            try:
+                if on_epoch:
+                    on_epoch(history)
+            except StopIteration:
+                break
+    if len(history.loss) * run.count >= FAIR_TRIAL * run.batch_size:
+        # A loss of the user's own that reads logits is about as large as the cross-entropy in it.
+        like = cross_entropy if meaning.held(model) == meaning.LOGITS and loss is not mse else loss
+        warn_if_unscaled(run.guard, like, data, tables.columns(X), history.loss)
+    return history
+
+
+def checked_data(
+    kind: type[Run], model: Module, X: Any, y: Any, validation: Any
+) -> tuple[Examples, Examples | None]:
+    if set(tables.columns(X) or ()) & set(getattr(model, "input_columns", None) or ()):
+        tables.check_columns(model, X)  # with no name in common, it is learning a new task
+    data = tables.examples(X, y, kind.table)
+    if type(model) in (MLP, Layer, Neuron) and isinstance(data[0], list):
+        tables.check_same_shape(data[0], "X")  # a model of the user's own may take any length
+    if validation is None:
+        return data, None
+    if not isinstance(validation, (tuple, list)) or len(validation) != 2:
+        raise TypeError(f"validation must be a pair (X, y), got {validation!r:.60}")
+    if tables.columns(X) is None:
+        blaming("validation", tables.check_columns, model, validation[0])
+    for name, trained, given in zip("Xy", (X, y), validation, strict=True):
+        known, names = tables.columns(trained), tables.columns(given)
+        tables.check_same_columns(known, names, f"validation {name}")
+    return data, tables.examples(validation[0], validation[1], kind.table, "validation ")
+
+
+def checked_optimizer(model: Module, optimizer: Any) -> tuple[Optimizer, list[Value]]:
+    """The optimizer, and the model's parameters."""
+    if not hasattr(model, "parameters"):
+        raise TypeError(f"fit needs a model, such as an nn.Module, got {model!r:.60}")
+    own = list(model.parameters())
+    if optimizer is None:
+        optimizer = Adam(own, DEFAULT_LR)
+        return optimizer, optimizer.params
+    if not all(hasattr(optimizer, name) for name in ("params", "step", "zero_grad")):
+        raise TypeError(
+            f"expected an optimizer like SGD(model.parameters(), lr), got {optimizer!r}"
+        )
+    if optimizer.params != own and set(optimizer.params).isdisjoint(own):
+        raise ValueError("the optimizer holds none of this model's parameters; make a new one")
+    return optimizer, own
+
+
+def clear_gradients(run: Run) -> None:
+    for p in (*run.parameters, *run.guard.outsiders):
+        p.grad = 0.0
+
+
+def progress_bar(
+    stack: ExitStack, history: History, epochs: int, count: int, wanted: bool | None
+) -> Callable[[int], None]:
+    """A function to call with each further number of rows done. `stack` will close the bar."""
+    if wanted is False or sys.stderr is None:
+        return lambda rows: None
+    from tqdm import tqdm  # here, so that `import nn` needs only the standard library
+
+    delay = 0 if wanted else PATIENCE
+    bar = tqdm(total=epochs * count, unit=" rows", unit_scale=True, mininterval=0.25, delay=delay)
+
+    def show(rows: int) -> None:
+        if history.loss:
+            status = f"epoch {len(history.loss)}/{epochs}, loss {history.loss[-1]:.4g}"
+            bar.set_description_str(status, refresh=False)
+        bar.update(rows)
+
+    stack.enter_context(bar)
+    stack.callback(show, 0)
+    return show
