@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, repeat
 
 from engine import Value
+from engine.math import sqrt
 from engine.plumbing.errors import finish
 from nn.checks.arguments import within
 
@@ -97,8 +98,10 @@ class SGD(Optimizer):
         momentum: float,
         weight_decay: float,
     ) -> tuple[float, float]:
-        velocity = momentum * velocity + (grad + weight_decay * weight)
-        return weight - lr * velocity, velocity
+        slope = grad + weight_decay * weight
+        if momentum:  # without it the velocity is left alone, so it starts from rest if switched on
+            slope = velocity = momentum * velocity + slope
+        return weight - lr * slope, velocity
 
 
 class Adam(Optimizer):
@@ -152,7 +155,7 @@ class Adam(Optimizer):
         mean += (grad - mean) * (1.0 - beta1)
         square = beta2 * square + (1.0 - beta2) * grad * grad
         # Both averages start at 0, so the early ones are too small; 1 - beta**step makes up for it.
-        size = math.sqrt(square * (1.0 / (1.0 - beta2**step))) + eps
+        size = sqrt(square * (1.0 / (1.0 - beta2**step))) + eps
         change = lr / (1.0 - beta1**step) * mean / size
         return weight * (1.0 - lr * weight_decay) - change, mean, square
 

@@ -32,6 +32,16 @@ def test_ten_steps_equal_torch(make, expected):
     assert [a.data, b.data] == pytest.approx(expected, rel=1e-14)
 
 
+def test_momentum_switched_on_and_off_equals_torch():
+    a, b = Value(1), Value(-2)
+    optimizer = nn.SGD([a, b], 0.1, weight_decay=0.01)
+    for optimizer.momentum in (0, 0, 0.9, 0.9, 0, 0, 0.5, 0.5):
+        optimizer.zero_grad()
+        (a * b + a.sin() + b**2).backward()
+        optimizer.step()
+    assert [a.data, b.data] == pytest.approx([2.2827193825909884, -0.7764012657536453], rel=1e-14)
+
+
 @pytest.mark.parametrize("kind", [nn.SGD, nn.Adam])
 @pytest.mark.parametrize("bad", [math.nan, math.inf])
 def test_a_step_that_is_not_finite_moves_nothing(kind, bad):
