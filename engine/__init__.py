@@ -4,12 +4,16 @@ import importlib
 from typing import TYPE_CHECKING
 
 from engine import math as math
-from engine.derivatives import grad, gradients, value_and_grad
+from engine.derivatives import grad, gradients, jacobian, value_and_grad
 from engine.finite_differences import gradcheck
 from engine.functions import dot, maximum, mean, minimum, pick, total
 from engine.order import topological_order
+from engine.plumbing import pickles, units
 from engine.plumbing.operation import Op
 from engine.value import Value
+
+pickles.formerly_in("engine.manners", Unit=units.Unit)
+pickles.formerly_in("engine.operation", Op=Op)
 
 # `math` is left out, so that `from engine import *` does not hide Python's own.
 __all__ = [
@@ -22,6 +26,7 @@ __all__ = [
     "grad",
     "gradcheck",
     "gradients",
+    "jacobian",
     "maximum",
     "mean",
     "minimum",

@@ -1,33 +1,45 @@
-"""Gradients as graphs, so that they can be drawn, put in a loss, and differentiated again.
+"""Derivatives of functions, in any shape and to any order. Nothing here changes a `grad`.
 
 `backward()` multiplies and adds floats. Do the very same with Values, and the gradient is itself
-a Value. Nothing here changes a `grad`.
+a Value, which can be drawn, put in a loss, and differentiated again.
 """
 
-import functools
-import math
-import operator
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
 from typing import Any
 
 from engine import ops
-from engine.order import results_in_order
-from engine.plumbing.coercion import Unknown, to_float
-from engine.plumbing.operation import Op
-from engine.value import Value, as_value, new_node
+from engine.order import birth, results_in_order
+from engine.plumbing.coercion import unwrapped
+from engine.plumbing.shapes import copied, flat, mapped, shaped, stacked
+from engine.plumbing.slopes import local_values
+from engine.value import Value, as_value
+
+Function = Callable[..., Any]
 
 
-def chain_rule(
-    y: Value, xs: Sequence[Value], local_grads: Callable[[Value], Sequence[Any]]
+def forward_mode(ys: Sequence[Value], xs: Sequence[Value]) -> Iterable[list[float]]:
+    """For each x, ∂y/∂x for all the ys. It is the chain rule again, from oldest to newest."""
+    edges = [
+        (node.born, input.born, local)
+        for node in results_since(ys, xs)
+        for input, local in zip(node.inputs, node.local_grads)
+    ]
+    for x in xs:
+        tangent = defaultdict(float, {x.born: 1.0})  # ∂node/∂x, for each node
+        for node, input, local in edges:
+            if tangent[input] != 0.0 and local != 0.0:
+                tangent[node] += local * tangent[input]
+        yield [tangent[y.born] for y in ys]
+
+
+def reverse_mode(
+    y: Value, xs: Sequence[Value], local_grads: Function = attrgetter("local_grads")
 ) -> list[Any]:
-    """The backward pass from y to the xs, in whatever `local_grads` gives: floats or Values."""
-    from_xs, route = {x.born for x in xs}, []  # only nodes that depend on an x matter
-    for node in results_in_order([y], since=min(from_xs, default=0)):
-        if any(input.born in from_xs for input in node.inputs):
-            from_xs.add(node.born)
-            route.append(node)
-
-    grads: dict[int, Any] = {y.born: 1.0}
+    """∂y/∂x for all the xs: the backward pass, on what `local_grads` gives, floats or Values."""
+    route = routes([y], xs)
+    from_xs, grads = {node.born for node in (*xs, *route)}, dict[int, Any]({y.born: 1.0})
     for node in reversed(route):
         if is_exactly(upstream := grads.get(node.born, 0.0), 0):
             continue
@@ -51,15 +63,15 @@ def gradients(y: Value, xs: Iterable[Value]) -> list[Value]:
     if not isinstance(xs, list) or not all(isinstance(x, Value) for x in xs):
         raise TypeError(f"gradients needs a list of Values to differentiate by, got {xs!r:.80}")
     y, found, given = one_value(y), [], set()
-    for slope in map(as_value, chain_rule(y, xs, local_values)):
+    for slope in map(as_value, reverse_mode(y, xs, local_values)):
         # A slope may be a node that exists already: ∂(a·b)/∂a is b. Give a new one for that.
         found.append(ops.IDENTITY(slope) if slope.born <= y.born or slope.born in given else slope)
         given.add(slope.born)
     return found
 
 
-def grad(f: Callable[..., Any]) -> Callable[..., Any]:
-    """The derivative of `f` in its first argument, which is a number or a sequence of them.
+def grad(f: Function) -> Function:
+    """The derivative of `f` in its first argument, and in the shape of that argument.
 
     It gives Values even for plain numbers, so nothing is ever cut from the graph.
 
@@ -68,31 +80,88 @@ def grad(f: Callable[..., Any]) -> Callable[..., Any]:
     """
 
     def derivative(x: Any, *others: Any, **named: Any) -> Any:
-        argument, xs = variables(x)
-        slopes = gradients(f(argument, *others, **named), xs)
-        return slopes[0] if isinstance(argument, Value) else slopes
+        x, y = call(f, x, others, named)
+        return shaped(x, gradients(y, flat(x)))
 
     return derivative
 
 
-def value_and_grad(f: Callable[..., Any]) -> Callable[..., tuple[float, Any]]:
+def value_and_grad(f: Function) -> Callable[..., tuple[Any, Any]]:
     """Like `grad`, but gives f's value too, and all as plain floats, which SciPy's solvers take.
 
-    >>> value_and_grad(lambda v: v[0] * v[1])([2, 5])
-    (10.0, [5.0, 2.0])
+    >>> value_and_grad(lambda p: p["w"] * p["x"])({"w": 2, "x": 5})
+    (10.0, {'w': 5.0, 'x': 2.0})
     """
 
-    def both(x: Any, *others: Any, **named: Any) -> tuple[float, Any]:
-        argument, xs = variables(x)
-        y = one_value(f(argument, *others, **named))
-        slopes = plain_gradients(y, xs)
-        return y.item(), slopes[0] if isinstance(argument, Value) else slopes
+    def both(x: Any, *others: Any, **named: Any) -> tuple[Any, Any]:
+        x, y = call(f, x, others, named)
+        if is_nested([y := one_value(y)]):
+            return y, shaped(x, gradients(y, flat(x)))
+        return y.item(), shaped(x, reverse_mode(y, flat(x)))
 
     return both
 
 
-def plain_gradients(y: Value, xs: Sequence[Value]) -> list[float]:
-    return chain_rule(y, xs, operator.attrgetter("local_grads"))
+def jacobian(f: Function) -> Function:
+    """For each of f's outputs a row: its gradient, as plain floats. With arrays, one array.
+
+    >>> jacobian(lambda v: [v[0] * v[1], v[0] + v[1], v[1] ** 2])([2, 5])
+    [[5.0, 2.0], [1.0, 1.0], [0.0, 10.0]]
+    """
+
+    def derivative(x: Any, *others: Any, **named: Any) -> Any:
+        x, y = call(f, x, others, named)
+        xs, ys = flat(x), flat(y := mapped(as_value, y))
+        rows: Iterable[Sequence[Any]]
+        if is_nested(ys):
+            rows = (gradients(out, xs) for out in ys)
+        elif 0 < len(xs) < len(ys):  # a pass for each input is fewer than one for each output
+            rows = zip(*forward_mode(ys, xs), strict=True)
+        else:
+            rows = (reverse_mode(out, xs) for out in ys)
+        found = shaped(y, (shaped(x, row) for row in rows))
+        is_table = hasattr(x, "shape") and isinstance(y, (list, tuple))
+        return stacked(found, (len(y),)) if is_table else found
+
+    return derivative
+
+
+under_way: dict[int, list[Value]] = {}  # the variables of each function being differentiated
+
+
+def call(f: Function, x: Any, others: Sequence[Any], named: dict[str, Any]) -> tuple[Any, Any]:
+    """`x` made of new nodes, and what `f` gives for those.
+
+    They must be new even if `x` holds Values already: the function may use those same Values by
+    another route, and that route is not part of the derivative in its argument.
+    """
+    x = mapped(lambda v: ops.IDENTITY(v) if isinstance(v, Value) else Value(v), x)
+    xs = flat(x)
+    under_way[id(xs)] = xs
+    try:
+        return x, f(copied(x), *others, **named)
+    finally:
+        del under_way[id(xs)]
+
+
+def is_nested(ys: Sequence[Value]) -> bool:
+    """Whether a derivative further out needs the ys, so that plain floats would cut its graph."""
+    outer = [x for xs in list(under_way.values()) for x in xs]
+    return bool(outer) and bool(routes(ys, outer) or {*map(birth, ys)} & {*map(birth, outer)})
+
+
+def results_since(ys: Sequence[Value], xs: Sequence[Value]) -> list[Value]:
+    return results_in_order(ys, since=min((x.born + 1 for x in xs), default=0))
+
+
+def routes(ys: Sequence[Value], xs: Sequence[Value]) -> list[Value]:
+    """The results that lie on some way from an x to a y, oldest first."""
+    from_xs, found = {x.born for x in xs}, []
+    for node in results_since(ys, xs):
+        if any(input.born in from_xs for input in node.inputs):
+            from_xs.add(node.born)
+            found.append(node)
+    return found
 
 
 def product(a: Any, b: Any) -> Any:
@@ -104,78 +173,11 @@ def is_exactly(x: Any, number: float) -> bool:
     return not isinstance(x, Value) and x == number
 
 
-def local_values(node: Value) -> Sequence[Value | float]:
-    """A node's local derivatives as Values, from the same rule that gave them as floats.
-
-    `op.slopes` runs `op.derivatives`. The rest is for a rule that cannot run on Values.
-    """
-    op = node.op
-    assert op is not None
-    if isinstance(node.data, Unknown):  # it is being recorded, and has no floats to fall back on
-        return op.slopes(node.inputs, node)
-    try:
-        slopes = op.slopes(node.inputs, node)
-        numbers = [s.data if isinstance(s, Value) else to_float(s) for s in slopes]
-    except (TypeError, AttributeError, ValueError, ArithmeticError):
-        why = "Write its `derivatives` with arithmetic and engine.math, not with math or NumPy"
-        return [first_order(node, i, why) for i in range(len(node.inputs))]
-    why = (
-        "Its rule now gives other numbers than in the forward pass. If an input's data has "
-        "changed, compute the result again; if the rule has a == b, write a - b == 0"
-    )
-    return [
-        slopes[i] if is_same(old, new) else first_order(node, i, why)
-        for i, (old, new) in enumerate(zip(node.local_grads, numbers, strict=True))
-    ]
-
-
-def is_same(a: float, b: float) -> bool:
-    return a == b or math.isclose(a, b, abs_tol=1e-15) or (math.isnan(a) and math.isnan(b))
-
-
-def first_order(node: Value, i: int, why: str) -> Value:
-    """A local derivative with the right number, which refuses to be differentiated itself."""
-    assert node.op is not None
-    inputs = (*node.inputs, node)
-    refusal = Unknown(f"{node.op.name} has no second derivative here. {why}")
-    return new_node(node.local_grads[i], slope_of(node.op, i), inputs, (refusal,) * len(inputs))  # type: ignore[arg-type]
-
-
-@functools.lru_cache(maxsize=256)
-def slope_of(op: Op, i: int) -> Op:
-    return Op(f"{op.name}′", functools.partial(one_slope, op, i), no_slopes)  # it can be pickled
-
-
-def one_slope(op: Op, i: int, *inputs_and_out: float) -> Any:
-    return op.slopes(inputs_and_out[:-1], inputs_and_out[-1])[i]
-
-
-def no_slopes(*inputs_and_out: float) -> list[float]:
-    return [math.nan] * (len(inputs_and_out) - 1)
-
-
-def variables(x: Any) -> tuple[Any, list[Value]]:
-    """`x` made of new nodes, and those nodes.
-
-    They must be new even if `x` holds Values already: the function may use those same Values by
-    another route, and that route is not part of the derivative in its argument.
-    """
-    shape = getattr(x, "shape", None)
-    lone = shape == () or not isinstance(x, Iterable)
-    xs = [ops.IDENTITY(v) if isinstance(v, Value) else Value(v) for v in ([x] if lone else x)]
-    if lone:
-        return xs[0], xs
-    if not hasattr(x, "flat"):
-        return xs.copy(), xs
-    array = x.astype(object)  # so that a function written for NumPy's arrays gets one
-    array[:] = xs
-    return array, xs
-
-
 def one_value(y: Any) -> Value:
-    if isinstance(y, Iterable) and getattr(y, "shape", None) != ():
+    if isinstance(y := unwrapped(y), Iterable):
         raise TypeError(
-            f"only one Value can be differentiated, got a {type(y).__name__}; "
-            "a model returns a list, so take one output, as in model(x)[0]"
+            f"a gradient is that of one number, but the function gave a {type(y).__name__}. Use "
+            "jacobian(f) for several outputs, and jacobian(grad(f)) for all second derivatives; "
+            "or take one output, as in model(x)[0]"
         )
     return as_value(y)

@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from engine.derivatives import plain_gradients
+from engine.derivatives import reverse_mode
 from engine.order import topological_order
-from engine.plumbing.coercion import to_float
+from engine.plumbing.errors import restoring
 from engine.value import Value, as_value
 
 NUDGE = 1e-5
@@ -42,12 +42,13 @@ class GradCheck:
 
 
 def gradcheck(
-    f: Callable[..., Value], point: Iterable[float], *, tolerance: float = 1e-6
+    f: Callable[..., Value], point: Iterable[Value | float], *, tolerance: float = 1e-6
 ) -> GradCheck:
     """Check the gradient of `f(*values)` at `point` against (f(x + h) - f(x - h)) / 2h.
 
     The two may differ by `tolerance`, relative to their size, plus the error of the
     nudging itself. Pick a point away from any corner, such as `relu`'s at 0.
+    Leaves in `point`, such as a model's weights, are themselves nudged, and put back.
 
     >>> gradcheck(lambda a, b: a * b.tanh(), [2.0, 0.5])
     input           at        backward         nudging
@@ -55,30 +56,30 @@ def gradcheck(
         1          0.5       1.5728955       1.5728955  ok
     """
     point = point if isinstance(point, Iterable) else [point]
-    xs = [to_float(x.data if isinstance(x, Value) else x) for x in point]
-    if not xs:
+    values = [x if isinstance(x, Value) else Value(x) for x in point]
+    values = [v if v.op is None else Value(v.data) for v in values]
+    if not values:
         raise ValueError("gradcheck needs a point with at least 1 number, got 0")
-    values = [Value(x) for x in xs]
     nodes = topological_order(out := as_value(f(*values)))
-    grads = dict(zip(nodes, plain_gradients(out, nodes), strict=True))
+    grads = dict(zip(nodes, reverse_mode(out, nodes), strict=True))
     # Each node is rounded, and its gradient says how much of that reaches the output.
     effects = [abs(node.data * grad) for node, grad in grads.items()]
     rounding = 4 * sys.float_info.epsilon * sum(filter(math.isfinite, effects))
 
-    def slope(i: int, h: float) -> float:
-        above, below = (
-            as_value(f(*map(Value, [*xs[:i], xs[i] + nudge, *xs[i + 1 :]]))).data
-            for nudge in (h, -h)
-        )
-        return (above - below) / (2 * h)
+    def slope(value: Value, h: float) -> float:
+        with restoring([value]) as [x]:
+            value.data = float(x) + h
+            above = as_value(f(*values)).data
+            value.data = float(x) - h
+            return (above - as_value(f(*values)).data) / (2 * h)
 
     rows = []
-    for i, x in enumerate(xs):
-        backward, error, nudged = grads.get(values[i], 0.0), math.inf, math.nan
+    for value in values:
+        x, backward, error, nudged = value.item(), grads.get(value, 0.0), math.inf, math.nan
         for h in (NUDGE, NUDGE * abs(x)):  # the second suits a tiny or a huge x
             with suppress(ValueError, ZeroDivisionError):  # the nudge left the domain
-                estimate = slope(i, h)
-                doubt = abs(estimate - slope(i, 2 * h)) + rounding / h
+                estimate = slope(value, h)
+                doubt = abs(estimate - slope(value, 2 * h)) + rounding / h
                 if doubt < error:
                     error, nudged = doubt, estimate
         agrees = abs(backward - nudged) <= tolerance * abs(nudged) + error

@@ -4,34 +4,22 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from engine import ops
-from engine.plumbing import floats
-from engine.plumbing.coercion import Unknown, to_float
-from engine.value import Value, as_value, as_values, new_node
+from engine.value import Value, as_value
 
 Numbers = Iterable[Value | float]
 
 
 def dot(ws: Numbers, xs: Numbers, bias: Value | float = 0.0) -> Value:
-    """w·x + b, the weighted sum inside a neuron. It is `ops.DOT(*ws, *xs, bias)`, by a shortcut.
+    """w·x + b, the weighted sum inside a neuron.
 
     >>> dot([1, 2], [3, 4], bias=5).data
     16.0
     """
     ws = ws if type(ws) is list else list(ws)
-    b = bias if type(bias) is Value else as_value(bias)
-    inputs: tuple[Any, ...] = (*ws, *xs, b)
+    inputs = (*ws, *xs, bias if type(bias) is Value else as_value(bias))
     if len(inputs) != 2 * (n := len(ws)) + 1:
         raise ValueError(f"{n} weights need {n} inputs, got {len(inputs) - n - 1}")
-    if type(b.data) is not float and isinstance(b.data, Unknown):  # engine/tape is recording
-        return b.data.result(ops.DOT, inputs)
-    try:  # a network spends most of its time here, so first assume Values that hold floats
-        data = [input.data for input in inputs]
-        w, x = data[:n], data[n:-1]
-        if type(z := ops.DOT.forward(w, x, b.data)) is float:
-            return new_node(z, ops.DOT, inputs, ops.DOT.derivatives(w, x, b.data, z))
-    except (AttributeError, TypeError):
-        pass
-    return ops.DOT(*inputs)
+    return ops.DOT.of(inputs)
 
 
 def total(values: Numbers) -> Value:
@@ -73,15 +61,9 @@ def pick(values: Iterable[Any], index: Value | float) -> Any:
     [3.0, 4.0]
     """
     items = values if isinstance(values, Sequence) else list(values)
-    if not items or not hasattr(items[0], "__len__"):
-        return ops.PICK(*items, index)
-    place = index.data if isinstance(index, Value) else index
-    if isinstance(place, Unknown):  # engine/tape is recording
-        return place.row(items, as_value(index))
-    try:
-        return list(as_values(floats.entry(items, to_float(place))))
-    except ValueError as error:
-        raise ops.PICK.refusal(error) from None
+    if items and hasattr(items[0], "__len__"):
+        return ops.PICK.row(items, index)
+    return ops.PICK(*items, index)
 
 
 class Values(list[Value]):

@@ -7,19 +7,12 @@ Write an `Op`'s rules with these, and it can be differentiated to any order.
 (3.0, Value(data=3.0, grad=0.0))
 """
 
-from engine.ops import cos, exp, log, log1p, maximum, minimum, relu, sigmoid, sin, sqrt, step, tanh
+from math import e, pi
 
-__all__ = [
-    "cos",
-    "exp",
-    "log",
-    "log1p",
-    "maximum",
-    "minimum",
-    "relu",
-    "sigmoid",
-    "sin",
-    "sqrt",
-    "step",
-    "tanh",
-]
+from engine.ops import atan, cos, exp, log, log1p, sin, sqrt, tan
+
+# isort: split
+from engine.ops import maximum, minimum, relu, sigmoid, step, tanh
+
+__all__ = ["atan", "cos", "e", "exp", "log", "log1p", "pi", "sin", "sqrt", "tan"]
+__all__ += ["maximum", "minimum", "relu", "sigmoid", "step", "tanh"]

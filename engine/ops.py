@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from engine.plumbing import floats
-from engine.plumbing.operation import Fused, Op, has_value, two_way
+from engine.plumbing.operation import Constant, Fused, Op, has_value, two_way
 
 ADD = Op(
     "add",
@@ -51,6 +51,8 @@ SQRT = Op("sqrt", math.sqrt, lambda x, out: (0.5 * reciprocal(out),),
           "sqrt({0})", "1 / (2 · {out})", domain="the input must not be negative")
 SIN = Op("sin", floats.sin, lambda x, out: (cos(x),), "sin({0})", "cos({0})")
 COS = Op("cos", floats.cos, lambda x, out: (-sin(x),), "cos({0})", "−sin({0})")
+TAN = Op("tan", floats.tan, lambda x, out: (1.0 + out * out,), "tan({0})", "1 + {out}²")
+ATAN = Op("atan", math.atan, lambda x, out: (1.0 / (1.0 + x * x),), "atan({0})", "1 / (1 + {0}²)")
 
 TANH = Op("tanh", math.tanh, lambda x, out: (1.0 - out * out,), "tanh({0})", "1 − {out}²")
 SIGMOID = Op("sigmoid", floats.sigmoid, lambda x, out: (out * (1.0 - out),),
@@ -68,7 +70,7 @@ MINIMUM = Op("minimum", floats.minimum, MAXIMUM.derivatives,
 # fmt: on
 
 # A fused operation takes whole lists, and still makes one node. A node's inputs are one flat tuple,
-# so `split` regroups them into the arguments of the rules.
+# so `arguments` regroups them into the arguments of the rules.
 
 DOT = Fused(
     "dot",
@@ -76,7 +78,7 @@ DOT = Fused(
     derivatives=lambda ws, xs, bias, out: (*xs, *ws, 1.0),
     formula=lambda ws, xs, bias: " + ".join([*map("{}·{}".format, ws, xs), bias]),
     local_formulas=lambda ws, xs, bias, out: (*xs, *ws, "1"),
-    split=lambda flat: (flat[: len(flat) // 2], flat[len(flat) // 2 : -1], flat[-1]),
+    arguments=lambda flat: (flat[: (n := len(flat) // 2)], flat[n:-1], flat[-1]),
 )
 TOTAL = Fused(
     "total",
@@ -99,7 +101,7 @@ PICK = Fused(
     formula=lambda xs, index: f"({', '.join(xs)})[{index}]",
     local_formulas=lambda xs, index, out: (*[f"[{index} = {i}]" for i in range(len(xs))], "0"),
     domain="the index must be a place in the list",
-    split=lambda flat: (flat[:-1], flat[-1]),
+    arguments=lambda flat: (flat[:-1], flat[-1]),
 )
 
 # A first reading can stop here. The operations below are helpers for gradients and losses.
@@ -119,7 +121,7 @@ LOG_BASE = Op("log_base", lambda x: math.log(x) if x > 0.0 else 0.0 if x == 0 el
 EQUAL = Op("equal", lambda a, b: 1.0 if a == b else 0.0, lambda a, b, out: (0.0, 0.0),
            "[{0} = {1}]", ("0", "0"))
 IDENTITY = Op("identity", lambda x: x, lambda x, out: (1.0,), "{0}", "1")
-DETACH = Op("detach", lambda x: x, lambda x, out: (0.0,), "{0}", "0")
+DETACH = Constant("detach", lambda x: x, lambda x, out: (0.0,), "{0}", "0")
 # Scores are shifted by their largest, which changes no gradient, so it counts as a constant.
 LARGEST = Fused("largest", max, lambda xs, out: (0.0,) * len(xs),
                 lambda xs: f"max({', '.join(xs)})", lambda xs, out: ("0",) * len(xs))
@@ -131,7 +133,8 @@ OPS = tuple(op for op in list(globals().values()) if isinstance(op, Op))
 
 # What rules may call besides arithmetic. Each gives a number for numbers, and a Value for Values.
 
-exp, log, log1p, sqrt, sin, cos = map(two_way, (EXP, LOG, LOG1P, SQRT, SIN, COS))
+exp, log, log1p, sqrt = map(two_way, (EXP, LOG, LOG1P, SQRT))
+sin, cos, tan, atan = map(two_way, (SIN, COS, TAN, ATAN))
 tanh, sigmoid, relu, step = map(two_way, (TANH, SIGMOID, RELU, STEP))
 maximum, minimum, equal, probability = map(two_way, (MAXIMUM, MINIMUM, EQUAL, PROBABILITY))
 times, power, reciprocal, log_base = map(two_way, (TIMES, POWER, RECIPROCAL, LOG_BASE))

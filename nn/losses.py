@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from engine import Op, Value, mean, ops, total
+from engine import Value, mean, ops, total
 from engine.functions import Values
 from engine.math import exp, log, log1p, maximum, sigmoid
-from engine.plumbing.operation import Fused
+from engine.plumbing.operation import Builtin, Fused
 from engine.value import as_value, as_values
 from nn.checks.arguments import listed, sole_item
 
@@ -98,11 +98,11 @@ def cross_entropy_forward(logits: Sequence[Any], target: Any) -> Any:
     return log(ops.total([exp(z - top) for z in logits])) + (top - ops.entry(logits, target))
 
 
-def cross_entropy_derivatives(logits: Sequence[Any], target: Any, out: Any) -> list[Any]:
+def cross_entropy_derivatives(logits: Sequence[Any], target: Any, out: Any) -> tuple[Any, ...]:
     top = ops.largest(logits)
     exps = [exp(z - top) for z in logits]
     exp_sum = ops.total(exps)
-    return [e / exp_sum - ops.equal(target, float(i)) for i, e in enumerate(exps)] + [0.0]
+    return *[e / exp_sum - ops.equal(target, float(i)) for i, e in enumerate(exps)], 0.0
 
 
 def cross_entropy_formulas(logits: Sequence[str], target: str, out: str) -> list[str]:
@@ -124,9 +124,9 @@ CROSS_ENTROPY = Fused(
     formula=lambda zs, target: f"−log softmax({', '.join(zs)})[{target}]",
     local_formulas=cross_entropy_formulas,
     domain="the target must be a class number",
-    split=lambda flat: (flat[:-1], flat[-1]),
+    arguments=lambda flat: (flat[:-1], flat[-1]),
 )
-BINARY_CROSS_ENTROPY = Op(
+BINARY_CROSS_ENTROPY = Builtin(
     "binary_cross_entropy",
     forward=binary_forward,
     derivatives=lambda logit, target, out: (sigmoid(logit) - target, -logit),
@@ -135,10 +135,10 @@ BINARY_CROSS_ENTROPY = Op(
     domain="the target must be from 0 to 1",
 )
 # Softmax's last step is a division. Under a name of its own, it tells that it gives a probability.
-SOFTMAX = Op(
+SOFTMAX = Builtin(
     "softmax",
     forward=ops.DIV.forward,
-    derivatives=lambda part, exp_sum, out: ops.DIV.derivatives(part, exp_sum, out),
+    derivatives=lambda part, exp_sum, out: (1.0 / exp_sum, -out / exp_sum),
     formula=ops.DIV.formula,
     local_formulas=ops.DIV.local_formulas,
     domain=ops.DIV.domain,

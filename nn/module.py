@@ -3,7 +3,7 @@
 from typing import Any
 
 from engine import Value
-from engine.plumbing.attributes import attributes
+from engine.plumbing.objects import attributes
 from nn.weights import parts
 
 TRAINABLE = ("parameter", "input")  # the leaves that you make: a plain Value(2) is an "input"

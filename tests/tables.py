@@ -14,7 +14,10 @@ CONSTANT = (ops.DETACH, ops.LARGEST)  # their slope is 0 by decree, whatever nud
 
 # What each operation means, written independently for mpmath's numbers.
 MEANINGS = {
-    **{name: getattr(mp, name) for name in "exp log log1p sqrt sin cos tanh sigmoid".split()},  # noqa: SIM905
+    **{
+        name: getattr(mp, name)
+        for name in ["exp", "log", "log1p", "sqrt", "sin", "cos", "tan", "atan", "tanh", "sigmoid"]
+    },
     "add": lambda a, b: a + b,
     "sub": lambda a, b: a - b,
     "mul": lambda a, b: a * b,

@@ -10,7 +10,7 @@ kernels.py   the native loops that carry the instructions out
 replay.py    feed rows to a program
 descent.py   the whole training loop, natively
 
-`compiler.py`, `integers.py` and `simd.py` serve those.
+`compiler.py` and `simd.py` serve those, and `interpreted.py` runs an Op that has no kernel.
 """
 
 from engine.plumbing.errors import needs_extra

@@ -3,6 +3,7 @@
 import array
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -106,7 +107,7 @@ class Descent:
         self.state = np.add.outer(starts, program.parameters[:trained])
 
         shape = {"PLACES": tuple(range(1 + memories)), "SETTINGS": tuple(range(1 + settings))}
-        update = build(kernels.update, kernels.SIGNATURE, "this optimizer", rule=rule, **shape)
+        update = build(kernels.update, kernels.SIGNATURE, rule=rule, **shape)
         updates = []
         places = np.sort(self.state[0])
         for run in np.split(places, 1 + np.flatnonzero(np.diff(places) > 1)):  # neighbours
@@ -118,7 +119,7 @@ class Descent:
         layout = [len(X), batch, X.shape[1], y.shape[1], program.rows, program.inputs]
         layout += [*program.outputs, shared, program.results, size, self.settings]
         self.layout = np.array(layout, np.int64)
-        self.descend = build(descend, SIGNATURE, shuffle=shuffle)
+        self.descend = partial(program.in_python.call, build(descend, SIGNATURE, shuffle=shuffle))
         self.shuffle = build(shuffle, int64(ORDER, int64, int64))
 
     def load(self, weights: Sequence[float], memory: Sequence[Any], *settings: float) -> None:

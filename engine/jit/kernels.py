@@ -32,7 +32,7 @@ SIGNATURE = int64(FLOATS, FLOATS, INTS)
 
 # `compiler.build` supplies these, from an Op's declaration or from an optimizer.
 forward: Any = None
-slope: Any = None
+derivatives: Any = None
 rule: Any = None
 PLACES: Any = None  # (0, 1, ...): one for each operand
 SETTINGS: Any = None  # the same, one for each setting
@@ -58,7 +58,7 @@ def elementwise(data: Any, grads: Any, fields: Any) -> bool:
     else:
         input, places = fields[3 + which], operands + (out,)
         for i in range(count):
-            local, upstream = slope(which, gather(data, places, i)), grads[out + i]
+            local, upstream = derivatives(*gather(data, places, i))[which], grads[out + i]
             grads[input + i] += local * upstream if (local != 0) & (upstream != 0) else 0.0
     return not alarms
 

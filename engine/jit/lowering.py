@@ -1,12 +1,13 @@
 """Reduce a tape to the operations that have a kernel."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from engine import ops
 from engine.plumbing import floats
-from engine.plumbing.operation import Fused, Op
-from engine.tape.hidden import Look
-from engine.tape.terms import Tape, Term, at
+from engine.plumbing.operation import Builtin, Fused, Op
+from engine.tape.hidden import Hidden, Look, ReplayError
+from engine.tape.terms import PRIMITIVES, Tape, Term, at
 
 
 def no_slopes(*_: object) -> Any:
@@ -16,7 +17,22 @@ def no_slopes(*_: object) -> Any:
 # As a `pick`, each look-up would have the whole table as its inputs. With these two, a column of
 # the table is one node however often it is used, and a look-up has only that and its index.
 COLUMN = Fused("column", lambda entries: entries, no_slopes)
-LOOKUP = Op("lookup", floats.entry, no_slopes)
+LOOKUP = Builtin("lookup", floats.entry, no_slopes)
+
+# The number `out`, whose gradient also goes to x, times `local`.
+PASS = Builtin("pass", lambda out, x, local: out, lambda out, x, local, _: (1.0, local, 0.0))
+
+
+def spelled(op: Op, count: int) -> tuple[list[Term], list[int]] | None:
+    """A user's Op as terms after `count` inputs, and which are its output and local derivatives."""
+    hidden = Hidden()
+    xs = tuple(hidden.node() for _ in range(count))
+    tape, out = Tape(xs, []), hidden.node(op, xs)
+    try:
+        results = [tape.add(out), *tape.local_grads(out)]
+    except ReplayError:
+        return None
+    return tape.terms[count:], results
 
 
 class Lowered(Tape):
@@ -27,12 +43,18 @@ class Lowered(Tape):
         self.inputs, self.parameters = source.inputs, source.parameters
         self.terms = source.terms[: self.parameters.stop]
         self.unit_of: dict[int, tuple[int, ...]] = {}  # the weights that a parameter is one of
-        self.moved = list(range(len(self.terms)))  # each of the source's terms, on this tape
-        for op, operands, constant in source.terms[len(self.terms) :]:
+        self.spellings: dict[tuple[Op, int], Any] = {}  # of users' Ops, by their number of inputs
+        self.moved = self.copy(source.terms[len(self.terms) :], range(len(self.terms)))
+
+    def copy(self, terms: Iterable[Term], leaves: Iterable[int]) -> list[int]:
+        """Add another tape's terms, given where its leaves are. Gives where all of them are."""
+        moved = list(leaves)
+        for op, operands, constant in terms:
             if isinstance(op, str):
-                self.moved.append(self.constant(constant))
+                moved.append(self.constant(constant))
             else:
-                self.moved.append(self.operation(op, at(self.moved, operands)))
+                moved.append(self.operation(op, at(moved, operands)))
+        return moved
 
     def keeps(self, op: Op) -> bool:
         return not isinstance(op, Fused) or op in (ops.TOTAL, ops.LARGEST, ops.PICK, COLUMN)
@@ -47,7 +69,22 @@ class Lowered(Tape):
             return self.operation(ops.TOTAL, (*products, bias))
         if op in (ops.POW, ops.POWER) and self.terms[operands[1]] == Term("constant", (), 2.0):
             op, operands = ops.MUL, operands[:1] * 2  # pow takes a row at a time
-        return super().operation(op, operands)
+        if op in PRIMITIVES or isinstance(op, Builtin):
+            return super().operation(op, operands)
+        return self.users_operation(op, operands)
+
+    def users_operation(self, op: Op, operands: tuple[int, ...]) -> int:
+        """Its gradient follows its own `derivatives`, which need not be those of its `forward`."""
+        if (key := (op, len(operands))) not in self.spellings:
+            self.spellings[key] = spelled(*key)
+        if self.spellings[key] is None:
+            return super().operation(op, operands)
+        terms, results = self.spellings[key]
+        moved = self.copy(terms, [self.operation(ops.DETACH, (t,)) for t in operands])
+        out, *local_grads = at(moved, results)
+        for x, local in zip(operands, local_grads, strict=True):
+            out = self.operation(PASS, (out, x, local))
+        return int(out)
 
     def claim(self, unit: tuple[int, ...]) -> bool:
         """Whether these weights can lie side by side in memory: a parameter has just one place."""

@@ -2,9 +2,9 @@
 
 import functools
 import itertools
-import math
+import sys
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from engine import ops
 from engine.jit import kernels
-from engine.jit.compiler import Native, build
+from engine.jit.compiler import build
+from engine.jit.interpreted import InPython
 from engine.jit.lowering import COLUMN, LOOKUP
 from engine.jit.recorded import Recorded
-from engine.jit.simd import WIDTH, chosen
-from engine.plumbing.operation import Op
-from engine.tape.hidden import refusal
+from engine.jit.simd import WIDTH
+from engine.plumbing.operation import Builtin, Op
 from engine.tape.terms import at
 
 Floats = NDArray[np.float64]
@@ -59,8 +59,7 @@ class Program:
         self.ones = self.fixed([1.0] * self.rows)
         self.inputs = self.allocate(tape.inputs)
 
-        self.kernel = functools.cache(scalar_kernel)  # not for good: a rule's globals may change
-        self.check_users_kernels(recorded)
+        self.in_python = InPython()
         self.results = self.size  # where the lanes of everything but the inputs begin
         self.forward: list[Instruction] = []
         self.backward: list[Instruction] = []
@@ -82,7 +81,8 @@ class Program:
         data = aligned_zeros(self.size + spare)
         for places, numbers in self.constants:
             data[places] = numbers
-        return data, aligned_zeros(self.size)
+        self.in_python.memory = memory = data, aligned_zeros(self.size)
+        return memory
 
     def schedule(self) -> list[tuple[Op, list[int]]]:
         """Group like terms at the same depth: a layer's sums, then all its activations, ..."""
@@ -157,7 +157,11 @@ class Program:
             wants = [i in self.needs_grad for i in self.terms[members[k]].operands]
             return [place - k * self.rows for place in operands[k]], wants
 
-        kernel = self.kernel(op, len(operands[0])).address
+        if op in ops.OPS or isinstance(op, Builtin):
+            rules = {"forward": op.forward, "derivatives": op.derivatives}
+            kernel = address(kernels.elementwise, **rules, PLACES=tuple(range(len(operands[0]))))
+        else:
+            kernel = self.in_python.kernel(op, len(operands[0]))
         for (_, wants), places in itertools.groupby(range(len(members)), run):
             first, *rest = places
             fields = [(1 + len(rest)) * self.rows, self.lanes[members[first]], *operands[first]]
@@ -198,94 +202,39 @@ class Program:
             self.backward.append([kernel, 1, self.rows, *fields])
 
     def add_layer(self, members: list[int]) -> None:
-        units, xs = (
-            list(map(self.unit, members)),
-            ops.DOT.arguments(self.terms[members[0]].operands)[1],
-        )
+        units = list(map(self.unit, members))
+        xs = ops.DOT.arguments(self.terms[members[0]].operands)[1]
         x, out, rows = self.side_by_side(xs), self.allocate(members), self.rows
         js, ks = [self.units[unit] for unit in units], range(len(xs))
         regular = all(b - a == len(ks) + 1 for a, b in itertools.pairwise(js))
+        shape = [rows, out, x, len(js), len(ks)]
         if regular and rows * len(js) * len(ks) >= BLAS_PRODUCTS and gemm():
-            fields = [rows, out, x, len(js), len(ks), self.ones, js[0], gemm()]
+            fields = [*shape, self.ones, js[0], gemm()]
             forward, to_x, to_w = ([address(kernels.large_product), k, *fields] for k in range(3))
         else:
-            forward = [address(kernels.product), 0, rows, out, x, len(js), len(ks), *js, *ks]
+            forward = [address(kernels.product), 0, *shape, *js, *ks]
             to_x = [address(kernels.product), 1, rows, x, out, len(ks), len(js), *ks, *js]
-            to_w = [
-                address(kernels.weight_gradients),
-                rows,
-                out,
-                x,
-                len(js),
-                len(ks),
-                self.ones,
-                *js,
-            ]
+            to_w = [address(kernels.weight_gradients), *shape, self.ones, *js]
         self.forward.append(forward)
         if not self.needs_grad.isdisjoint(xs):
             self.backward.append(to_x)
         if not self.needs_grad.isdisjoint(itertools.chain(*units)):
             self.backward.append(to_w)
 
-    def check_users_kernels(self, recorded: Recorded) -> None:
-        """numba is not quite Python, so try a user's compiled rules where the answer is known."""
-        for op in recorded.users_ops:
-            uses = [term.operands for term in recorded.recording.tape.terms if term.op is op]
-            for numbers in recorded.recording.samples:
-                for operands in uses[:: 1 + len(uses) // 16]:
-                    check_kernel(self.kernel(op, len(operands)), op, [numbers[t] for t in operands])
-
 
 @functools.cache
 def address(kernel: Any, **rules: object) -> int:
-    return build(kernel, kernels.SIGNATURE, kernel.__name__, **rules).address
+    return build(kernel, kernels.SIGNATURE, **rules).address
 
 
 @functools.cache
 def gemm() -> int:
-    """The address of SciPy's matrix product, or 0 without SciPy."""
+    """The address of SciPy's matrix product, or 0 where `call_gemm` cannot use one."""
     try:
-        return int(get_cython_function_address("scipy.linalg.cython_blas", "dgemm"))
+        found = int(get_cython_function_address("scipy.linalg.cython_blas", "dgemm"))
     except ImportError:
         return 0
-
-
-def scalar_kernel(op: Op, operands: int) -> Native:
-    forward, derivatives = op.forward, op.derivatives
-
-    def slope(which: int, numbers: tuple[float, ...]) -> float:
-        return chosen(derivatives(*numbers), which)  # type: ignore[no-any-return]
-
-    if op not in ops.OPS or op is ops.PROBABILITY:
-        forward, slope = or_nan(forward), or_nan(slope)
-    rules = {"forward": forward, "slope": slope, "PLACES": tuple(range(operands))}
-    return build(kernels.elementwise, kernels.SIGNATURE, repr(op), **rules)
-
-
-def or_nan(f: Callable[..., float]) -> Callable[..., float]:
-    """Native code has nobody to raise an error to, so a rule that fails gives nan."""
-
-    def guarded(*inputs: Any) -> float:
-        try:
-            return f(*inputs)
-        except Exception:
-            return math.nan
-
-    return guarded
-
-
-def check_kernel(kernel: Native, op: Op, numbers: list[float]) -> None:
-    n = len(numbers)
-    data, grads = np.array([0.0, *numbers]), np.eye(1, 1 + n)[0]
-    for which in range(-1, n):
-        kernel(data, grads, np.array([which, 1, *range(1 + n)], np.int64))
-    node = op(*numbers)
-    found, expected = np.array([data[0], *grads[1:]]), np.array([node.data, *node.local_grads])
-    if not np.isclose(found, expected, rtol=1e-9, atol=1e-12)[np.isfinite(expected)].all():
-        raise refusal(
-            f"compiled, {op} gives other numbers than in Python",
-            "Write its whole numbers as floats: 2.0**k for 2**k",
-        )
+    return found if sys.byteorder == "little" else 0
 
 
 def assemble(instructions: Iterable[Instruction]) -> NDArray[np.int64]:

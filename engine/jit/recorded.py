@@ -6,13 +6,12 @@ from contextlib import contextmanager
 from threading import get_ident
 from typing import Any
 
-from engine.jit.compiler import fingerprint
-from engine.jit.lowering import COLUMN, LOOKUP, Lowered
-from engine.plumbing.errors import blaming
-from engine.plumbing.operation import Op
-from engine.tape.hidden import ONE_AT_A_TIME, Hidden, Look, ReplayError, Traced
-from engine.tape.recording import record, shaped
-from engine.tape.terms import PRIMITIVES
+from engine.jit.lowering import COLUMN, LOOKUP, Lowered, spelled
+from engine.plumbing.errors import ONE_AT_A_TIME, blaming
+from engine.plumbing.operation import Builtin, Op
+from engine.plumbing.shapes import flat, shaped
+from engine.tape.hidden import Hidden, Look, ReplayError, Traced
+from engine.tape.recording import record
 from engine.value import Value, as_values
 
 Arrays = Sequence[Any]  # one for each argument of a function, with a row for each example
@@ -56,15 +55,12 @@ class Recorded:
         self.script = self.hidden.nodes
         self.tape = Lowered(self.recording.tape)
         self.outputs = [self.tape.moved[t] for t in self.recording.results]
-        used = dict.fromkeys(node.op for node in self.script)
-        self.users_ops = [op for op in used if type(op) is Op and op not in {*PRIMITIVES, LOOKUP}]
-        self.rules = self.users_rules()
+        if self.tape.spellings:  # refuse a rule that reads a weight, which would go stale
+            numbers = [*map(float, flat(self.rows[0])), *(p.item() for p in parameters)]
+            Hidden(parameters).call(lambda: len(self.recording.tape.run(numbers, both_rules)), [])
 
     def __del__(self) -> None:
         vars(self.hidden).clear()  # its nodes point back at it, which would keep them all alive
-
-    def users_rules(self) -> object:
-        return [fingerprint({"f": op.forward, "df": op.derivatives}) for op in self.users_ops]
 
     def is_current(self) -> bool:
         """Whether `f` still builds the same graph. Only running it can tell, so it is run."""
@@ -72,14 +68,19 @@ class Recorded:
         # A gradient that is now read gives a constant that the script lacks, so it need not hide.
         hidden.script, hidden.hides_grads = iter(self.script), False
         try:
-            outputs = hidden.call(self.f, shaped(row, iter(recording.inputs)))
-            same = are_same(outputs, recording.outputs) and self.users_rules() == self.rules
+            outputs = hidden.call(self.f, shaped(row, recording.inputs))
+            same = are_same(outputs, recording.outputs)
         except (ReplayError, Look):  # if it is a true refusal, recording anew will say so again
             same = False
         same = same and all(v.data is number for v, number in recording.tape.constants.values())
+        same = same and all(spelled(*key) == old for key, old in self.tape.spellings.items())
         if recording.caches or not same:  # leave it holding Values that have numbers
             blaming("row 0", self.f, *row)
         return same
+
+
+def both_rules(op: Op) -> Callable[..., float]:
+    return op.forward if isinstance(op, Builtin) else lambda *numbers: op(*numbers).data
 
 
 class Rehearsal(Hidden):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from engine.derivatives import plain_gradients
+from engine.derivatives import reverse_mode
 from engine.jit import kernels
 from engine.jit.compiler import build
 from engine.jit.program import Floats, Program, assemble
@@ -92,7 +92,7 @@ class Replay:
         self.code = assemble(program.forward + program.backward)
         self.inputs = slice(program.inputs, program.inputs + len(tape.inputs) * program.rows)
         self.outputs = np.add.outer(np.arange(program.rows), np.array(program.outputs, np.intp))
-        self.execute = build(kernels.execute, kernels.SIGNATURE)
+        self.execute = partial(program.in_python.call, build(kernels.execute, kernels.SIGNATURE))
 
     def run(self) -> Iterator[tuple[range, Floats | None]]:
         """Each block's row numbers, and its outputs if all went well."""
@@ -138,7 +138,7 @@ class Replay:
 
     def add_row(self, found: Gradients, i: int, inputs: list[Value]) -> None:
         [out] = self.call(i, [inputs])
-        grads = plain_gradients(out, [*inputs, *self.parameters])
+        grads = reverse_mode(out, [*inputs, *self.parameters])
         found.values[i], found.inputs[i] = out.data, grads[: len(inputs)]
         with np.errstate(all="ignore"):
             found.params[:] += grads[len(inputs) :]

@@ -108,24 +108,6 @@ def scatter(_, pointer, places, offset, items):  # type: ignore[no-untyped-def]
 
 
 @intrinsic
-def chosen(_, slopes, which):  # type: ignore[no-untyped-def]
-    """slopes[which] as a float, where `slopes` is a tuple of any numbers, or a bare one."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        if isinstance(slopes, types.List):
-            return context.compile_internal(builder, lambda s, k: s[k], signature, arguments)
-        bare = not isinstance(slopes, types.BaseTuple)
-        items = arguments[:1] if bare else cgutils.unpack_tuple(builder, arguments[0])
-        result = ir.DoubleType()(0)
-        for k, (item, kind) in enumerate(zip(items, [slopes] if bare else slopes, strict=True)):
-            wanted = builder.icmp_signed("==", arguments[1], arguments[1].type(k))
-            result = builder.select(wanted, context.cast(builder, item, kind, float64), result)
-        return result
-
-    return float64(slopes, int64), generate
-
-
-@intrinsic
 def skip(_, pointer, count):  # type: ignore[no-untyped-def]
     """pointer + count."""
     return pointer(pointer, int64), lambda _, builder, __, both: builder.gep(both[0], both[1:])
@@ -140,11 +122,13 @@ def call(builder: Any, kernel: Any, *arguments: Any) -> Any:
 
 @instruction(types.none(*[int64] * 6, *[FLOATS, int64] * 3))
 def call_gemm(builder: Any, gemm: Any, *arguments: Any) -> None:
-    """c += a·b, by the BLAS function at an address. It takes all its arguments as pointers."""
-    small = [builder.trunc(n, ir.IntType(32)) if n.type == gemm.type else n for n in arguments]
-    letters = [builder.trunc(letter, ir.IntType(8)) for letter in small[:2]]
+    """c += a·b, by the BLAS function at an address. It takes all its arguments as pointers.
+
+    A BLAS has integers of 32 bits or of 64. Ours have 64, and lie in memory with the low bits
+    first, so both kinds read the same number there, and the same letter.
+    """
     one = ir.DoubleType()(1)  # the factors on a·b and on the old c
-    given = [*letters, *small[2:5], one, *small[5:9], one, *small[9:]]
+    given = [*arguments[:5], one, *arguments[5:9], one, *arguments[9:]]
     pointers = [x if x.type.is_pointer else cgutils.alloca_once_value(builder, x) for x in given]
     kind = ir.FunctionType(ir.VoidType(), [pointer.type for pointer in pointers])
     builder.call(builder.inttoptr(gemm, kind.as_pointer()), pointers)

@@ -1,32 +1,38 @@
 """What counts as a number."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
 from numbers import Real
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
-if TYPE_CHECKING:
-    from engine.plumbing.operation import Op
-    from engine.value import Value
+plain = float.conjugate  # a float as it is, and a TypeError for anything else: the quickest check
 
 
 def to_float(x: Any) -> float:
     """Any real number as a Python float, so that no sum is done in float32 or uint8."""
-    if type(x) is float:
-        return x
-    if not isinstance(x, (float, int, Unknown)):
-        if getattr(x, "shape", None) == () and not is_missing_or_time(x):  # a NumPy scalar
-            x = x.item()
-        if not isinstance(x, Real) or is_missing_or_time(x):
-            raise TypeError(f"expected a real number, got {type(x).__name__} {x!r:.60}")
+    if not isinstance(x, (float, int, Unknown)) and (
+        not isinstance(x := unwrapped(x), Real) or is_missing_or_time(x)
+    ):
+        raise TypeError(f"expected a real number, got {type(x).__name__} {x!r:.60}")
     return float(x)
+
+
+def unwrapped(x: Any) -> Any:
+    """What is inside a NumPy scalar, or an array of no dimensions such as `np.where` can give."""
+    return x.item() if getattr(x, "shape", None) == () and not is_missing_or_time(x) else x
 
 
 def is_missing_or_time(x: Any) -> bool:
     """NumPy would give a masked entry as its hidden number, and a time as a count of ticks."""
     kind = getattr(getattr(x, "dtype", None), "kind", "")
     return kind in ("m", "M") or bool(getattr(x, "mask", False))
+
+
+def to_label(label: object) -> str:
+    if not isinstance(label, str):
+        raise TypeError(
+            f"a Value's second argument is its label, a str, got {label!r:.60}. "
+            "Operations record their own inputs; declare a new one with Op"
+        )
+    return label
 
 
 class Unknown:
@@ -38,18 +44,13 @@ class Unknown:
     def __init__(self, reason: str) -> None:
         self.reason = reason
 
-    def refuse(self, *_: object) -> NoReturn:
+    def refuse(self, *_: Any) -> NoReturn:
         raise TypeError(self.reason)
-
-    def result(self, op: Op, operands: tuple[Value | float, ...]) -> Value:
-        """The node for an operation that has this as the `data` of one of its operands."""
-        self.refuse()
-
-    def row(self, rows: Sequence[Any], index: Value) -> list[Value]:
-        """rows[index], for an index that has this as its `data`."""
-        self.refuse()
 
     def __repr__(self) -> str:
         return "?"
 
+    # `result(op, inputs)` and `row(rows, index)` stand in for an operation that meets this.
+    result: Any = refuse
+    row: Any = refuse
     __float__ = __bool__ = __ne__ = __eq__ = __mul__ = __rmul__ = refuse

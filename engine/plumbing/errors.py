@@ -1,10 +1,14 @@
 """Helpers that make an error say more, or do less harm."""
 
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from operator import attrgetter
+from typing import Any, TypeVar
 
 Result = TypeVar("Result")
+
+ONE_AT_A_TIME = threading.RLock()  # held while weights are hidden, nudged or half moved
 
 
 @contextmanager
@@ -33,7 +37,24 @@ def blaming(place: str, f: Callable[..., Result], *arguments: object) -> Result:
 def finish(work: Callable[[], None]) -> None:
     """Do work that must not be left half done. On Ctrl-C it is first done again."""
     try:
-        work()
+        with ONE_AT_A_TIME:
+            work()
     except KeyboardInterrupt:
         work()
         raise
+
+
+@contextmanager
+def restoring(holders: Sequence[Any], field: str = "data") -> Iterator[list[Any]]:
+    """Gives this field of each holder, and puts it back afterwards, even on Ctrl-C."""
+
+    def restore() -> None:
+        for holder, old in zip(holders, held, strict=True):
+            setattr(holder, field, old)
+
+    with ONE_AT_A_TIME:
+        held = list(map(attrgetter(field), holders))
+        try:
+            yield held
+        finally:
+            finish(restore)

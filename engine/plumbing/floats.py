@@ -37,6 +37,10 @@ def cos(x: float) -> float:
     return math.cos(x) if abs(x) < inf else nan
 
 
+def tan(x: float) -> float:
+    return math.tan(x) if abs(x) < inf else nan
+
+
 def sigmoid(x: float) -> float:
     small = exp(-abs(x))  # at most 1, so nothing overflows
     return (1.0 if x >= 0 else small) / (1.0 + small)
@@ -69,3 +73,7 @@ def entry(items: Sequence[Item], index: float) -> Item:
     if not (0 <= index < len(items) and index == int(index)):
         raise ValueError(f"expected a whole number from 0 to {len(items) - 1}, got {index:g}")
     return items[int(index)]
+
+
+def differ(a: float, b: float) -> bool:
+    return a != b and (a == a or b == b)  # nan is the same as nan here

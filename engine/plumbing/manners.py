@@ -7,36 +7,23 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from typing import Any, NamedTuple, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
-from engine.order import clock
+from engine.plumbing import copying
 from engine.plumbing.coercion import to_float
-from engine.plumbing.pickles import formerly_in
+from engine.plumbing.mistakes import in_place
 
 Self = TypeVar("Self", bound="Manners")
-
-
-class Unit(NamedTuple):
-    """The neuron that a weight belongs to, and what a picture should call its parts."""
-
-    layer: str  # its heading, or "" for a layer that has no number
-    index: int  # type: ignore[assignment]
-    sum: str
-    output: str
-    activation: str  # the name of the Op that makes the output, "linear", or "" for another
-
-
-formerly_in("engine.manners", Unit)
 
 
 class Manners:
     """The base class of `Value`, whose slots hold the fields that are used here."""
 
-    __slots__ = ()
+    __slots__ = ("given",)
+    given: list[float]  # what a user's Op was run on, as running it again may give something else
     data: float
     grad: float
     label: str
-    kind: str
 
     def named(self: Self, label: str) -> Self:
         """Set the label and return this same node."""
@@ -69,6 +56,12 @@ class Manners:
     def __pos__(self: Self) -> Self:
         return self
 
+    # NumPy's functions look for methods of these names: `std` and `var` for the first.
+    conjugate = __pos__
+
+    def arctan(self: Any) -> Any:
+        return self.atan()
+
     def __bool__(self) -> bool:
         return bool(self.data)
 
@@ -90,28 +83,9 @@ class Manners:
     def __ge__(self, other: object) -> bool:
         return compare(operator.ge, self, other)
 
-    def __isub__(self, other: Any) -> Any:
-        """Refuse `p -= lr * p.grad`, which would make a new node and leave the weight as it was."""
-        by_a_number = not isinstance(other, Manners) and self.kind in ("input", "parameter")
-        if by_a_number and isinstance(self.grad, float) and self.grad != 0:
-            raise TypeError(
-                f"-=, +=, *= and /= cannot change {self!r}: they make a new Value. To move a "
-                "weight write p.data -= lr * p.grad, and to build a graph write z = z + number"
-            )
-        return NotImplemented  # so Python goes on to the ordinary operator
-
-    __iadd__ = __imul__ = __itruediv__ = __isub__
-
-    def __setstate__(self, state: tuple[dict[str, Any] | None, dict[str, Any]]) -> None:
-        attributes, slots = state  # only a subclass has the first
-        # A pickle may come from another process, with another clock.
-        for name, held in {
-            "unit": None,
-            **(attributes or {}),
-            **slots,
-            "born": next(clock),
-        }.items():
-            object.__setattr__(self, name, held)
+    __iadd__, __isub__ = in_place(operator.add), in_place(operator.sub)
+    __imul__, __itruediv__ = in_place(operator.mul), in_place(operator.truediv)
+    __getstate__, __setstate__ = copying.state_of, copying.restore
 
 
 def compare(test: Callable[[float, float], bool], a: Manners, b: object) -> bool:

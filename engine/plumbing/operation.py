@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import engine  # Values are made of Ops, so their own module can only be reached later
-from engine.plumbing.coercion import Unknown, to_float
+from engine.plumbing.coercion import Unknown, to_float, unwrapped
+from engine.plumbing.floats import entry
 from engine.plumbing.manners import Manners
-from engine.plumbing.pickles import formerly_in
 
 if TYPE_CHECKING:
     from engine.value import Value
@@ -42,24 +42,41 @@ class Op:
     def __call__(self, *operands: Value | float) -> Value:
         """Run the operation on Values or numbers, and make a node that remembers it."""
         inputs = engine.value.as_values(operands)
-        numbers = []
         for input in inputs:
-            if type(x := input.data) is not float:
-                if isinstance(x, Unknown):
-                    return x.result(self, inputs)
-                x = to_float(x)
-            numbers.append(x)
+            if isinstance(input.data, Unknown):
+                return input.data.result(self, inputs)  # type: ignore[no-any-return]
+        return self.result(inputs, [to_float(input.data) for input in inputs])
+
+    def carefully(self, a: Any, b: Any) -> Value:
+        """A call for an operator, which must leave it to Python to try an array's own."""
+        try:
+            inputs = engine.value.as_values([a] if b is ... else [a, b])
+        except TypeError:
+            return NotImplemented  # type: ignore[no-any-return]
+        return self(*inputs)
+
+    def result(self, inputs: tuple[Value, ...], numbers: list[float]) -> Value:
+        """The node for these inputs, which hold these numbers."""
         arguments = self.arguments(numbers)
         try:
-            out = to_float(self.forward(*arguments))
+            out = self.forward(*arguments)
         except (ValueError, ZeroDivisionError) as error:
             raise self.refusal(error, *arguments) from None
+        node = engine.value.Value(out)
+        node.op, node.operands = self, inputs
+        node.kind, node.used = "result", False
+        if isinstance(self, Builtin):
+            if type(out) is not float:
+                raise TypeError(f"{self.name} needs plain floats")
+            node.operand_locals = self.derivatives(*arguments, out)
+            return node
         try:
-            local_grads = tuple(map(float, self.slopes(numbers, out)))
+            node.operand_locals = tuple(map(float, self.slopes(numbers, node.data)))
         except TypeError as error:
             remedy = f"{self.name} needs derivatives(*inputs, out) -> tuple"
             raise TypeError(f"{remedy}: {error}") from error
-        return engine.value.new_node(out, self, inputs, local_grads)
+        node.given = numbers
+        return node
 
     def arguments(self, inputs: Sequence[Any]) -> Sequence[Any]:
         """Arrange one item for each of a node's inputs in the way `forward` takes them."""
@@ -91,38 +108,69 @@ class Op:
         return object.__reduce_ex__(self, protocol)
 
 
+class Builtin(Op):
+    """One of gradwalk's own: its rules are pure, give tuples of floats, and can be compiled."""
+
+    __slots__ = ()
+
+
+class Constant(Op):
+    """An operation that stops the gradient, so that its result can forget its inputs."""
+
+    __slots__ = ()
+
+    def result(self, inputs: tuple[Value, ...], numbers: list[float]) -> Value:
+        return engine.value.as_value(self.forward(*numbers))
+
+
 @dataclass(eq=False, repr=False, slots=True)
-class Fused(Op):
+class Fused(Builtin):
     """An operation on whole lists that still makes one node.
 
-    `split` regroups the node's flat inputs into lists. The formulas are functions that
+    `arguments` regroups the node's flat inputs into lists. The formulas are functions that
     take the inputs' names, grouped in the same way.
     """
 
-    split: Callable[[Sequence[Any]], Sequence[Any]] = lambda inputs: (inputs,)
+    arguments: Callable[[Sequence[Any]], Sequence[Any]] = lambda inputs: (inputs,)  # type: ignore[assignment]
 
-    def arguments(self, inputs: Sequence[Any]) -> Sequence[Any]:
-        return self.split(inputs)
+    def of(self, inputs: tuple[Any, ...]) -> Value:
+        """For `dot`: self(*inputs). A network spends its time here, so it assumes the usual."""
+        try:
+            if type(last := inputs[-1].data) is not float and isinstance(last, Unknown):
+                return last.result(self, inputs)  # type: ignore[no-any-return]
+            return self.result(inputs, [input.data for input in inputs])
+        except (AttributeError, TypeError):  # they are not all Values that hold floats
+            pass
+        return self(*inputs)
+
+    def row(self, rows: Sequence[Any], index: Any) -> list[Value]:
+        """For `pick`: rows[index], which needs no node of its own if the index is known."""
+        place = index.data if isinstance(index, Manners) else index
+        if isinstance(place, Unknown):
+            return place.row(rows, index)  # type: ignore[no-any-return]
+        try:
+            return list(engine.value.as_values(entry(rows, to_float(place))))
+        except ValueError as error:
+            raise self.refusal(error) from None
 
     def refusal(self, error: Exception, *inputs: float) -> Exception:
         return ValueError(f"{self.name}: {self.domain} ({error})")  # the inputs could fill a page
 
 
-formerly_in("engine.operation", Op)
-
-
 def two_way(op: Op) -> Callable[..., Any]:
     """The operation as a function that gives a number for numbers, and a Value if given one."""
 
-    def function(x: Any, y: Any = None) -> Any:  # an operation has one input or two
+    def function(x: Any, y: Any = ...) -> Any:  # an operation has one input or two
         try:
-            if y is None and type(x) is float:
+            if type(x) is float and y is ...:
                 return forward(x)
             if type(x) is float and type(y) is float:
                 return forward(x, y)
         except ValueError:
             pass  # the slower way will name the fault
-        xs = (x,) if y is None else (x, y)
+        if isinstance(x, Manners) and (y is ... or isinstance(y, (Manners, float))):
+            return engine.value.apply(op, x, y)
+        xs = [unwrapped(x)] if y is ... else [unwrapped(x), unwrapped(y)]
         return op(*xs) if has_value(xs) else op(*xs).data
 
     forward = op.forward

@@ -4,9 +4,6 @@ import sys
 from types import ModuleType
 
 
-def formerly_in(module: str, *classes: type) -> None:
-    """Let pickle find these classes in a module that no longer exists."""
-    while module not in sys.modules:
-        sys.modules[module] = ModuleType(module)
-        vars(sys.modules[module]).update({kind.__name__: kind for kind in classes})
-        module = module.rpartition(".")[0]
+def formerly_in(module: str, **things: object) -> None:
+    """Let pickle find these things in a module that has lost them, or no longer exists."""
+    vars(sys.modules.setdefault(module, ModuleType(module))).update(things)

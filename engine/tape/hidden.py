@@ -11,20 +11,19 @@ import itertools
 import math
 import threading
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
 from engine import ops
-from engine.order import birth, clock, results_in_order
+from engine.order import birth, results_in_order
 from engine.plumbing.coercion import Unknown
-from engine.plumbing.errors import finish
+from engine.plumbing.errors import restoring
 from engine.plumbing.operation import Op
-from engine.value import Value, as_value, as_values, new_node
+from engine.value import Value, as_value, as_values
 
 ENGINE = Path(__file__).parent.parent
-ONE_AT_A_TIME = threading.RLock()  # two recordings may share their parameters
 
 CHOOSING = (
     "A replay repeats only the operations: choose with maximum, minimum, relu, step or pick, "
@@ -52,7 +51,7 @@ class Hidden(Unknown):
 
     hides_grads = True
 
-    def __init__(self, parameters: Sequence[Value] = ()) -> None:
+    def __init__(self, parameters: Sequence[Any] = ()) -> None:
         self.parameters = parameters
         self.numbers: list[float] = []  # what the parameters held before the call
         self.known: dict[int, float] = {}  # the same by birth, if another thread needs them
@@ -62,18 +61,20 @@ class Hidden(Unknown):
 
     def call(self, f: Callable[..., Any], arguments: Sequence[Any]) -> tuple[Value, ...]:
         """The outputs of f(*arguments), with the parameters hidden meanwhile."""
+        graded = self.parameters if self.hides_grads else ()
         try:
-            with (
-                restoring(self.parameters) as self.numbers,
-                hiding_grads(self.parameters if self.hides_grads else (), self),
-            ):
+            with restoring(self.parameters) as self.numbers, restoring(graded, "grad"):
                 self.thread, self.nodes, self.known = threading.get_ident(), [], {}
                 for p in self.parameters:
-                    p.data = self  # type: ignore[assignment]
+                    p.data = self
+                for p in graded:
+                    p.grad = self
                 outputs = outputs_of(f(*arguments))
                 for node in itertools.chain(self.parameters, self.nodes):
-                    if node.data is not self:  # type: ignore[comparison-overlap]
+                    if node.data is not self:
                         raise Look("it sets the .data of a Value that varies", CHOOSING)
+                if any(p.grad is not self for p in graded):
+                    raise Look("it sets the .grad of a Value that varies", CHOOSING)
             if self.looks:  # the function caught the error, and went on
                 raise self.looks[0]
         except Exception as error:
@@ -83,11 +84,10 @@ class Hidden(Unknown):
         return outputs
 
     def node(self, op: Op | None = None, inputs: tuple[Value, ...] = ()) -> Value:
-        node: Any = object.__new__(Traced)
+        node: Any = Traced(0.0, kind="result" if inputs else "input")
         node.data = node.grad = self
-        node.op, node.inputs, node.local_grads = op, inputs, self if inputs else ()
-        node.born, node.label, node.unit = next(clock), "", None
-        node.kind = "result" if inputs else "input"
+        node.op, node.operands, node.operand_locals = op, inputs, self if inputs else ()
+        node.used = False
         return node  # type: ignore[no-any-return]
 
     def result(self, op: Op, operands: tuple[Value | float, ...]) -> Value:
@@ -98,8 +98,7 @@ class Hidden(Unknown):
             )
             numbers = [self.known.get(input.born, input.data) for input in inputs]
             if not any(isinstance(number, Unknown) for number in numbers):
-                plain = op(*numbers)
-                return new_node(plain.data, op, inputs, plain.local_grads)
+                return op.result(inputs, list(map(float, numbers)))
         self.nodes.append(node := self.node(op, inputs))
         return node
 
@@ -112,7 +111,7 @@ class Hidden(Unknown):
                 with suppress(Exception):
                     if op := node.op:
                         node.data = op.forward(*op.arguments([v.data for v in node.inputs]))
-                node.op, node.inputs, node.local_grads = None, (), ()
+                node.op, node.operands, node.operand_locals = None, (), ()
                 node.grad, node.kind = 0.0, "constant"
 
     def row(self, rows: Sequence[Any], index: Value) -> list[Value]:
@@ -166,39 +165,6 @@ def explained(error: Exception) -> ReplayError:
         return refusal(error.args[0] + where, error.args[1])
     said = f"{type(error).__name__}: {error}".replace(Traced.__name__, "Value")
     return refusal(f"it works on numbers but fails on Values{where} with {said}", CONVERTING)
-
-
-@contextmanager
-def restoring(values: Sequence[Value]) -> Iterator[list[float]]:
-    """Gives the Values' data, and puts it back afterwards, even on Ctrl-C."""
-
-    def restore() -> None:
-        for value, number in zip(values, numbers, strict=True):
-            value.data = number
-
-    with ONE_AT_A_TIME:
-        numbers = [value.data for value in values]
-        try:
-            yield numbers
-        finally:
-            finish(restore)
-
-
-@contextmanager
-def hiding_grads(values: Sequence[Value], hidden: Any) -> Iterator[None]:
-    def restore() -> None:
-        for value, grad in zip(values, grads, strict=True):
-            value.grad = grad
-
-    grads = [value.grad for value in values]
-    try:
-        for value in values:
-            value.grad = hidden
-        yield
-        if any(value.grad is not hidden for value in values):
-            raise Look("it sets the .grad of a Value that varies", CHOOSING)
-    finally:
-        finish(restore)
 
 
 def outputs_of(result: Any) -> tuple[Value, ...]:

@@ -9,12 +9,14 @@ import itertools
 import math
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from engine.order import clock
+from engine.plumbing.errors import ONE_AT_A_TIME, restoring
 from engine.plumbing.operation import Op
-from engine.tape.hidden import ONE_AT_A_TIME, Hidden, Look, outputs_of, refusal, restoring
+from engine.plumbing.shapes import copied, flat, shaped
+from engine.tape.hidden import Hidden, Look, outputs_of, refusal
 from engine.tape.state import always_changed, differences, may_draw, snapshot
 from engine.tape.terms import Tape
 from engine.value import Value
@@ -24,7 +26,6 @@ Row = Sequence[Any]  # a function's arguments: numbers, or nested lists of them
 
 AUDIT_EDGES = 150_000  # the audit's budget, which lasts about ten milliseconds,
 EDGES_A_NODE = 50  # where a node costs as much as this many edges
-SAMPLES = 4
 CALLS_FOR_LUCK = 64  # a random draw may do nothing many times running
 PURE = "Pass whatever varies in as a column of the data, and treat numbers and Values alike"
 
@@ -55,7 +56,6 @@ class Recording:
     results: list[int]  # the outputs' terms
     start: int  # any node that was born before this is older than the call
     caches: bool = False  # whether the function holds on to Values that it made
-    samples: list[list[Any]] = field(default_factory=list)  # all terms' numbers, on a few rows
 
 
 def record(
@@ -81,7 +81,7 @@ def record(
     try:
         with ONE_AT_A_TIME:
             before = snapshot(f)
-            recording = trace(f, shaped(rows[0], iter(inputs)), inputs, hidden)
+            recording = trace(f, shaped(rows[0], inputs), inputs, hidden)
             changes = differences(before, snapshot(f))
             budget = max(affordable(recording.tape), CALLS_FOR_LUCK * may_draw(before))
             extremes = extremes or [extreme(min, rows), extreme(max, rows)]
@@ -132,8 +132,6 @@ def audit(
             found = [replayed[t] for t in recording.results]
             if len(found) != len(expected) or not all(map(alike, found, expected)):
                 raise refusal("it builds a different graph from call to call", PURE)
-            if len(recording.samples) < SAMPLES:
-                recording.samples.append(replayed)
 
 
 def affordable(tape: Tape) -> int:
@@ -157,24 +155,3 @@ def extreme(choose: Callable[..., Any], items: Sequence[Any]) -> Any:
     if isinstance(items[0], (list, tuple)):
         return [extreme(choose, column) for column in zip(*items, strict=True)]
     return choose(items)
-
-
-def flat(item: Any) -> list[Any]:
-    if not isinstance(item, (list, tuple)):
-        return [item]
-    if {list, tuple}.isdisjoint(map(type, item)):
-        return list(item)
-    return [number for inner in item for number in flat(inner)]
-
-
-def shaped(like: Any, items: Iterator[Any]) -> Any:
-    if not isinstance(like, (list, tuple)):
-        return next(items)
-    if {list, tuple}.isdisjoint(map(type, like)):
-        return list(itertools.islice(items, len(like)))
-    return [shaped(inner, items) for inner in like]
-
-
-def copied(row: Row) -> Any:
-    """The function may change the lists that it is given."""
-    return shaped(row, iter(flat(row)))

@@ -17,7 +17,7 @@ from functools import partial
 from types import FunctionType, ModuleType, NoneType
 from typing import Any
 
-from engine.plumbing.attributes import attributes, names_in, variables
+from engine.plumbing.objects import WRAPPERS, attributes, children, is_container, names_in
 from engine.value import Value
 
 Snapshot = dict[str, list[tuple[type, object]]]
@@ -26,8 +26,6 @@ Part = tuple[str, list[Any], Names]  # a path, the things at it, and the names i
 
 DRAWS = "it may draw random numbers"  # the summary of a function that makes a generator, say
 CHANCE = {"numpy.random", "random", "secrets", "uuid"}
-WRAPPERS = (partial, property, staticmethod, classmethod)
-WRAPPED = ("func", "args", "keywords", "__self__", "__func__", "fget")
 TRIES = 6  # another thread may draw a random number too, but hardly during every try
 LIBRARIES = {"engine", "numpy", "scipy", "pandas", "matplotlib", *sys.stdlib_module_names}
 LIBRARIES -= {"types", "argparse"}  # their namespaces hold nothing but the user's settings
@@ -93,24 +91,15 @@ def examine(kind: type, items: list[Any], names: Names) -> tuple[object, list[Pa
 
 
 def examine_one(held: Any, names: Names) -> tuple[object, list[Part]]:
-    summary: object = None
-    parts: dict[str, Any] = {}
     if isinstance(held, ModuleType):
-        parts = {name: vars(held)[name] for name in names if name in vars(held)}
-    elif isinstance(held, WRAPPERS) or hasattr(type(held), "__self__"):  # or a method
-        parts = {name: getattr(held, name, None) for name in WRAPPED}
-    elif getattr(held, "dtype", None) == "object":
-        parts = {"flat": list(getattr(held, "flat", held))}
-    elif home(held) in LIBRARIES:
+        return None, [(f".{n}", [vars(held)[n]], names) for n in names if n in vars(held)]
+    wraps = isinstance(held, WRAPPERS) or hasattr(type(held), "__self__") or is_container(held)
+    if home(held) in LIBRARIES and not wraps:
         module = ".".join(str(getattr(held, "__module__", "")).split(".")[:2])
         draws = module in CHANCE or held is os.urandom
-        summary = digest(held) if not callable(held) else draws and DRAWS
-    elif isinstance(held, FunctionType):
-        names = names_in(held.__code__)
-        parts = {**variables(held), "defaults": (held.__defaults__, held.__kwdefaults__)}
-    else:  # a class, or a library's wrapper around the user's function
-        parts = {**attributes(held), "bases": getattr(held, "__bases__", ()), "__init__": None}
-    return summary, [(f".{name}", [part], names) for name, part in parts.items()]
+        return digest(held) if not callable(held) else draws and DRAWS, []
+    names = names_in(held.__code__) if isinstance(held, FunctionType) else names
+    return None, [(step, [child], names) for step, child in children(held).items()]
 
 
 def home(held: object) -> str:

@@ -122,6 +122,6 @@ class Tape:
         return numbers
 
 
-def at(items: Sequence[Any], places: tuple[int, ...]) -> tuple[Any, ...]:
+def at(items: Sequence[Any], places: Sequence[int]) -> tuple[Any, ...]:
     """The items at these places, in one call."""
     return operator.itemgetter(*places)(items) if len(places) > 1 else (items[places[0]],)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from engine.ops import DOT
 from engine.order import birth
-from engine.plumbing.manners import Unit
+from engine.plumbing.units import Unit
 from engine.value import Value
 
 SEVERAL = -1  # in place of the number of a use, for a value that several of them feed
@@ -148,7 +148,8 @@ def neuron_at(z: Value) -> Cell | None:
         ws, xs = xs, ws  # written as dot(xs, ws)
     if not ws or not likeness_to_weights(ws) or bias.inputs or any(map(operator.is_, ws, xs)):
         return None  # the last is dot(ws, ws), a penalty on the weights
-    unit = ws[0].unit if ws[0].unit == ws[-1].unit else None
+    first, last = (getattr(w.kind, "unit", None) for w in (ws[0], ws[-1]))
+    unit = first if first == last else None
     return Cell(z, xs, [], z, ws, None if is_no_bias(bias) else bias, "linear", unit)
 
 

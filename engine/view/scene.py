@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal, get_args
 
 from engine.order import topological_order
+from engine.plumbing.floats import differ
 from engine.value import Value
 from engine.view.names import Scope, name_nodes
 from engine.view.network import find_network
@@ -91,10 +92,6 @@ class Scene:
             )
             if isinstance(old, float)  # a rule with no second derivative leaves a refusal there
         )
-
-
-def differ(a: float, b: float) -> bool:
-    return a != b and (a == a or b == b)  # nan is the same as nan here
 
 
 def as_roots(roots: Roots) -> list[Value]:

@@ -31,7 +31,8 @@ class Noted(str):
     """A meaning that `fit` worked out, and that a later `fit` may therefore change."""
 
 
-formerly_in("nn.support.meaning", Noted)
+formerly_in("nn.support")
+formerly_in("nn.support.meaning", Noted=Noted)
 
 
 def held(model: Any) -> str | None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from engine import Op, Value
 from engine.plumbing.coercion import to_float
-from engine.plumbing.manners import Unit
+from engine.plumbing.units import Unit, Weight
 from nn.checks.arguments import listed
 from nn.checks.tables import matrix, table
 
@@ -46,10 +46,11 @@ def name_layer(layer: Layer, k: int | str = "", output: str = "h") -> None:
 def mark(neuron: Neuron, weights: str, bias: str, unit: Unit) -> None:
     if unit.activation == "linear":
         unit = unit._replace(output=unit.sum)
+    kind = Weight.of(unit)
     for i, w in enumerate(neuron.w):
-        w.label, w.unit = f"{weights}[{i}]", unit
-    if neuron.b is not None:
-        neuron.b.label, neuron.b.unit = bias, unit
+        w.label, w.kind = f"{weights}[{i}]", kind if w.kind == kind else w.kind
+    if (b := neuron.b) is not None:
+        b.label, b.kind = bias, kind if b.kind == kind else b.kind
 
 
 def op_name(f: Activation) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 import nn  # a Module asks this file for its parameters, so its class can only be reached later
 from engine import Value
-from engine.plumbing.attributes import attributes
+from engine.plumbing.objects import attributes
 
 Steps = Iterable[tuple[str, Any]]
 

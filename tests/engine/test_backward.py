@@ -111,6 +111,19 @@ def test_a_copy_is_independent(clone):
     assert c2.op is c.op
 
 
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+@pytest.mark.parametrize("order", [list, reversed])
+def test_a_graph_of_any_depth_is_copied_whichever_node_comes_first(clone, order):
+    nodes = [x := Value(1)]
+    for _ in range(5000):
+        nodes.append(nodes[-1] + x)
+    copy.deepcopy(nodes[-1], memo := {})  # another copier that is still about makes no difference
+    twins = list(order(clone(list(order(nodes)))))
+    twins[-1].backward()
+    assert (twins[0].grad, x.grad, memo[id(x)].grad) == (5001, 0, 0)
+    assert topological_order(twins[-1]) == twins
+
+
 def test_a_pickled_graph_can_be_extended_in_another_process(python, tmp_path):
     a = Value(1)
     b = 3 * a

@@ -2,6 +2,7 @@ import itertools
 import math
 import pickle
 import random
+from collections import namedtuple
 
 import mpmath
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 
 import engine
-from engine import Op, Value, grad, gradients, topological_order, value_and_grad
+from engine import Op, Value, grad, gradients, jacobian, topological_order, value_and_grad
 from tests import graphs
 from tests.tables import EVERY_OP, EXACT, sample_inputs
 
@@ -123,6 +124,107 @@ def test_sequences_arrays_and_further_arguments():
     assert value_and_grad(lambda x: x * x)(np.float32(3)) == (9, 6)
 
 
+def test_gradients_of_arrays_are_arrays():
+    x = np.array([1.0, 2.0])
+    squares = grad(lambda v: (v * v).sum())
+    assert [g.data for g in squares(x) + grad(np.sum)(x)] == [3, 5]
+    assert [v.data for v in x - 0.1 * squares(x)] == [0.8, 1.6]
+    cube = np.arange(12).reshape(2, 3, 2)
+    np.testing.assert_array_equal(
+        value_and_grad(lambda v: (v * v).sum())(cube)[1], 2.0 * cube, strict=True
+    )
+
+
+def test_a_gradient_has_the_shape_of_its_argument():
+    assert value_and_grad(lambda p: p[0] * p[1])({0: 3.0, 1: 5.0}) == (15, {0: 5, 1: 3})
+    Line = namedtuple("Line", "slope offset")
+    point = {"W": [[1, 2], [3]], "line": Line(4, (5,)), "none": []}
+
+    def f(p):
+        return p["W"][0].pop() * p["W"][1][0] + p["line"].slope * p["line"].offset[0]
+
+    expected = {"W": [[0, 3], [2]], "line": Line(5, (4,)), "none": []}
+    assert value_and_grad(f)(point) == (26, expected)
+    assert grad(f)(point) == expected
+    assert grad(f)(point)["line"].slope.data == 5
+
+
+@pytest.mark.parametrize("inner", [jacobian, lambda f: lambda x: value_and_grad(f)(x)[1]])
+def test_plain_floats_never_cut_an_outer_derivative(inner):
+    assert grad(inner(lambda t: t**3))(2.0).data == 12
+    assert grad(lambda x: inner(lambda t: x**2 * t)(5.0))(3.0).data == 6  # by a closure
+    assert jacobian(inner(lambda t: t**3))(2.0) == 12
+    assert grad(lambda x: x * math.exp(inner(lambda t: t * t)(0.5)))(1.0).data == math.e
+
+
+def test_nor_does_the_value_beside_them():
+    assert grad(lambda x: value_and_grad(lambda t: x)(1.0)[0])(2.0).data == 1
+
+
+@settings(max_examples=25)
+@given(graphs.programs, graphs.points)
+@pytest.mark.parametrize("outputs", [2, 5], ids=["reverse", "forward"])
+def test_jacobians_and_hessians_agree_with_mpmath(outputs, program, point):
+    def output(k, m=None):
+        return lambda *xs: graphs.run(program[k:], xs[k % 3 :] + xs[: k % 3], m)
+
+    def f(xs):
+        return [output(k)(*xs) for k in range(outputs)]
+
+    def exact(k, *places):
+        return exact_derivative(output(k, OnMpmath()), point, places)
+
+    first = [[exact(k, i) for i in range(3)] for k in range(outputs)]
+    np.testing.assert_allclose(jacobian(f)(point), first, rtol=1e-8, atol=1e-9)
+    # One gradient has as many outputs as inputs, and two have more.
+    some = range(outputs // 2)
+    second = [[[exact(k, i, j) for j in range(3)] for i in range(3)] for k in some]
+    found = jacobian(lambda xs: [grad(lambda v, k=k: f(v)[k])(xs) for k in some])(point)
+    np.testing.assert_allclose(found, second, rtol=1e-7, atol=1e-9)
+
+
+@pytest.mark.parametrize("repeats", [1, 3], ids=["reverse", "forward"])
+def test_a_jacobian_keeps_the_rules_at_the_edges_and_changes_no_grad(repeats):
+    w = Value(2)
+    found = jacobian(lambda v: [(v[0].relu() ** 0.5) * w + v[1] ** 3, 7] * repeats)([-1, -2])
+    assert found == [[0, 12], [0, 0]] * repeats
+    assert w.grad == 0
+
+
+def test_a_jacobian_has_a_row_for_each_output_in_the_shape_of_the_argument():
+    x = np.array([[1.0, 2.0], [3.0, 4.0]])
+    for f in (lambda m: m.sum(0), lambda m: list(m.sum(0))):
+        expected = np.array([[[1.0, 0], [1, 0]], [[0, 1], [0, 1]]])
+        np.testing.assert_array_equal(jacobian(f)(x), expected, strict=True)
+    assert jacobian(lambda p: {"area": p["a"] * p["b"]})({"a": 2, "b": 3}) == {
+        "area": {"a": 3, "b": 2}
+    }
+    assert jacobian(lambda t: (t, t * t))(3) == (1, 6)
+    [[W, b], _] = jacobian(lambda p: p[0] @ x[0] + p[1])([x, np.zeros(2)])
+    assert (W.tolist(), b.tolist()) == ([[1, 2], [0, 0]], [1, 0])
+
+
+def test_scipy_fits_a_damped_pendulum_through_the_jacobian():
+    optimize = pytest.importorskip("scipy.optimize")
+
+    def swing(constants):
+        (gravity, damping, angle), speed, angles = constants, 0.0, []
+        for _ in range(1000):
+            speed -= 0.01 * (gravity * engine.math.sin(angle) + damping * speed)
+            angle += 0.01 * speed
+            angles.append(angle)
+        return np.array(angles)
+
+    readings = swing([9.81, 0.3, 1.0]) + np.random.default_rng(0).normal(0, 0.01, 1000)
+
+    def residuals(constants):
+        return swing(constants) - readings
+
+    found = optimize.least_squares(residuals, [9.0, 0.5, 0.8], jac=jacobian(residuals))
+    assert found.x == pytest.approx([9.81, 0.3, 1.0], rel=5e-3)
+    assert found.x == pytest.approx(optimize.least_squares(residuals, [9.0, 0.5, 0.8]).x, rel=1e-6)
+
+
 def test_scipy_solves_rosenbrock():
     optimize = pytest.importorskip("scipy.optimize")
     f = value_and_grad(lambda x: sum(100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2))
@@ -176,6 +278,9 @@ def test_data_changed_after_the_forward_pass():
         (lambda: gradients(Value(1), Value(1)), "list of Values"),
         (lambda: gradients(Value(1), [2.0]), "list of Values"),
         (lambda: grad(lambda x: [x, x])(1), "take one output"),
+        (lambda: grad(grad(lambda v: v[0] * v[1]))([1, 2]), r"jacobian\(grad\(f\)\)"),
+        (lambda: grad(sum)({1, 2}), "in order"),
+        (lambda: grad(sum)(np.ma.masked_equal([1, 2], 2)), "real number"),
         (lambda: grad(math.exp)(1), r"v\.exp\(\)"),
         (lambda: grad(abs)("1"), "real number"),
     ],
@@ -185,7 +290,7 @@ def test_a_mistake_is_named(mistake, message):
         mistake()
 
 
-@pytest.mark.parametrize("name", engine.math.__all__)
+@pytest.mark.parametrize("name", sorted({*engine.math.__all__} - {"e", "pi"}))
 def test_engine_math_gives_a_number_for_a_number_and_a_value_for_a_value(name):
     f, point = getattr(engine.math, name), [2, 3][: 1 + name.endswith("imum")]
     expected = float(EXACT[name](point)(*point))

@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import given
 
+import nn
 from engine import Op, Value, gradcheck
 from tests import graphs
 
@@ -42,3 +43,12 @@ def test_other_values_keep_their_gradients():
     w.grad = 7.0
     assert gradcheck(lambda x: w * x, [1])
     assert w.grad == 7
+
+
+@pytest.mark.parametrize(("activation", "right"), [("tanh", True), (wrong, False)])
+def test_a_models_own_weights_are_nudged_and_put_back(activation, right):
+    model = nn.MLP(1, [2, 1], activation, seed=0)
+    before = repr(model.parameters())
+    check = gradcheck(lambda *_: nn.mse(model([1]), 3), model.parameters())
+    assert (bool(check), repr(model.parameters())) == (right, before)
+    assert all(row.nudged for row in check.rows)

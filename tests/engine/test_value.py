@@ -7,6 +7,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+import engine
 from engine import Value, dot, total
 
 NUMBERS = [200, True, Fraction(1, 3), np.float32(0.1), np.uint8(200), np.True_, np.array(0.3)]
@@ -45,9 +46,16 @@ def test_anything_else_is_refused(bad):
         Value(bad)
 
 
-def test_arithmetic_with_text_is_refused():
+@pytest.mark.parametrize("children", [(Value(1),), [Value(1)], ()])
+def test_micrograds_children_are_no_label(children):
+    with pytest.raises(TypeError, match="label, a str"):
+        Value(2.0, children)
+
+
+@pytest.mark.parametrize("other", ["2", None])
+def test_arithmetic_with_anything_else_is_refused(other):
     with pytest.raises(TypeError, match="unsupported operand"):
-        Value(1) + "2"
+        Value(1) + other
 
 
 @pytest.mark.parametrize("cut", [float, math.exp])
@@ -75,26 +83,6 @@ def test_two_values_are_equal_only_if_they_are_one_node():
     assert [id(v) for v in values if v not in [b]] == [id(a), id(c)]
     assert values.index(c) == 2
     assert len(set(values)) == 3
-
-
-@pytest.mark.parametrize("update", [operator.isub, operator.iadd, operator.imul, operator.itruediv])
-@pytest.mark.parametrize("kind", ["input", "parameter"])
-def test_updating_a_weight_itself_points_to_its_data(update, kind):
-    w = Value(3, kind=kind)
-    (w * w).backward()
-    with pytest.raises(TypeError, match=r"p\.data -= "):
-        update(w, 0.1 * w.grad)
-
-
-def test_augmented_assignment_still_builds_graphs():
-    bias, w, total = Value(1), Value(2), Value(0)
-    for _ in range(2):
-        z = bias
-        z += w * 3
-        z *= 2
-        z.backward()
-    total += 5
-    assert (z.data, bias.data, bias.grad, w.grad, total.data) == (14, 1, 4, 12, 5)
 
 
 @pytest.mark.parametrize("number", [np.uint8(200), np.float32(0.1), 200, Fraction(1, 3)], ids=repr)
@@ -157,3 +145,21 @@ def test_object_arrays_carry_gradients():
     np.testing.assert_allclose(grads, np.outer(9 * (1 - h**2) / 2, x))
     assert scale.grad == pytest.approx(6 * h.mean())
     assert [v.data for v in x * scale] == [3, 6]
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda x: np.tan(x).sum() + np.arctan(x).mean() * np.log1p(x * x).sum(),
+        lambda x: x.std() + np.var(x, ddof=1) + x.std(axis=0)[1],
+        lambda x: np.where(x > 0, x, 0.1 * x).sum() * np.where(x > 0, x, 0).sum(),
+        lambda x: np.where(x[0, 0] > 0, x[0, 0], 0),
+        lambda x: engine.math.exp(np.where(x[0, 1] > 0, 0, x[0, 1])) * x[0, 0],
+    ],
+)
+def test_numpys_functions_give_what_they_give_on_floats(f):
+    x = np.array([[0.3, -0.7], [1.1, 0.2], [-0.4, 0.9]])
+    nudges = 1e-6 * np.eye(x.size).reshape(-1, *x.shape)
+    value, slopes = engine.value_and_grad(f)(x)
+    assert value == pytest.approx(float(f(x)))
+    assert slopes.ravel() == pytest.approx([(f(x + h) - f(x - h)) / 2e-6 for h in nudges], abs=1e-7)

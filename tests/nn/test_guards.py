@@ -173,8 +173,9 @@ def caching(self, x):
 
 
 def remembering(self, x):
-    self.state = 0.01 * self.state + self.gain * x[0]
-    return [self.state, x[1]]
+    state = 0.01 * self.state + self.gain * x[0]
+    self.state = state.detach()
+    return [state, x[1]]
 
 
 @pytest.mark.parametrize(

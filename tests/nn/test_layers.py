@@ -89,8 +89,8 @@ def test_a_layer_calls_its_neurons():
 
 def test_weights_know_their_unit():
     first, last = (layer.neurons[1] for layer in nn.MLP(2, [3, 2]).layers)
-    assert first.w[0].unit == first.b.unit == ("layer 1", 1, "z1[1]", "h1[1]", "tanh")
-    assert last.b.unit == ("layer 2", 1, "z2[1]", "z2[1]", "linear")
+    assert first.w[0].kind.unit == first.b.kind.unit == ("layer 1", 1, "z1[1]", "h1[1]", "tanh")
+    assert last.b.kind.unit == ("layer 2", 1, "z2[1]", "z2[1]", "linear")
 
 
 def test_pickles_of_release_0_1_open_and_train_on():
@@ -122,6 +122,15 @@ def test_pickles_of_release_0_2_open_and_train_on():
     assert nn.predict(curves, [[1]]) == [pytest.approx(expected)]
     (keeper.shares[0] * keeper.last).backward()  # 6 · softmax([b, 0])[0], at b = 0
     assert keeper.b.grad == 1.5
+
+
+@pytest.mark.parametrize("release", ["0.1", "0.2"])
+def test_a_pickle_opens_before_gradwalk_is_imported(release, python):
+    path = Path(__file__).parent / f"release-{release}.pickle"
+    code = (
+        f"import pathlib, pickle; print(pickle.loads(pathlib.Path({str(path)!r}).read_bytes())[0])"
+    )
+    assert python("-c", code) == "MLP(Layer(2 -> 3, tanh), Layer(3 -> 2, linear))\n"
 
 
 def test_parameters_are_labelled_like_the_matrices():

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import engine
 import nn
 from engine import Op, Value, dot, grad, jit, pick
 from engine.tape import Tape
@@ -113,7 +114,8 @@ def test_a_late_fault_leaves_the_weights_where_eager_does():
     assert weights[0] != [p.data for p in mlp([3])().parameters()]
 
 
-def test_what_on_epoch_changes_takes_effect():
+@pytest.mark.parametrize("math", [math, engine.math])
+def test_what_on_epoch_changes_takes_effect(math):
     def run(jit):
         settings = pd.Series({"scale": 1.0})
         slope = 1.0
@@ -186,8 +188,9 @@ def test_recording_leaves_no_parameters_behind():
     assert len(model.parameters()) == 12
 
 
-def test_ctrl_c_stops_a_long_run_at_a_whole_step():
-    stopped, twin = mlp([3])(), mlp([3])()
+@pytest.mark.parametrize("activation", ["tanh", softplus])
+def test_ctrl_c_stops_a_long_run_at_a_whole_step(activation):
+    stopped, twin = mlp([2, 3], activation)(), mlp([2, 3], activation)()
     optimizer = sgd(stopped.parameters())
     nn.fit(stopped, POINTS, CLASSES, optimizer=optimizer, epochs=1, jit=True)
     with pytest.raises(KeyboardInterrupt):

@@ -8,11 +8,12 @@ from typing import Any, Literal
 
 from engine.ops import DOT
 from engine.order import birth
+from engine.plumbing.floats import differ
 from engine.value import Value
 from engine.view import palette
 from engine.view.names import printable
 from engine.view.network import is_no_bias
-from engine.view.scene import STALE, Scene, differ
+from engine.view.scene import STALE, Scene
 from engine.view.writing import enough_digits, formula, number
 
 Blank = Literal["grads", "all"] | None

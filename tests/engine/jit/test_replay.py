@@ -1,3 +1,4 @@
+import ctypes
 import math
 import random
 
@@ -8,6 +9,7 @@ from hypothesis import given
 from engine import Op, Value, dot, grad, jit, ops, pick
 from engine.jit import program
 from engine.jit.replay import Replay
+from engine.math import exp, log1p, step
 from tests import graphs
 from tests.tables import EVERY_OP, sample_inputs
 
@@ -132,26 +134,37 @@ def test_a_users_op_with_helpers_and_a_guard(capfd):
     assert capfd.readouterr().err == ""
 
 
+@pytest.mark.parametrize(
+    "op",
+    [
+        Op("softplus", lambda x: log1p(exp(x)), lambda x, out: 1 - exp(-out)),
+        Op("straight through", step, lambda x, out: 1),
+        Op("reversed", lambda x: x, lambda x, out: -0.5),
+        Op("rounded", lambda x: round(x * 2**8) * 2**-8, lambda x, out: 1),
+        Op("leaky", lambda x: x if x > 0 else x / 9, lambda x, out: 1 if x > 0 else 1 / 9),
+        Op("text", lambda x: float(f"{x:.1f}"), lambda x, out: math.erf(x)),
+    ],
+    ids=repr,
+)
+def test_a_users_op_follows_its_own_rules_however_they_are_written(op, natively):
+    w, rows = Value(0.7), np.random.default_rng(0).normal(size=(37, 2))
+    assert_same_as_eager(lambda x, y: op(w * x) * op(y) + op(op(w)), rows, [w])
+
+
+@pytest.mark.parametrize("place", ["forward", "derivatives"])
+def test_an_op_that_reads_a_weight_is_refused(place):
+    w = Value(2)
+    op = Op("peek", lambda x: x, lambda x, out: 1)
+    setattr(op, place, lambda x, out=0: x * w.data)
+    with pytest.raises(jit.ReplayError, match=r"\.data"):
+        jit.value_and_grad(lambda x: op(w * x), [1, 2], [w])
+
+
 def test_a_changed_setting_is_never_stale():
     scale, w = 1.0, Value(1)
     leaky = Op("leaky", lambda x: scale * x, lambda x, out: scale)
     for scale, w.data in ((2.0, 3.0), (5.0, 7.0)):
         assert list(jit.evaluate(lambda x: leaky(x) * w, [1])) == [scale * w.data]
-
-
-@pytest.mark.parametrize("others", [0, 40])
-def test_an_op_that_numba_reads_differently_is_refused(others):
-    bits = 8
-    rounded = Op("rounded", lambda x: round(x * 2**bits) * 2**-bits, lambda x, out: 1)
-    halve = Op("halve", lambda x: x / 2, lambda x, out: 0.5)
-    with pytest.raises(jit.ReplayError, match=r"Op\('rounded'\) gives other numbers"):
-        jit.evaluate(lambda x: sum(halve(x + k) for k in range(others)) + rounded(x), [0, 0.5])
-
-
-def test_an_op_that_numba_cannot_compile_is_refused():
-    odd = Op("odd", lambda x: float(repr(x)[::-1].zfill(x.is_integer())), lambda x, out: 0)
-    with pytest.raises(jit.ReplayError, match=r"cannot compile Op\('odd'\).*without jit"):
-        jit.evaluate(odd, [1.0])
 
 
 @pytest.mark.parametrize(("rows", "error"), [([], ValueError), (["1"], TypeError), (1, ValueError)])
@@ -160,9 +173,27 @@ def test_bad_rows_are_refused(rows, error):
         jit.evaluate(abs, rows)
 
 
-@pytest.mark.parametrize("blas", [True, False])
+WHOLE, REAL = ctypes.POINTER(ctypes.c_int64), ctypes.POINTER(ctypes.c_double)
+
+
+@ctypes.CFUNCTYPE(
+    None, *[ctypes.c_char_p] * 2, *[WHOLE] * 3, REAL, *[REAL, WHOLE] * 2, REAL, REAL, WHOLE
+)
+def gemm_with_64_bits(turn_a, turn_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc):
+    def matrix(start, step, rows, columns, turn=b"N"):
+        shape = (rows[0], columns[0]) if turn == b"N" else (columns[0], rows[0])
+        stored = np.ctypeslib.as_array(start, (shape[1], step[0])).T[: shape[0]]
+        return stored if turn == b"N" else stored.T
+
+    matrix(c, ldc, m, n)[:] += matrix(a, lda, m, k, turn_a) @ matrix(b, ldb, k, n, turn_b)
+
+
+@pytest.mark.parametrize("blas", ["SciPy's", "64-bit", None])
 def test_large_layers(blas, natively, monkeypatch):
     monkeypatch.setattr(program, "BLAS_PRODUCTS", 1 if blas else math.inf)
+    if blas == "64-bit":
+        address = ctypes.cast(gemm_with_64_bits, ctypes.c_void_p).value
+        monkeypatch.setattr(program, "gemm", lambda: address)
     rng = np.random.default_rng(0)
     W, U = (
         [[Value(w) for w in row] for row in rng.normal(size=s) / 3] for s in [(21, 12), (5, 22)]
@@ -202,31 +233,6 @@ def test_an_op_that_reads_past_a_table_raises_as_in_python(bad, capfd):
 def test_a_fault_that_an_op_would_hide_raises_as_in_python(rule):
     with pytest.raises((ValueError, ZeroDivisionError), match="row 501: hides"):
         jit.evaluate(Op("hides", rule, lambda x, out: 0), middle(0))
-
-
-def factorial(x):
-    product = 1
-    for k in range(2, int(x) + 1):
-        product *= k
-    return product
-
-
-@pytest.mark.parametrize(
-    ("rule", "bad"),
-    [
-        (lambda x: 2 ** int(x), -1),
-        (lambda x: 2 ** int(x), 64),
-        (lambda x: 1 << int(x), 70),
-        (factorial, 25),
-        (lambda x: round(x * 1e18) / 1e18, 64),
-        (lambda x: int(x * 1e18) + round(x, 1), 64),
-        (lambda x: math.floor(x * 1e18), 64),
-        (lambda x: 2 ** int(x) + 2 ** int(x), 62),
-    ],
-)
-def test_whole_numbers_in_an_op_are_pythons(rule, bad):
-    found = jit.evaluate(Op("whole", rule, lambda x, out: 0), middle(bad))
-    assert list(found) == [float(rule(x)) for x in middle(bad)]
 
 
 SQUARE = "from engine import jit; print(jit.evaluate(lambda x: x * x, [3]))"

@@ -1,0 +1,55 @@
+"""A user's `Op` whose rules do not run on Values has no kernel, so native code calls Python."""
+
+import ctypes
+import math
+import signal
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from engine import ops
+from engine.plumbing.coercion import to_float
+from engine.plumbing.operation import Op
+
+KERNEL = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.POINTER(ctypes.c_int64)] * 3)
+
+
+class InPython:
+    """Stands in for `kernels.elementwise`, on one program's `memory`: its data and its grads."""
+
+    def __init__(self) -> None:
+        self.memory: Any = None
+        self.kernels: list[Any] = []  # an address does not keep its function alive
+
+    def kernel(self, op: Op, operands: int) -> int:
+        def elementwise(_: object, __: object, fields: Any) -> bool:
+            which, count, *places = fields[: 3 + operands]
+            data, grads = ([part[at : at + count] for at in places] for part in self.memory)
+            outs, *columns = (lanes.tolist() for lanes in data)
+            try:
+                if which < 0:
+                    data[0][:] = outs = list(map(to_float, map(op.forward, *columns)))
+                    return math.isfinite(sum(outs))
+                slopes = map(op.slopes, zip(*columns, strict=True), outs)
+                local = [float(found[which]) for found in slopes]
+                grads[1 + which] += list(map(ops.TIMES.forward, local, grads[0].tolist()))
+            except BaseException:  # Python will redo these rows, and raise what it should
+                return False
+            return True
+
+        self.kernels.append(KERNEL(elementwise))
+        return ctypes.cast(self.kernels[-1], ctypes.c_void_p).value or 0
+
+    def call(self, native: Callable[..., int], *arguments: Any) -> int:
+        """Run native code. Ctrl-C has to wait for its end, as it could not get out through it."""
+        is_main = threading.current_thread() is threading.main_thread()
+        if not (self.kernels and is_main and callable(handler := signal.getsignal(signal.SIGINT))):
+            return native(*arguments)
+        presses: list[Any] = []
+        signal.signal(signal.SIGINT, lambda *press: presses.append(press))
+        try:
+            return native(*arguments)
+        finally:
+            signal.signal(signal.SIGINT, handler)
+            if presses:
+                handler(*presses[0])

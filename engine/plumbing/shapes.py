@@ -1,0 +1,54 @@
+"""Numbers that come in a shape: lists, tuples, dicts and arrays, inside one another at will."""
+
+from collections.abc import Callable, Iterable, Mapping, Set
+from typing import Any
+
+from engine.plumbing.coercion import unwrapped
+
+
+def mapped(f: Callable[[Any], Any], x: Any) -> Any:
+    """The same shape, made anew with f of each number. Any other sequence becomes a list.
+
+    >>> mapped(abs, {"w": [-1, 2], "b": (-3,)})
+    {'w': [1, 2], 'b': (3,)}
+    """
+    if type(x) is float or not isinstance(x := unwrapped(x), Iterable) or isinstance(x, str):
+        return f(x)
+    if isinstance(x, Mapping):
+        return {key: mapped(f, item) for key, item in x.items()}
+    if isinstance(x, (Set, bytes)):
+        raise TypeError(f"expected numbers in order, such as a list, got a {type(x).__name__}")
+    if hasattr(x, "__array__"):
+        import numpy as np  # here, where an array has shown that it is installed
+
+        return stacked(list(map(f, (array := np.asanyarray(x)).flat)), array.shape)
+    items = [mapped(f, item) for item in x]
+    return getattr(x, "_make", tuple)(items) if isinstance(x, tuple) else items
+
+
+def stacked(items: Any, shape: tuple[int, ...]) -> Any:
+    """One array, in which each item has its place in `shape`; unless the items are ragged."""
+    import numpy as np
+
+    try:
+        array = np.array(items)
+    except ValueError:
+        return items
+    return array.reshape(shape + array.shape[1:])
+
+
+def flat(x: Any) -> list[Any]:
+    found: list[Any] = []
+    mapped(found.append, x)
+    return found
+
+
+def shaped(like: Any, items: Iterable[Any]) -> Any:
+    """The reverse of `flat`."""
+    remaining = iter(items)
+    return mapped(lambda _: next(remaining), like)
+
+
+def copied(x: Any) -> Any:
+    """For a function that may change the lists that it is given."""
+    return mapped(lambda item: item, x)

@@ -1,0 +1,62 @@
+"""A node's local derivatives as Values, even if its rule can only give them as floats."""
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from engine.plumbing.coercion import Unknown, to_float
+from engine.plumbing.operation import Op
+from engine.value import Value
+
+
+def local_values(node: Value) -> Sequence[Value | float]:
+    """A node's local derivatives as Values, from the same rule that gave them as floats.
+
+    `op.slopes` runs `op.derivatives`. The rest is for a rule that cannot run on Values.
+    """
+    op = node.op
+    assert op is not None
+    if isinstance(node.data, Unknown):  # it is being recorded, and has no floats to fall back on
+        return op.slopes(node.inputs, node)
+    try:
+        slopes = op.slopes(node.inputs, node)
+        numbers = [s.data if isinstance(s, Value) else to_float(s) for s in slopes]
+    except (TypeError, AttributeError, ValueError, ArithmeticError):
+        why = "Write its `derivatives` with arithmetic and engine.math, not with math or NumPy"
+        return [first_order(node, i, why) for i in range(len(node.inputs))]
+    why = (
+        "Its rule now gives other numbers than in the forward pass. If an input's data has "
+        "changed, compute the result again; if the rule has a == b, write a - b == 0"
+    )
+    return [
+        slopes[i] if is_same(old, new) else first_order(node, i, why)
+        for i, (old, new) in enumerate(zip(node.local_grads, numbers, strict=True))
+    ]
+
+
+def is_same(a: float, b: float) -> bool:
+    return a == b or math.isclose(a, b, abs_tol=1e-15) or (math.isnan(a) and math.isnan(b))
+
+
+def first_order(node: Value, i: int, why: str) -> Value:
+    """A local derivative with the right number, which refuses to be differentiated itself."""
+    assert node.op is not None
+    slope, inputs = Value(node.local_grads[i], kind="result"), (*node.inputs, node)
+    refusal: Any = Unknown(f"{node.op.name} has no second derivative here. {why}")
+    slope.op, slope.used, slope.given = slope_of(node.op, i), False, [v.item() for v in inputs]
+    slope.operands, slope.operand_locals = inputs, (refusal,) * len(inputs)
+    return slope
+
+
+@functools.lru_cache(maxsize=256)
+def slope_of(op: Op, i: int) -> Op:
+    return Op(f"{op.name}′", functools.partial(one_slope, op, i), no_slopes)  # it can be pickled
+
+
+def one_slope(op: Op, i: int, *inputs_and_out: float) -> Any:
+    return op.slopes(inputs_and_out[:-1], inputs_and_out[-1])[i]
+
+
+def no_slopes(*inputs_and_out: float) -> list[float]:
+    return [math.nan] * (len(inputs_and_out) - 1)
