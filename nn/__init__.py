@@ -3,15 +3,23 @@
 import importlib
 from typing import TYPE_CHECKING
 
+from engine import ops
+from engine.plumbing.pickles import formerly_in
+from nn.diagnosis.report import diagnose
 from nn.embedding import Embedding
 from nn.files.storage import load, save
 from nn.fitting.fit import fit
+from nn.fitting.meaning import Noted
 from nn.fitting.prediction import accuracy, predict, predict_proba
 from nn.layers import MLP, Layer, Neuron
 from nn.losses import binary_cross_entropy, cross_entropy, log_softmax, mse, softmax
 from nn.module import Module
 from nn.optimizers import SGD, Adam
 from nn.training import History
+
+formerly_in("nn.losses", SOFTMAX=ops.DIV)
+formerly_in("nn.support")
+formerly_in("nn.support.meaning", Noted=Noted)
 
 __all__ = [
     "MLP",
@@ -25,6 +33,7 @@ __all__ = [
     "accuracy",
     "binary_cross_entropy",
     "cross_entropy",
+    "diagnose",
     "fit",
     "load",
     "log_softmax",

@@ -1,5 +1,6 @@
 """`Embedding`: a learned vector for each token."""
 
+from itertools import chain
 from typing import Any
 
 from engine import Value, pick
@@ -7,7 +8,6 @@ from engine.plumbing.errors import blaming
 from nn.checks.arguments import Seed, generator, whole_number
 from nn.checks.tables import matrix
 from nn.module import Module
-from nn.weights.building import assign
 
 
 class Embedding(Module):
@@ -37,7 +37,8 @@ class Embedding(Module):
         """A table in which E[token] is that token's vector."""
         E = matrix(E, "E")
         table = cls(len(E), len(E[0]), seed=0)
-        assign(table.rows, E)
+        for p, number in zip(chain(*table.rows), chain(*E), strict=True):
+            p.data = number
         return table
 
     @property

@@ -9,10 +9,10 @@ from itertools import pairwise
 from typing import Any
 
 from engine import Value, dot
-from nn.checks.arguments import Seed, generator, listed, whole_number
+from nn.checks import networks
+from nn.checks.arguments import Seed, as_inputs, generator, listed, whole_number
 from nn.module import Module
-from nn.weights import building
-from nn.weights.building import as_inputs
+from nn.weights.naming import name_layers, name_neuron
 
 Activation = str | Callable[[Value], Value]
 
@@ -45,8 +45,8 @@ class Neuron(Module):
         limit = GAINS.get(str(activation), 1.0) * math.sqrt(3 / n_in)
         self.w = [Value(rng.uniform(-limit, limit), kind="parameter") for _ in range(n_in)]
         self.b = Value(0.0, kind="parameter") if bias else None
-        self.f: Callable[[Value], Value] = building.chosen(activation, ACTIVATIONS)
-        building.name_neuron(self)
+        self.f: Callable[[Value], Value] = networks.chosen(activation, ACTIVATIONS)
+        name_neuron(self)
 
     def __call__(self, x: Iterable[Value | float]) -> Value:
         z = dot(self.w, as_inputs(x), 0.0 if self.b is None else self.b)
@@ -58,7 +58,7 @@ class Neuron(Module):
         return next((name for name, f in ACTIVATIONS.items() if f is self.f), self.f)
 
     def __repr__(self) -> str:
-        return f"Neuron({len(self.w)} -> 1, {building.settings(self)})"
+        return f"Neuron({len(self.w)} -> 1, {settings(self)})"
 
 
 class Layer(Module):
@@ -80,7 +80,7 @@ class Layer(Module):
     ) -> None:
         rng, n_out = generator(seed), whole_number("n_out", n_out)
         self.neurons = [Neuron(n_in, activation, bias=bias, seed=rng) for _ in range(n_out)]
-        building.name_layer(self)
+        name_layers([self], numbered=False)
 
     def __call__(self, x: Iterable[Value | float]) -> list[Value]:
         x = as_inputs(x)  # once, so that the neurons share the same nodes
@@ -89,9 +89,13 @@ class Layer(Module):
     @classmethod
     def from_weights(cls, W: Any, b: Any = None, activation: Activation = "tanh") -> Layer:
         """A layer in which W[j][i] joins input i to unit j. With no `b` it has no bias."""
-        n_in, rows = building.unit_rows(W, b)
-        layer = cls(n_in, len(rows), activation, bias=b is not None, seed=0)
-        building.assign((n.w if n.b is None else [*n.w, n.b] for n in layer.neurons), rows)
+        W, b = networks.weights_and_biases(W, b)
+        layer = cls(len(W[0]), len(W), activation, bias=b is not None, seed=0)
+        for j, neuron in enumerate(layer.neurons):
+            for w, number in zip(neuron.w, W[j], strict=True):
+                w.data = number
+            if neuron.b is not None:
+                neuron.b.data = b[j]
         return layer
 
     @property
@@ -112,8 +116,10 @@ class Layer(Module):
         """A copy of the vector b, or None in a layer without bias."""
         return [neuron.b.data for neuron in self.neurons if neuron.b is not None] or None
 
+    __setattr__ = networks.set_all_but_activation
+
     def __repr__(self) -> str:
-        return f"Layer({self.n_in} -> {self.n_out}, {building.settings(self.neurons[0])})"
+        return f"Layer({self.n_in} -> {self.n_out}, {settings(self.neurons[0])})"
 
 
 class MLP(Module):
@@ -136,7 +142,8 @@ class MLP(Module):
         shapes = list(pairwise([n_in, *listed(sizes)]))  # each layer's (n_in, n_out)
         hidden = [Layer(*shape, activation, bias=bias, seed=rng) for shape in shapes[:-1]]
         output = [Layer(*shape, "linear", bias=bias, seed=rng) for shape in shapes[-1:]]
-        self.layers = building.stacked(hidden + output)
+        self.layers = networks.stacked(hidden + output)
+        name_layers(self.layers)
 
     def __call__(self, x: Iterable[Value | float]) -> list[Value]:
         h: Any = x
@@ -148,8 +155,16 @@ class MLP(Module):
     def from_layers(cls, layers: Iterable[Layer]) -> MLP:
         """A network of these very layers, each keeping its own activation."""
         model = cls.__new__(cls)  # without `__init__`, which would make new ones
-        model.layers = building.stacked(layers)
+        model.layers = networks.stacked(layers)
+        name_layers(model.layers)
         return model
+
+    __setattr__ = networks.set_all_but_activation
 
     def __repr__(self) -> str:
         return f"MLP({', '.join(map(repr, self.layers))})"
+
+
+def settings(neuron: Neuron) -> str:
+    name = getattr(neuron.activation, "__name__", neuron.activation)
+    return f"{name}, no bias" if neuron.b is None else f"{name}"

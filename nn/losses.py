@@ -9,6 +9,7 @@ from engine.math import exp, log, log1p, maximum, sigmoid
 from engine.plumbing.operation import Builtin, Fused
 from engine.value import as_value, as_values
 from nn.checks.arguments import listed, sole_item
+from nn.checks.endings import as_share, refuse_probabilities
 
 Numbers = Iterable[Value | float]
 
@@ -21,7 +22,7 @@ def softmax(zs: Numbers) -> Values:
     """
     exps = [z.exp() for z in shifted(zs)]
     exp_sum = total(exps)
-    return Values(SOFTMAX(e, exp_sum) for e in exps)
+    return Values(as_share(e / exp_sum) for e in exps)
 
 
 def log_softmax(zs: Numbers) -> Values:
@@ -134,28 +135,3 @@ BINARY_CROSS_ENTROPY = Builtin(
     local_formulas=("sigmoid({0}) − {1}", "−{0}"),
     domain="the target must be from 0 to 1",
 )
-# Softmax's last step is a division. Under a name of its own, it tells that it gives a probability.
-SOFTMAX = Builtin(
-    "softmax",
-    forward=ops.DIV.forward,
-    derivatives=lambda part, exp_sum, out: (1.0 / exp_sum, -out / exp_sum),
-    formula=ops.DIV.formula,
-    local_formulas=ops.DIV.local_formulas,
-    domain=ops.DIV.domain,
-)
-
-
-def are_probabilities(outputs: Iterable[Any]) -> bool:
-    return all(getattr(p, "op", None) in (SOFTMAX, ops.SIGMOID, ops.STEP) for p in outputs)
-
-
-def refuse_probabilities(loss: str, outputs: Sequence[Any]) -> None:
-    if are_probabilities(outputs):
-        raise ValueError(squashed_twice(loss, f"these are probabilities from {outputs[0].op.name}"))
-
-
-def squashed_twice(loss: str, cause: str) -> str:
-    return (
-        f"{loss} takes logits and turns them into probabilities itself, but {cause}. "
-        'End the model before that step, as with the activation "linear", or use mse'
-    )

@@ -34,7 +34,7 @@ def blaming(place: str, f: Callable[..., Result], *arguments: object) -> Result:
         raise
 
 
-def finish(work: Callable[[], None]) -> None:
+def finish(work: Callable[[], object]) -> None:
     """Do work that must not be left half done. On Ctrl-C it is first done again."""
     try:
         with ONE_AT_A_TIME:

@@ -19,7 +19,10 @@ def children(holder: Any) -> dict[str, Any]:
     if is_container(holder) or isinstance(holder, (set, frozenset)):
         return {f"[{i}]": child for i, child in enumerate(getattr(holder, "flat", holder))}
     if isinstance(holder, FunctionType):
-        held = {**variables(holder), "defaults": (holder.__defaults__, holder.__kwdefaults__)}
+        held = {
+            **variables(holder, "<global>."),
+            "defaults": (holder.__defaults__, holder.__kwdefaults__),
+        }
     elif isinstance(holder, WRAPPERS) or hasattr(type(holder), "__self__"):  # or a method
         held = {name: getattr(holder, name, None) for name in WRAPPED}
     elif isinstance(holder, type):
@@ -49,9 +52,9 @@ def slots_of(kind: type) -> list[str]:
     return [name for name, m in itertools.chain(*members) if isinstance(m, MemberDescriptorType)]
 
 
-def variables(f: FunctionType) -> dict[str, Any]:
-    """The globals and enclosing variables that a function uses."""
-    used = {name: f.__globals__[name] for name in globals_in(f.__code__) if name in f.__globals__}
+def variables(f: FunctionType, mark: str = "") -> dict[str, Any]:
+    """The globals and enclosing variables that a function uses. A global's name follows `mark`."""
+    used = {mark + n: f.__globals__[n] for n in globals_in(f.__code__) if n in f.__globals__}
     for name, cell in zip(f.__code__.co_freevars, f.__closure__ or (), strict=True):
         with suppress(ValueError):  # not assigned yet
             used[name] = cell.cell_contents

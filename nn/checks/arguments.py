@@ -43,6 +43,9 @@ def listed(x: Any) -> Sequence[Any]:
         return x
     if type(x) in (Value, float, int):
         return [x]
+    if hasattr(type(x), "schema"):  # as one array, a polars or Arrow table gives dates as numbers
+        columns = (column.to_pylist() for column in x.columns) if hasattr(x, "num_rows") else x
+        return list(zip(*columns, strict=True))
     if hasattr(x, "to_numpy"):  # looping over a pandas table would give its column names
         x = x.to_numpy()
     if hasattr(x, "tolist"):
@@ -52,6 +55,13 @@ def listed(x: Any) -> Sequence[Any]:
     if isinstance(x, (Mapping, set, frozenset)):
         raise TypeError(f"expected numbers in order, such as a list, got a {type(x).__name__}")
     return list(x) if isinstance(x, Iterable) and not isinstance(x, (str, bytes)) else [x]
+
+
+def as_inputs(x: Any) -> list[Value]:
+    """Numbers become leaves. Another layer's outputs pass as they are."""
+    if type(x) is list and x and isinstance(x[0], Value):
+        return x  # unread, since each neuron asks; `dot` takes any later number as it is
+    return [v if isinstance(v, Value) else Value(v) for v in listed(x)]
 
 
 def sole_item(x: Any, what: str) -> Any:

@@ -32,7 +32,10 @@ def array(data: Any, name: str) -> Any:
     import numpy as np  # here, because plain training does without it
 
     if hasattr(data, "shape") and not (hasattr(data, "harden_mask") and np.ma.is_masked(data)):
-        found = np.asarray(data)
+        parts = (
+            [data[name] for name in columns(data) or ()] if hasattr(type(data), "schema") else []
+        )
+        found = np.asarray(data if all(np.asarray(c).dtype.kind in "biuf" for c in parts) else ())
         numeric = found.dtype.kind in "biuf" and found.size and found.ndim
         if numeric and np.isfinite([found.min(), found.max()]).all():
             return found
@@ -46,7 +49,7 @@ def matrix(data: Any, name: str) -> list[list[float]]:
     check_same_shape(rows, name)
     if not isinstance(rows[0], list):
         raise ValueError(f"{name} must be a list of rows, as in [{rows!s:.60}]")
-    return rows
+    return [list(map(to_float, row)) for row in rows]
 
 
 def examples(X: Any, y: Any, read: Callable[[Any, str], Any] = table, prefix: str = "") -> Examples:
@@ -108,6 +111,7 @@ def shape(item: Any) -> str:
 def columns(data: Any) -> list[str] | None:
     """The names of a table's columns. A list or a plain array has none."""
     names = getattr(data, "columns", getattr(getattr(data, "dtype", None), "names", None))
+    names = data.column_names if hasattr(type(data), "column_names") else names  # Arrow's
     if type(data) is list and data:  # of named tuples, or of a table's rows
         names = data[0].index if hasattr(data[0], "iloc") else getattr(data[0], "_fields", None)
     return None if names is None else list(map(str, names))

@@ -2,52 +2,56 @@
 
 import itertools
 import math
-from contextlib import suppress
+from collections import deque
+from contextlib import ExitStack, suppress
 from numbers import Real
 from typing import Any
 
-from engine import Op, Value, topological_order
-from engine.value import as_value
+from engine import Op, Value
 from nn.embedding import Embedding
-from nn.layers import MLP, Activation, Layer, Neuron
+from nn.files.state import put_state
+from nn.layers import MLP, Layer, Neuron
 from nn.module import TRAINABLE, Module
-from nn.weights import building, parts
+from nn.weights import parts
+from nn.weights.naming import name_neuron, op_name
 
 Description = dict[str, Any]
 
 MOST_PARAMETERS = 1_000_000
-PROBES = (-8.0, -0.5, 0.5, 2.0, 8.0)  # where an activation of the user's own is sampled
 
 
 def describe(model: Module) -> Description:
     if not isinstance(model, Module):
         raise TypeError(f"expected a model and then a path, got a {type(model).__name__} first")
-    plain = weights_only(model)
-    check_count(len(numbers := numbers_in(plain)))
-    for name, number in plain["parameters"].items():
-        if not math.isfinite(number):
-            raise ValueError(f"cannot save a model whose parameter {name} is {number}")
-    kept = held_values(model)
+    check_count(len(held := held_values(model)))
+    for v, name in held.items():
+        if v.kind in TRAINABLE and not math.isfinite(v.data):
+            raise ValueError(f"cannot save a model whose parameter {name} is {v.data}")
     for v, name in parts.all_names(model).items():
-        if v.kind == "parameter" and v not in kept:
+        if v not in held and (v.kind == "parameter" or v in getattr(model, "_outside", ())):
             raise ValueError(
                 f"cannot save {name}, which is not among the model's parameters. "
                 "Make what holds it an nn.Module, or remove it from the model"
             )
     # Tied weights or an added attribute would be lost in a description, so try it out.
     with suppress(ValueError):
-        whole = structure(model)
-        twin = weights_only(build(whole))
-        if (twin["parameters"], twin["activations"]) == (numbers, plain["activations"]):
+        twin = build(whole := structure(model))
+        if [*held_values(twin).values(), *activations(twin)] == [
+            *held.values(),
+            *activations(model),
+        ]:
             return whole
-    return plain
+    return weights_only(model)
 
 
-def held_values(model: Module) -> dict[Value, str]:
+def held_values(model: Module, skipped: Any = ()) -> dict[Value, str]:
     """Every Value that the model holds, with its name: frozen ones and stored results too."""
-    found = {v: name for v, name in parts.names(model).items() if isinstance(v.data, Real)}
-    for i, p in enumerate(model.parameters()):  # a class's own method may know of more
-        found.setdefault(p, f"parameters()[{i}]")
+    found = {
+        v: name for v, name in parts.names(model, 0, skipped).items() if isinstance(v.data, Real)
+    }
+    if type(model).parameters is not Module.parameters and not skipped:  # it may know of more
+        for i, p in enumerate(model.parameters()):
+            found.setdefault(p, f"parameters()[{i}]")
     return found
 
 
@@ -56,7 +60,7 @@ def weights_only(model: Module) -> Description:
     return {
         "type": "weights",
         "class": type(model).__name__,
-        "activations": activations(model),
+        "activations": [{"name": name, "units": count} for name, count in activations(model)],
         "parameters": {name: v.item() for v, name in named if v.kind in TRAINABLE},
         # An infinite constant is a mask that the model's code makes, and JSON cannot hold one.
         "constants": {
@@ -65,62 +69,29 @@ def weights_only(model: Module) -> Description:
     }
 
 
-def numbers_in(saved: Description) -> dict[str, float]:
-    return {**field(saved, "parameters", dict), **field(saved, "constants", dict)}
+def activations(model: Module, version: float = 3, skipped: Any = ()) -> list[Any]:
+    """A name and a count for each run of like neurons. Version 3 names Value.sin and its like."""
+
+    def name(f: Any) -> str:
+        known = op_name(f) if isinstance(f, str) or version == 3 else ""
+        return repr(f) if isinstance(f, Op) else known or "custom"
+
+    modules = parts.modules(model, skipped).values()
+    return in_runs((name(m.activation), 1) for m in modules if isinstance(m, Neuron))
 
 
-def activations(model: Module) -> list[Description]:
-    """An entry for each run of neurons that have the same activation."""
-    fs = [part.activation for _, part in parts.parts(model) if isinstance(part, Neuron)]
-    distinct = {id(f): f for f in fs}
-    marks = {key: (name_of(f), samples(f)) for key, f in distinct.items()}
-    runs = itertools.groupby(marks[id(f)] for f in fs)
-    return [{"name": name, "units": len([*run]), "samples": ys} for (name, ys), run in runs]
+def in_runs(counts: Any) -> list[Any]:
+    groups = itertools.groupby(counts, key=lambda pair: pair[0])
+    return [(name, sum(count for _, count in group)) for name, group in groups]
 
 
-def name_of(f: Activation) -> str:
-    return f if isinstance(f, str) else repr(f) if isinstance(f, Op) else "custom"
-
-
-def samples(f: Activation) -> list[float] | None:
-    """What a function gives at the probes, unless that depends on weights or on chance."""
-
-    def at(z: float) -> float:
-        try:
-            out = as_value(f(as_value(z)))  # type: ignore[operator]
-        except (ValueError, ArithmeticError):  # outside its domain
-            return 0.0
-        if any(v.kind in TRAINABLE for v in topological_order(out)):
-            return math.nan
-        return out.data if math.isfinite(out.data) else 0.0
-
-    if isinstance(f, str):
-        return None
-    first = [at(z) for z in PROBES]
-    steady = all(at(z) == y for _ in range(50) for z, y in zip(PROBES, first, strict=True))
-    return first if steady else None
-
-
-def check_activations(theirs: list[Any], ours: list[Description], version: float) -> None:
-    if version == 1:  # which has only the names, with repeats in a row written once
-        same = theirs == [name for name, _ in itertools.groupby(run["name"] for run in ours)]
+def check_activations(theirs: list[Any], ours: list[Any], version: float) -> None:
+    if version == 1:  # which has only the names
+        ours = [name for name, _ in ours]
     else:
-        same = len(theirs) == len(ours) and all(map(same_run, theirs, ours))
-    if not same:
+        theirs = in_runs([(field(run, "name", str), field(run, "units", Real)) for run in theirs])
+    if theirs != ours:
         raise ValueError(f"its activations are {theirs!r:.400}, but the model's are {ours!r:.400}")
-
-
-def same_run(theirs: Any, ours: Description) -> bool:
-    if (field(theirs, "name", str), field(theirs, "units", object)) != (
-        ours["name"],
-        ours["units"],
-    ):
-        return False
-    if field(theirs, "samples", object) is None or ours["samples"] is None:
-        return True
-    check_numbers(field(theirs, "samples", list))
-    pairs = zip(theirs["samples"], ours["samples"], strict=True)
-    return all(math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-12) for a, b in pairs)
 
 
 def structure(model: Module) -> Description:
@@ -167,28 +138,34 @@ def build(saved: Description) -> Module:
     if kind == "Neuron":
         if len(rows) != 1:
             raise ValueError(f"a Neuron has 1 row of weights, got {len(rows)}")
-        building.name_neuron(layers[0].neurons[0])
+        name_neuron(layers[0].neurons[0])
         return layers[0].neurons[0]
     return MLP.from_layers(layers) if kind == "MLP" else layers[0]
 
 
-def fill(model: Module, saved: Description, version: float) -> Module:
-    """Copy saved weights into `model`, but only once all of them are known to fit."""
+def fill(model: Module, saved: Description, state: Description, version: float) -> Module:
+    """Copy saved numbers into `model`, which stays as it was unless all of them fit."""
+    skipped = (deque,) if version == 1 else ()  # which release 0.1 did not look into
     if field(saved, "type", str) != "weights":
-        saved, version = weights_only(build(saved)), 2
-    numbers = numbers_in({"constants": {}, **saved} if version == 1 else saved)
-    check_numbers(numbers.values())
-    held = {name: v for v, name in held_values(model).items()}
-    # A constant may be on one side only: it can be something that a call left behind.
-    needed = {*saved["parameters"], *(name for name, v in held.items() if v.kind in TRAINABLE)}
-    if odd := sorted(needed - (numbers.keys() & held.keys())):
-        raise ValueError(
-            f"it has {len(numbers)} parameters and the model has {len(held)}; "
-            f"{odd[0]!r:.80} is only in the {'file' if odd[0] in numbers else 'model'}"
-        )
-    check_activations(field(saved, "activations", list), activations(model), version)
+        saved, version = weights_only(build(saved)), 3
+    constants = {} if version == 1 else field(saved, "constants", dict)
+    check_numbers((numbers := {**field(saved, "parameters", dict), **constants}).values())
+    before = {name: v for v, name in held_values(model, skipped).items()}
+    with ExitStack() as undo:
+        put_state(model, state, undo)
+        held = {name: v for v, name in held_values(model).items()} if state else before
+        for name, v in before.items():
+            if v.kind in TRAINABLE and (name not in numbers or held.get(name) is not v):
+                raise ValueError(f"{name!r:.80} is only in the model, or in a list of another size")
+        # Only a model of the same class can have lacked a Value that a call leaves behind.
+        known = held if saved.get("class") == type(model).__name__ else before
+        if odd := sorted(saved["parameters"].keys() - known.keys()):
+            raise ValueError(f"{odd[0]!r:.80} is only in the file")
+        theirs = field(saved, "activations", list)
+        check_activations(theirs, activations(model, version, skipped), version)
+        undo.pop_all()
     for name in numbers.keys() & held.keys():
-        held[name].data = numbers[name]
+        held[name].data = float(numbers[name])
     return model
 
 
@@ -202,7 +179,7 @@ def field(holder: Any, name: str, kind: type) -> Any:
 
 def check_numbers(numbers: Any) -> None:
     for number in numbers:
-        if type(number) is not float or not math.isfinite(number):
+        if type(number) not in (float, int) or not math.isfinite(number):
             shown = number if isinstance(number, float) else f"a {type(number).__name__}"
             raise ValueError(f"every weight must be a finite number, got {shown}")
 

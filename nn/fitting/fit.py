@@ -1,5 +1,6 @@
 """`fit`: the options, checks and progress bar around the loop in `nn.training`."""
 
+import itertools
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
@@ -8,20 +9,20 @@ from typing import Any
 from engine import Value
 from engine.plumbing.errors import blaming
 from nn.checks import tables
-from nn.checks.arguments import Seed, whole_number
+from nn.checks.arguments import Seed, generator, whole_number
 from nn.checks.tables import Examples
-from nn.fitting import meaning
-from nn.fitting.guards import warn_if_unscaled
-from nn.fitting.run import Run
+from nn.diagnosis.failure import warn_if_failed
+from nn.fitting.guards import Guard
+from nn.fitting.meaning import after_fit
+from nn.fitting.run import PRIME, Run
 from nn.layers import MLP, Layer, Neuron
-from nn.losses import cross_entropy, mse
+from nn.losses import cross_entropy
 from nn.module import Module
 from nn.optimizers import Adam, Optimizer
 from nn.training import History, Loss
 
 DEFAULT_LR = 0.02
 PATIENCE = 2.0  # seconds of work before a progress bar appears
-FAIR_TRIAL = 20  # steps, after which a run should have learned something
 
 
 def fit(
@@ -55,35 +56,37 @@ def fit(
     >>> nn.predict(model, X)
     [0, 0, 0, 1]
     """
-    kind = Run
+    kind, read = Run, tables.table
     if jit:
         from nn.fitting.native import NativeRun  # here, because it needs numba
 
-        kind = NativeRun
+        kind, read = NativeRun, tables.array
     epochs = whole_number("epochs", epochs, least=0)
-    X = tables.sized(X)
-    data, held_out = checked_data(kind, model, X, y, validation)
-    optimizer, parameters = checked_optimizer(model, optimizer)
-    size = len(data[0]) if batch_size is None else whole_number("batch_size", batch_size)
-    watched = bool(held_out or on_epoch)
-    run = kind(model, loss, optimizer, parameters, data, size, seed, watched, bool(on_epoch))
-    history = History()
+    data, held_out = checked_data(read, model, X := tables.sized(X), y, validation)
+    optimizer, own = checked_optimizer(model, optimizer)
+    count, columns = len(data[0]), tables.columns(X)
+    size = count if batch_size is None else min(whole_number("batch_size", batch_size), count)
+    guard, state = Guard(model, loss, own, optimizer.params), generator(seed).randrange(1, PRIME)
+    run = kind(guard, optimizer, data, size, state, bool(held_out or on_epoch), bool(on_epoch))
+    history, calls = History(), itertools.count(1)
     notes: dict[str, Any] = {}
 
-    def take_notes(outputs: list[Value], cost: Value) -> None:
-        notes["output_meaning"] = meaning.after_fit(model, loss, outputs, cost, data[1])
-        notes["input_columns"] = tables.columns(X) or getattr(model, "input_columns", None)
+    def after_row(outputs: list[Value], cost: Value) -> None:
+        if (call := next(calls)) == 1:
+            notes["output_meaning"] = after_fit(model, loss, outputs, cost, data[1], len(own))
+            notes["input_columns"] = columns or getattr(model, "input_columns", None)
+        if call == count and not jit:
+            guard.check_optimizer()
 
     def report(rows: int) -> None:
         while notes and rows:  # only now that a weight has moved are they true of the model
-            with suppress(AttributeError):  # it is no Module, and has no room for them
-                object.__setattr__(model, *notes.popitem())
+            note(model, *notes.popitem())
         show(rows)
 
-    run.guard.on_first_row = take_notes
+    guard.after_row = after_row
     with ExitStack() as stack:
-        stack.callback(clear_gradients, run)
-        show = progress_bar(stack, history, epochs, run.count, progress)
+        stack.callback(tidy_up, model, run)
+        show = progress_bar(stack, history, epochs, count, progress)
         for epoch_loss in stack.enter_context(closing(run.epochs(epochs, report))):
             history.loss.append(epoch_loss)
             if held_out:
@@ -93,19 +96,16 @@ def fit(
                     on_epoch(history)
             except StopIteration:
                 break
-    if len(history.loss) * run.count >= FAIR_TRIAL * run.batch_size:
-        # A loss of the user's own that reads logits is about as large as the cross-entropy in it.
-        like = cross_entropy if meaning.held(model) == meaning.LOGITS and loss is not mse else loss
-        warn_if_unscaled(run.guard, like, data, tables.columns(X), history.loss)
+    warn_if_failed(run, columns, history.loss)
     return history
 
 
 def checked_data(
-    kind: type[Run], model: Module, X: Any, y: Any, validation: Any
+    read: Any, model: Module, X: Any, y: Any, validation: Any
 ) -> tuple[Examples, Examples | None]:
     if set(tables.columns(X) or ()) & set(getattr(model, "input_columns", None) or ()):
         tables.check_columns(model, X)  # with no name in common, it is learning a new task
-    data = tables.examples(X, y, kind.table)
+    data = tables.examples(X, y, read)
     if type(model) in (MLP, Layer, Neuron) and isinstance(data[0], list):
         tables.check_same_shape(data[0], "X")  # a model of the user's own may take any length
     if validation is None:
@@ -117,7 +117,7 @@ def checked_data(
     for name, trained, given in zip("Xy", (X, y), validation, strict=True):
         known, names = tables.columns(trained), tables.columns(given)
         tables.check_same_columns(known, names, f"validation {name}")
-    return data, tables.examples(validation[0], validation[1], kind.table, "validation ")
+    return data, tables.examples(validation[0], validation[1], read, "validation ")
 
 
 def checked_optimizer(model: Module, optimizer: Any) -> tuple[Optimizer, list[Value]]:
@@ -137,9 +137,16 @@ def checked_optimizer(model: Module, optimizer: Any) -> tuple[Optimizer, list[Va
     return optimizer, own
 
 
-def clear_gradients(run: Run) -> None:
-    for p in (*run.parameters, *run.guard.outsiders):
+def note(model: Module, name: str, fact: object) -> None:
+    with suppress(AttributeError):  # it is no Module, and has no room for notes
+        object.__setattr__(model, name, fact)
+
+
+def tidy_up(model: Module, run: Run) -> None:
+    for p in (*run.parameters, *run.guard.others):
         p.grad = 0.0
+    if run.guard.outside:  # so that `save` can refuse to leave them out
+        note(model, "_outside", frozenset(run.guard.outside).union(getattr(model, "_outside", ())))
 
 
 def progress_bar(

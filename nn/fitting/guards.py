@@ -1,109 +1,136 @@
-"""Stopping a run that would go wrong with no error, and saying so when one has learned nothing."""
+"""Stopping a run that would go wrong with no error, by looking at the graph of each row.
 
-import math
+Every weight that the model uses must be among its parameters, or the optimizer's. So must any
+"parameter" that only the loss uses, unless it is another model's or another optimizer's.
+"""
+
+import gc
 import operator
-import random
-import warnings
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 from engine import Value
-from nn import losses
-from nn.checks import tables
-from nn.checks.arguments import listed
+from engine.order import birth, clock, results_in_order
 from nn.module import Module
+from nn.optimizers import Optimizer
 from nn.training import Loss, Model
 from nn.weights import parts
 
-LARGE, TINY = 30, 0.01  # new weights suit inputs between these sizes
+GRAD = operator.attrgetter("grad")
 
 
 class Guard:
-    """Stands in for a model and its loss, and looks into the graphs of some of the rows.
+    """Stands in for a model and its loss, and looks into the calls that are `due`.
 
-    Those are the first eight, and then ever fewer. It watches the calls that training makes
-    anyway, so dropout and counters see no others.
+    They are calls that training makes anyway, so dropout and counters see no others.
     """
 
-    def __init__(self, model: Model, loss: Loss, parameters: list[Value]) -> None:
-        self.its_model, self.its_loss, self.parameters = model, loss, parameters
-        self.known = set(parameters)
-        self.start = self.call_start = Value(0).born
-        self.calls, self.due = 0, 1
-        self.grads: list[float] = []  # as they were before a call that is looked into
-        self.outsiders: set[Value] = set()  # leaves, such as a teacher's, that gradients also reach
-        self.row: Any = []  # the last row that was looked into,
-        self.fed: set[float] = set()  # and the numbers that the model's graph began with
-        self.on_first_row: Callable[[list[Value], Value], None] = lambda outputs, cost: None
+    def __init__(
+        self, model: Model, loss: Loss, own: list[Value], trained: list[Value], due: int = 1
+    ) -> None:
+        self.its_model, self.its_loss, self.own, self.trained = model, loss, own, trained
+        self.known = {*own, *trained}
+        self.unused = set() if own == trained else self.known.difference(own)
+        self.outside: set[Value] = set()  # the optimizer's, which the model uses and does not hold
+        self.others: set[Value] = set()  # leaves, such as a teacher's, that gradients also reach
+        self.carried: set[Value] = set()  # leaves that one call has left for a later one
+        self.watched: Collection[Value] = own  # the weights that the last call used
+        self.start = self.call_start = next(clock)
+        self.due = due
+        self.after_row: Any = lambda outputs, cost: None
 
     def model(self, x: Any) -> Any:
-        self.calls += 1
-        if self.calls == self.due:
-            self.call_start, self.grads = Value(0).born, [p.grad for p in self.parameters]
-            self.row = tables.fresh(x)
+        if self.due:
+            self.call_start, self.grads = next(clock), list(map(GRAD, self.watched))
         outputs = self.its_model(x)
         return list(outputs) if hasattr(outputs, "__next__") else outputs  # we look at them too
 
     def loss(self, outputs: Any, target: Any) -> Value:
-        if self.calls != self.due:
+        if not self.due:
             return one_value(self.its_loss(outputs, target))
-        self.due += 1 if self.due < 8 else self.due // 2 + 1
-        roots, seen = parts.values(outputs), set[Value]()
-        self.refuse_hidden_weights(self.strangers(roots, seen))
-        self.fed = {v.data for v in seen if v.op is None}
+        roots = parts.values(outputs)
         cost = one_value(self.its_loss(outputs, target))
-        self.outsiders.update(v for v in self.strangers([cost], seen) if v.born < self.start)
         # Any sum makes a new float, even one that adds 0.
-        if not all(map(operator.is_, self.grads, [p.grad for p in self.parameters])):
+        if not all(map(operator.is_, self.grads, map(GRAD, self.watched))):
             raise ValueError(
                 "the model or the loss calls backward() or sets a grad, which would spoil the "
                 "step, and a .grad is a bare number that cannot be trained through. For a "
                 "derivative use engine.grad(f)(x) or engine.gradients(y, xs)"
             )
-        if self.calls == 1:
-            self.on_first_row(roots, cost)
+        self.look(roots, cost)
+        self.due -= 1
+        self.after_row(roots, cost)
         return cost
 
-    def strangers(self, roots: Iterable[Value], seen: set[Value]) -> list[Value]:
-        """The leaves that are no parameters, and the results that were made before this call."""
-        found, waiting = [], set(roots) - self.known - seen
-        while waiting:
-            seen.add(node := waiting.pop())
-            if node.op is not None and node.born > self.call_start:
-                waiting |= set(node.inputs) - self.known - seen
-            elif node.kind != "constant":
-                found.append(node)
-        return sorted(found, key=lambda node: node.born)
+    def look(self, outputs: Sequence[Value], cost: Value) -> None:
+        found = sources([cost], self.call_start)
+        self.watched = found & self.known
+        strangers = [v for v in found - self.known - self.others if v.kind != "constant"]
+        strangers = [v for v in strangers if v.born < self.call_start or v.kind == "parameter"]
+        if strangers or not self.unused.isdisjoint(found):
+            in_model = sources(outputs, self.call_start)
+            self.outside |= self.unused & in_model
+            self.unused -= found
+            for v in sorted(strangers, key=birth):
+                self.judge(v, v in in_model)
 
-    def refuse_hidden_weights(self, strangers: Iterable[Value]) -> None:
-        suspects = [v for v in strangers if v.kind == "parameter" or v.born < self.call_start]
-        suspects = [v for v in suspects if v not in self.outsiders]
-        if not suspects or not isinstance(self.its_model, Module):
-            return  # any other object has written its own parameters(), and cannot be saved
-        paths, held = parts.all_names(self.its_model), set(parts.values(self.its_model))
-        for v in suspects:
-            name, old = paths.get(v) or v.label or repr(v), v.born < self.start
-            if v.op is not None and old and v in paths:
+    def judge(self, v: Value, in_model: bool) -> None:
+        """Refuse a Value from outside the call, if it seems to be trained and would not be."""
+        model, late = self.its_model, v.born > self.start
+        if late and v.kind != "parameter" and (v.op or v not in self.carried):
+            return self.carried.update([] if v.op else [v])  # a state; a weight would come again
+        if in_model and isinstance(model, Module):  # any other has written its own parameters()
+            paths, held = parts.all_names(model), v in parts.names(model)
+            name = paths.get(v) or v.label or repr(v)
+            if v.op and v in paths:
                 raise ValueError(
                     f"{name} is a result of {v.op.name} from before the call, so it would be "
                     "neither trained nor saved. For a weight do the arithmetic first: "
                     "Value(w * 0.5), not Value(w) * 0.5. For a fixed number use detach()"
                 )
-            if v.op is None and not old and v in held:
+            if late and held:
                 raise ValueError(
                     f"the model uses {name}, which was made after fit began, so it would not be "
                     "trained. Make every weight in __init__, or call fit again with new layers"
                 )
-            # One that the model holds may have been left out of its parameters() on purpose.
-            if v.op is None and v not in held and (old or v.kind == "parameter"):
+            if not v.op and not held:  # one that it holds may have been left out on purpose
                 raise ValueError(
                     f"the model uses {name}, which is not among its parameters, so it would be "
                     "neither trained nor saved. In __init__, store it in an attribute of the model "
                     "or of another nn.Module that it holds. To keep it fixed, detach() it or "
                     "what it gives"
                 )
-        self.outsiders.update(suspects)
+        elif not in_model and v.kind == "parameter" and not has_owner(v, self.its_loss):
+            raise ValueError(
+                f"the loss uses the parameter {v.label or repr(v)}, which no optimizer holds, so "
+                "it would never be trained. Give it to the optimizer, or detach() it"
+            )
+        self.others.add(v)
+
+    def check_optimizer(self) -> None:
+        """Once every row has been seen: it must not train old weights in place of new ones."""
+        gone = [v for v in self.unused if v.kind == "parameter"]
+        if gone and not set(self.trained).issuperset(self.own):
+            raise ValueError(
+                f"the optimizer holds {len(gone)} weights that have left the model, such as "
+                f"{min(gone, key=birth)!r}, and lacks some that it has now. Make a new optimizer"
+            )
+
+
+def sources(roots: Iterable[Value], since: int) -> set[Value]:
+    """The leaves behind the roots, and the results from before `since` at which the way ends."""
+    results = results_in_order(roots, since)
+    return set(chain(roots, *[node.inputs for node in results])).difference(results)
+
+
+def has_owner(weight: Value, loss: Loss) -> bool:
+    """Whether it belongs to some other model, as a teacher's does, or to some optimizer."""
+    owners = (o for o in gc.get_objects() if issubclass(type(o), (Module, Optimizer)))
+    held = (
+        o.params if isinstance(o, Optimizer) else parts.values(o) for o in owners if o is not loss
+    )
+    return hasattr(weight.kind, "unit") or any(weight in weights for weights in held)
 
 
 def one_value(cost: Any) -> Value:
@@ -113,43 +140,3 @@ def one_value(cost: Any) -> Value:
             "For max(0, z) write z.relu(), and for several terms use mean or total"
         )
     return cost
-
-
-def warn_if_unscaled(
-    guard: Guard, loss: Loss, data: tables.Examples, names: list[str] | None, curve: list[float]
-) -> None:
-    """If a run did no better than a constant answer, name the columns whose scale may be why."""
-    X, y = data
-    sample = random.Random(0).sample(range(len(X)), min(len(X), 500))
-    constant = baseline(loss, [tables.fresh(y[i]) for i in sample], curve)
-    if constant <= 0 or curve[-1] < 0.9 * constant:
-        return
-    # A token id never reaches the graph as it is, nor does a column that the model scales itself.
-    fed = [j for j, x in enumerate(listed(guard.row)) if type(x) is not list and x in guard.fed]
-    rows = [listed(tables.fresh(X[i])) for i in sample[:40]]
-    sizes = {j: max((abs(row[j]) for row in rows if j < len(row)), default=0) for j in fed}
-    odd = [j for j, size in sizes.items() if size and not TINY <= size <= LARGE]
-    if not odd:
-        return
-    odd.sort(key=lambda j: -abs(math.log(sizes[j])))
-    shown = [f"{repr(names[j]) if names else j} (up to {sizes[j]:.3g})" for j in odd[:5]]
-    warnings.warn(
-        f"fit has learned little or nothing: the loss is still {curve[-1]:.3g}. The likely cause "
-        f"is the scale of column {', '.join(shown)}. Standardise the inputs, as in "
-        "(X - X.mean(0)) / X.std(0), and train a new model",
-        RuntimeWarning,
-        stacklevel=3,
-    )
-
-
-def baseline(loss: Loss, targets: list[Any], curve: list[float]) -> float:
-    """The loss of the best answer that ignores the inputs or, for another loss, the first one."""
-    rows = [tuple(listed(target)) for target in targets]
-    if loss in (losses.cross_entropy, losses.binary_cross_entropy):
-        shares = [count / len(rows) for count in Counter(rows).values()]
-        binary = loss is losses.binary_cross_entropy
-        return min(-sum(p * math.log(p) for p in shares), math.log(2) if binary else math.inf)
-    if loss is losses.mse and len(set(map(len, rows))) == 1 and type(rows[0][0]) is not list:
-        centre = [sum(column) / len(rows) for column in zip(*rows, strict=True)]
-        return sum(math.dist(row, centre) ** 2 for row in rows) / len(rows) / len(centre)
-    return curve[0]

@@ -1,43 +1,44 @@
 """What a model's outputs mean: logits, probabilities or plain numbers.
 
-What the user states comes first. Otherwise a loss that `fit` knows tells, and so does a model that
-ends in a sigmoid, a step or a softmax. Several outputs about which nothing is known are logits.
+The user states it, or `fit` notes it from one of our own losses, or an ending of ours gives it: a
+sigmoid, a step or `softmax`. Otherwise nobody knows.
 """
 
-import math
-import random
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from engine import Value, gradients, ops
+from engine import Value
 from engine.order import birth, results_in_order
 from engine.plumbing.errors import blaming
-from engine.plumbing.pickles import formerly_in
 from nn import losses
 from nn.checks.arguments import listed
+from nn.checks.endings import are_probabilities, squashed_twice
 from nn.checks.tables import fresh
 from nn.fitting.guards import one_value
-from nn.module import TRAINABLE
 from nn.training import Loss, Model
 from nn.weights import parts
 
 MEANINGS = LOGITS, PROBABILITIES, NUMBERS = "logits", "probabilities", "numbers"
+UNKNOWN = "unknown"  # noted where the ending would say probabilities, but the targets did not
 THRESHOLDS = {LOGITS: 0.0, PROBABILITIES: 0.5}  # above this, a lone output says class 1
-TRIALS = 60
+ENTROPIES = (losses.CROSS_ENTROPY, losses.BINARY_CROSS_ENTROPY)
 
 
 class Noted(str):
     """A meaning that `fit` worked out, and that a later `fit` may therefore change."""
 
-
-formerly_in("nn.support")
-formerly_in("nn.support.meaning", Noted=Noted)
+    sizes: Sequence[int] = ()  # how many outputs and parameters the model had then
 
 
-def held(model: Any) -> str | None:
-    meaning: str | None = getattr(model, "output_meaning", None)
-    if meaning is not None and meaning not in MEANINGS:
+def noted(meaning: str, *sizes: int) -> Noted:
+    note = Noted(meaning)
+    note.sizes = sizes
+    return note
+
+
+def held(model: Any) -> Any:
+    meaning = getattr(model, "output_meaning", None)
+    if meaning is not None and meaning not in MEANINGS and not isinstance(meaning, Noted):
         raise ValueError(f"output_meaning must be one of {MEANINGS}, got {meaning!r:.60}")
     return meaning
 
@@ -46,12 +47,14 @@ def stated(model: Any) -> str | None:
     return None if isinstance(meaning := held(model), Noted) else meaning
 
 
-def settled(meaning: str | None, outputs: Sequence[Any]) -> str | None:
+def settled(model: Any, meaning: str | None, outputs: Sequence[Any]) -> str | None:
     """The meaning to go by, given one row's outputs. None if nobody can tell."""
-    outdated = isinstance(meaning, Noted) and meaning == LOGITS  # if the ending has changed since
-    if (meaning is None or outdated) and losses.are_probabilities(outputs):
-        return PROBABILITIES
-    return meaning or (LOGITS if len(outputs) > 1 else None)
+    squashed = are_probabilities(outputs)
+    if isinstance(meaning, Noted):  # it holds only until the model is given another ending
+        count, size = meaning.sizes or (len(outputs), 0)
+        resized = count != len(outputs) and size != len(list(model.parameters()))
+        meaning = None if resized or (meaning == LOGITS and squashed) else meaning
+    return None if meaning == UNKNOWN else meaning or (PROBABILITIES if squashed else None)
 
 
 def under(model: Model, loss: Loss, X: Any, y: Any) -> str | None:
@@ -59,108 +62,68 @@ def under(model: Model, loss: Loss, X: Any, y: Any) -> str | None:
     outputs = blaming("row 0", model, fresh(X[0]))
     cost = one_value(blaming("row 0", loss, outputs, fresh(y[0])))
     roots = parts.values(outputs)
-    return settled(after_fit(model, loss, roots, cost, y), roots)
+    return settled(model, after_fit(model, loss, roots, cost, y), roots)
 
 
-def after_fit(model: Any, loss: Loss, outputs: Sequence[Any], cost: Value, y: Any) -> str | None:
-    """The meaning that training gives, judged from one row's outputs and their cost."""
-    if name := reader_of_logits(outputs, cost):
-        if stated(model) == PROBABILITIES:
-            raise ValueError(losses.squashed_twice(name, "output_meaning says probabilities"))
-        lone = len(outputs) == 1
-        suspect = outputs[0] >= 0 if lone else add_up_to_one([z.data for z in outputs])
-        if stated(model) is None and suspect and never_negative(outputs):
-            never = "this model's output is never below 0, so it could never say class 0"
-            raise ValueError(
-                losses.squashed_twice(name, never if lone else "these are probabilities already")
-            )
-        return stated(model) or Noted(LOGITS)
-    if stated(model):
-        return stated(model)
-    if loss in (losses.cross_entropy, losses.binary_cross_entropy):
-        return Noted(LOGITS)
-    if loss is losses.mse or is_squared_error(outputs, cost, listed(fresh(y[0]))):
+def after_fit(
+    model: Any, loss: Loss, outputs: Sequence[Any], cost: Value, y: Any, size: int = 0
+) -> str | None:
+    """The meaning that training gives, from one row's outputs and their cost."""
+    said, meaning = stated(model), None
+    if name := reader_of_logits(loss, outputs, cost):
+        if said == PROBABILITIES:
+            raise ValueError(squashed_twice(name, "output_meaning says probabilities"))
+        meaning = LOGITS
+    elif loss is losses.mse and said:
+        check_targets(said, y)
+    elif loss is losses.mse:
         # The best guess at a target of 0 or 1 is its probability. A regression stays one.
-        return Noted(PROBABILITIES if held(model) != NUMBERS and are_indicators(y) else NUMBERS)
-    if len(outputs) > 1 and not all(could_be_class(t, len(outputs)) for t in listed(y[:100])):
-        return Noted(NUMBERS)
-    return None
+        classes = held(model) != NUMBERS and all(r == [0] or is_one_hot(r) for r in rows_of(y))
+        meaning = PROBABILITIES if classes else NUMBERS
+    elif are_probabilities(outputs):
+        whole = range(max(len(outputs), 2))
+        meaning = None if all(t in whole for row in rows_of(y) for t in row) else UNKNOWN
+    return said or (meaning and noted(meaning, len(outputs), size))
 
 
-def reader_of_logits(outputs: Sequence[Any], cost: Value) -> str | None:
+def reader_of_logits(loss: Loss, outputs: Sequence[Any], cost: Value) -> str | None:
     """The cross-entropy, if any, that takes these very outputs, alone or inside another loss."""
-    wanted = set(outputs)
-    for node in results_in_order([cost], since=max(map(birth, outputs), default=0)):
-        is_entropy = node.op in (losses.CROSS_ENTROPY, losses.BINARY_CROSS_ENTROPY)
-        if node.op and is_entropy and set(node.inputs[:-1]) == wanted:
-            return node.op.name
-    return None
+    if loss in (losses.cross_entropy, losses.binary_cross_entropy):
+        return loss.__name__
+    nodes = results_in_order([cost], since=max(map(birth, outputs), default=0))
+    readers = (v.op for v in nodes if v.op in ENTROPIES and {*v.inputs[:-1]} == {*outputs})
+    return next((op.name for op in readers if op), None)
 
 
-def never_negative(outputs: Sequence[Value]) -> bool:
-    """Whether no weights could take the outputs below 0, however the ending is written.
-
-    It runs the ending again and again, with wild numbers for the weights and the weighted sums.
-    """
-    rng, positive = random.Random(0), False
-    ending, free, waiting = set[Value](), set[Value](), list(outputs)
-    while waiting:
-        node = waiting.pop()
-        if node.kind in TRAINABLE or (node.op is ops.DOT and node.inputs[0].kind in TRAINABLE):
-            free.add(node)
-        elif node not in ending:
-            ending.add(node)
-            waiting += node.inputs
-    starts, steps = sorted(free, key=birth), sorted(ending, key=birth)
-    for _ in range(TRIALS):
-        numbers = {node: rng.gauss(0, 1) * rng.choice((1, 30)) for node in starts}
-        with suppress(ValueError, ZeroDivisionError):
-            for node in steps:
-                inputs = [numbers[input] for input in node.inputs]
-                numbers[node] = node.op(*inputs).data if node.op else node.data
-            if any(numbers[z] < 0 for z in outputs):
-                return False
-            positive = positive or any(numbers[z] > 0 for z in outputs)
-    return positive
+def check_targets(meaning: str, y: Any) -> None:
+    """Under `mse` the outputs become like the targets, which must suit what was stated."""
+    if meaning == LOGITS and all(min(row) >= 0 for row in rows_of(y)):
+        fault = "" if all(map(is_one_hot, rows_of(y))) else "of which none is below 0"
+    else:
+        odd = meaning == PROBABILITIES and any(min(row) < 0 or max(row) > 1 for row in rows_of(y))
+        fault = "that are not all from 0 to 1" * odd
+    if fault:
+        raise ValueError(
+            f'output_meaning says "{meaning}", but mse would fit the outputs to targets {fault}. '
+            f'For a regression state "{NUMBERS}", or set it to None and let fit note it'
+        )
 
 
-def is_squared_error(outputs: Sequence[Value], cost: Value, target: Sequence[Any]) -> bool:
-    """Whether a loss pulls each of several outputs to its target as `mse` does, wrapped or not."""
-    if not 1 < len(outputs) == len(target) or list in map(type, target):
-        return False
-    pulls = [slope.data for slope in gradients(cost, outputs)]
-    errors = [z.data - t for z, t in zip(outputs, target, strict=True)]
-    pull, error = max(zip(pulls, errors, strict=True), key=lambda pair: abs(pair[1]))
-    alike = (math.isclose(p * error, pull * e) for p, e in zip(pulls, errors, strict=True))
-    return pull * error > 0 and all(alike)
+def rows_of(y: Any) -> Iterator[Any]:
+    """Checked targets, each as a list."""
+    for start in range(0, len(y), 1024):
+        yield from map(listed, listed(y[start : start + 1024]))
 
 
-def are_indicators(y: Any) -> bool:
-    """Whether each target is a lone 0 or 1, or each is one-hot."""
-    if not hasattr(y, "dtype"):
-        rows = map(listed, y)
-        return all(all(t in (0, 1) for t in r) and (len(r) == 1 or sum(r) == 1) for r in rows)
-    blocks = (y[i : i + 8192].reshape(-1, y[0].size) for i in range(0, len(y), 8192))
-    return all(
-        ((b == 0) | (b == 1)).all() and (b.shape[1] == 1 or (b.sum(1) == 1).all()) for b in blocks
-    )
-
-
-def could_be_class(target: Any, count: int) -> bool:
-    row = listed(target)
-    return row[0] in range(count) if len(row) == 1 else len(row) == count and add_up_to_one(row)
-
-
-def add_up_to_one(row: Sequence[Any]) -> bool:
-    fractions = all(type(p) is not list and 0 <= p <= 1 for p in row)
-    return fractions and len(row) > 1 and abs(sum(row) - 1) < 1e-6
+def is_one_hot(row: Sequence[Any]) -> bool:
+    return 1 in row and row.count(0) == len(row) - 1
 
 
 def class_of(target: Any, count: int) -> int:
     """The class that a target names, by its number or as a one-hot row."""
-    row = list(listed(target))
+    row = listed(target)
     if len(row) == 1 and row[0] in range(count):
         return int(row[0])
-    if len(row) == count and row.count(0) == count - 1 and 1 in row:
+    if len(row) == count and is_one_hot(row):
         return row.index(1)
     raise ValueError(f"expected a class (or a one-hot row) from 0 to {count - 1}, got {target}")

@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import Callable, Generator, Sequence
-from functools import partial
 from typing import Any
 
 from engine import Value, jit
-from engine.plumbing.errors import blaming
 from nn.checks import tables
+from nn.fitting.guards import one_value, sources
 from nn.fitting.recordable import with_recordable_loss
-from nn.fitting.run import Batch, Examples, Run, example_loss, shuffle
+from nn.fitting.run import Run, by_number, shuffle
 from nn.optimizers import SGD, Adam
 
 import numpy as np  # isort: skip (after engine.jit, which explains a missing extra)
@@ -26,18 +25,18 @@ def evaluate(f: Callable[[Any], Sequence[Value]], X: Any) -> list[list[float]]:
 class NativeRun(Run):
     """Takes many steps at a time natively. A step that meets trouble is left to `Run`."""
 
-    table = staticmethod(tables.array)
     position, total = 0, 0.0  # how many rows of this epoch are done, and the sum of their losses
     loaded = False  # whether the newest weights are in native memory, and not in the model
 
     def epochs(self, count: int, report: Callable[[int], object]) -> Generator[float, None, None]:
         if not count:
             return
+        self.count = len(self.data[0])
         with jit.no_collecting():
-            for x, target in Batch(self, [0]):  # native steps pass the guard by, so show it a row
-                blaming("row 0", example_loss, self.guard.model, self.guard.loss, x, target)
+            model, loss = by_number(self.guard.model, self.guard.loss, self.data)
+            loss(model(0), 0)  # native steps pass the guard by, and every row has this one's graph
             self.prepare()
-        self.order = np.asarray(self.order if self.batch_size < self.count else [0], np.int32)
+        self.order = np.arange(self.count if self.batch_size < self.count else 1, dtype=np.int32)
         self.reshuffle()
         per_epoch, pace = -(-self.count // self.batch_size), 1  # pace: the steps in a moment
         try:
@@ -65,18 +64,23 @@ class NativeRun(Run):
             )
 
         def record(loss: Any) -> jit.Recorded:
-            return jit.Recorded(partial(example_loss, self.model, loss), self.data, self.parameters)
+            def cost(x: Any, target: Any) -> Value:
+                return one_value(loss(model(x), target))
 
-        y = self.data[1]
+            return jit.Recorded(cost, self.data, self.parameters)
+
+        guard, model, y = self.guard, self.guard.its_model, self.data[1]
         self.recorded = with_recordable_loss(
-            record, self.loss, lambda: np.unique(y, axis=0).tolist()
+            record, guard.its_loss, lambda: np.unique(y, axis=0).tolist()
         )
-        # The guard has seen one row only, and none since any callback.
-        self.guard.call_start = self.recorded.recording.start
-        fixed = (v for v, _ in self.recorded.recording.tape.constants.values())
-        self.guard.refuse_hidden_weights(
-            v for v in fixed if v.kind != "constant" and v.born > self.guard.start
-        )
+        # The guard has seen one target only, and nothing since any callback.
+        recording = self.recorded.recording
+        for v, _ in recording.tape.constants.values():
+            if v.kind != "constant" and v.born < recording.start and v not in guard.others:
+                guard.carried.add(v)
+                guard.judge(v, in_model=v.born > guard.start)
+        guard.unused -= sources(recording.outputs, 0) if guard.unused else set()
+        guard.check_optimizer()
         sizes = len(optimizer.params), len(optimizer.memory), len(optimizer.settings())
         self.descent = jit.Descent(
             self.recorded, self.data, self.batch_size, optimizer.rule, *sizes, shuffle
@@ -120,8 +124,9 @@ class NativeRun(Run):
 
     def step_in_python(self) -> list[float]:
         self.store()
-        order = self.order if self.batch_size < self.count else range(self.count)
-        self.total += self.step(rows := order[self.position : self.position + self.batch_size])
+        order: Any = self.order if self.batch_size < self.count else range(self.count)
+        rows = order[self.position : self.position + self.batch_size]
+        self.total += len(rows) * self.steps([rows])
         self.position += len(rows)
         if self.position < self.count:
             return []
@@ -133,7 +138,7 @@ class NativeRun(Run):
         if self.batch_size < self.count:
             self.state = self.descent.shuffle(self.order, self.count, self.state)
 
-    def mean_loss(self, data: Examples) -> float:
+    def mean_loss(self, data: tables.Examples) -> float:
         if any(a.shape[1:] != b.shape[1:] for a, b in zip(data, self.data, strict=True)):
             return super().mean_loss(data)  # the recording does not fit these rows
         if self.scorer is None:

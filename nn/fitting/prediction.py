@@ -1,13 +1,12 @@
 """Using a trained model: classes, probabilities, numbers and accuracy, in plain Python types."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from types import MethodType
 from typing import Any
 
-from engine import Op, Value, ops
+from engine import Value, ops
 from engine.plumbing.errors import blaming
-from engine.tape import Tape
 from engine.value import as_values
 from nn.checks import tables
 from nn.checks.arguments import listed
@@ -15,12 +14,13 @@ from nn.fitting import meaning
 from nn.fitting.meaning import LOGITS, NUMBERS, PROBABILITIES, THRESHOLDS
 from nn.layers import MLP, Layer, Neuron
 from nn.training import Model
-from nn.weights import parts
 
 Rows = list[list[float]]
 
-BLOCK = 2048  # rows that pass through a tape together
-WORTH_A_TAPE, WORTH_ARRAYS = 10, 100  # rows
+BLOCK = 2048  # rows that pass through a layer together
+WORTH_ARRAYS = 100  # rows
+DOT: Any = ops.DOT.forward
+RULES = {op.name: op.forward for op in ops.OPS} | {"linear": float}
 
 
 def predict(model: Model, X: Any, *, jit: bool = False) -> list[Any]:
@@ -42,15 +42,13 @@ def predict_proba(model: Model, X: Any, *, jit: bool = False) -> Rows:
     [[0.5, 0.5]]
     """
     rows, means = interpreted(model, X, jit, classes=True)
-    if meaning.held(model) is None and means == LOGITS and look_like_probabilities(rows):
-        raise unknown(model, "this model's outputs add up to 1, and may be probabilities already")
     return [probabilities(row, means) for row in rows]
 
 
 def accuracy(model: Model, X: Any, y: Any, *, jit: bool = False) -> float:
     """The share of rows, from 0 to 1, whose class `predict` gets right."""
     X, y = tables.examples(X, y, lambda data, name: data)
-    rows, means = interpreted(model, X, jit, classes=True)
+    rows, means = interpreted(model, X, jit, classes=True, ranks=True)
     right = 0
     for i, (row, target) in enumerate(zip(rows, tables.table(y, "y"), strict=True)):
         truth = blaming(f"y, row {i}", meaning.class_of, target, max(len(row), 2))
@@ -62,40 +60,41 @@ def likeliest(row: list[float], means: str) -> int:
     return int(row[0] > THRESHOLDS[means]) if len(row) == 1 else row.index(max(row))
 
 
+def shares(model: Model, X: Any, jit: bool) -> Rows:
+    """For the plots: `predict_proba`, but several outputs of unknown meaning pass as scores."""
+    rows, means = interpreted(model, X, jit, classes=True, ranks=True)
+    return [probabilities(row, means) for row in rows]
+
+
 def probabilities(row: list[float], means: str) -> list[float]:
     if means == LOGITS:
         scores = [0.0, *row] if len(row) == 1 else row  # a lone logit is class 1's lead
         top = max(scores)
-        shares = [math.exp(z - top) if z != top else 1.0 for z in scores]
+        ps = [math.exp(z - top) if z != top else 1.0 for z in scores]
     else:  # those that were fitted with mse can stray a little
-        shares = [min(max(p, 0.0), 1.0) for p in row]
-        shares = [1 - shares[0], *shares] if len(row) == 1 else shares
-    whole = sum(shares)
-    return [share / whole if whole else 1 / len(shares) for share in shares]
+        ps = [min(max(p, 0.0), 1.0) for p in row]
+        if len(row) == 1 or not isinstance(means, meaning.Noted):  # one-hot rows must add up to 1
+            return [1 - ps[0], *ps] if len(row) == 1 else ps
+    whole = sum(ps)
+    return [p / whole if whole else 1 / len(ps) for p in ps]
 
 
-def look_like_probabilities(rows: Rows) -> bool:
-    return all(map(meaning.add_up_to_one, rows)) and any(0 < p < 1 for row in rows for p in row)
-
-
-def interpreted(model: Model, X: Any, jit: bool, classes: bool = False) -> tuple[Rows, str]:
-    """The model's outputs for each row, and what they mean."""
+def interpreted(
+    model: Model, X: Any, jit: bool, classes: bool = False, ranks: bool = False
+) -> tuple[Rows, str]:
+    """The model's outputs for each row, and what they mean. `ranks` needs only the largest."""
     tables.check_columns(model, X := tables.sized(X))
     rows, first = evaluate(model, X, jit)
-    means = meaning_of(model, first, classes)
+    means = meaning.settled(model, meaning.held(model), first)
+    if means is None and not (ranks and len(first) > 1):
+        outputs = "lone output means" if len(first) == 1 else "outputs mean"
+        raise unknown(model, f"nothing says what this model's {outputs}")
+    if classes and means == NUMBERS:
+        raise unknown(model, "this model's outputs are plain numbers, so they give no class")
     for i, row in enumerate(rows if means != NUMBERS else ()):
         if any(map(math.isnan, row)) or (len(row) > 1 and math.isinf(max(row))):
             raise ValueError(f"row {i}: the model's outputs are nan or inf, so it has no class")
-    return rows, means
-
-
-def meaning_of(model: Model, outputs: Sequence[Value], classes: bool) -> str:
-    means = meaning.settled(meaning.held(model), outputs)
-    if means is None:
-        raise unknown(model, "nothing says what this model's lone output means")
-    if classes and means == NUMBERS:
-        raise unknown(model, "this model's outputs are plain numbers, so they give no class")
-    return means
+    return rows, means or LOGITS
 
 
 def unknown(model: Model, cause: str) -> ValueError:
@@ -105,7 +104,7 @@ def unknown(model: Model, cause: str) -> ValueError:
     line = 'vars(model)["output_meaning"]' if frozen else f"{wrap}model.output_meaning"
     return ValueError(
         f"{cause}. Say what they are with one of these lines:\n"
-        f'    {line} = "{LOGITS}"  # scores: a lone one says class 1 above 0\n'
+        f'    {line} = "{LOGITS}"  # scores for classes; a lone one says 1 above 0\n'
         f'    {line} = "{PROBABILITIES}"  # a lone one says class 1 above 0.5\n'
         f'    {line} = "{NUMBERS}"  # a regression: predict gives them as they are'
     )
@@ -122,72 +121,57 @@ def evaluate(model: Model, X: Any, jit: bool) -> tuple[Rows, Sequence[Value]]:
 
     if jit:
         from nn.fitting import native  # here, because it needs numba
-
-        X = tables.array(X, "X")
-        first = blaming("row 0", outputs, tables.fresh(X[0]))
-        return native.evaluate(outputs, X), first
-    if hasattr(X, "shape") and len(X) >= WORTH_ARRAYS and is_plain(model):
-        X = tables.array(X, "X")
-        first = blaming("row 0", outputs, tables.fresh(X[0]))
-        return by_arrays(model, X.reshape(len(X), -1)), first
-    rows = tables.table(X, "X")
-    first = blaming("row 0", outputs, rows[0])
-    if len(rows) >= WORTH_A_TAPE and is_plain(model):
-        xs = list(map(listed, rows))
-        if all(len(x) == len(xs[0]) and list not in map(type, x) for x in xs):
-            return by_columns(model, xs), first
-    rest = (blaming(f"row {i}", outputs, x) for i, x in enumerate(rows[1:], 1))
+    as_array = jit or (hasattr(X, "shape") and len(X) >= WORTH_ARRAYS and is_plain(model))
+    X = tables.array(X, "X") if as_array else tables.table(X, "X")
+    first = blaming("row 0", outputs, tables.fresh(X[0]))
+    if as_array:
+        return native.evaluate(outputs, X) if jit else by_arrays(
+            model, X.reshape(len(X), -1)
+        ), first
+    xs: list[Any] = list(map(listed, X))
+    if (
+        len(X) > 1
+        and is_plain(model)
+        and all(len(x) == len(xs[0]) and list not in map(type, x) for x in xs)
+    ):
+        for units in rules_of(model):
+            xs = [[f(DOT(ws, x, b)) for ws, b, f in units] for x in xs]
+        return xs, first
+    rest = (blaming(f"row {i}", outputs, x) for i, x in enumerate(X[1:], 1))
     return [[v.data for v in first], *([v.data for v in row] for row in rest)], first
 
 
+def layers_of(model: Any) -> list[Any]:
+    """The neurons of an MLP, a Layer or a Neuron, a list for each layer."""
+    layers = model.layers if isinstance(model, MLP) else [model]
+    return [layer.neurons if isinstance(layer, Layer) else [layer] for layer in layers]
+
+
 def is_plain(model: Any) -> bool:
-    """Whether it is made only of our own parts, which build the same graph for every row."""
+    """Whether it is made only of our own parts, so that their rules can run with no graph."""
     if type(model) is Neuron:
         return isinstance(model.activation, str)
     inner = model.layers if type(model) is MLP else model.neurons if type(model) is Layer else None
-    return inner is not None and all(map(is_plain, inner))
+    return inner is not None and all(is_plain(part) and type(part) is not MLP for part in inner)
 
 
-def taped(model: Model, n_in: int) -> Callable[[Sequence[Any], Callable[[Op], Any]], list[Any]]:
-    """A plain model as a function from columns of inputs to columns of outputs, with no graph."""
-    x = [Value(0.0) for _ in range(n_in)]
-    parameters = parts.values(model)
-    tape, weights = Tape(x, parameters), [p.item() for p in parameters]
-    outputs = tape.add_all(listed(model(x)))
-
-    def run(columns: Sequence[Any], rule: Callable[[Op], Any]) -> list[Any]:
-        numbers = tape.run([*columns, *weights], rule)
-        return [numbers[t] for t in outputs]
-
-    return run
-
-
-def by_columns(model: Model, xs: list[Sequence[float]]) -> Rows:
-    run, found = taped(model, len(xs[0])), []
-    for start in range(0, len(xs), BLOCK):
-        columns = list(zip(*xs[start : start + BLOCK], strict=True))
-        found += [list(row) for row in zip(*run(columns, on_lists), strict=True)]
-    return found
-
-
-def on_lists(op: Op) -> Callable[..., list[float]]:
-    forward = op.forward
-    if op is ops.DOT:
-        return lambda ws, columns, b: [forward(ws, x, b) for x in zip(*columns, strict=True)]
-    return lambda column: list(map(forward, column))
+def rules_of(model: Any) -> Iterator[list[Any]]:
+    """For each layer, each unit's weights, bias and activation, on floats."""
+    for layer in layers_of(model):
+        yield [
+            ([w.item() for w in n.w], n.b.item() if n.b else 0.0, RULES[n.activation])
+            for n in layer
+        ]
 
 
 def by_arrays(model: Model, X: Any) -> Rows:
     import numpy as np  # here, where an array has shown that it is installed
 
-    def on_arrays(op: Op) -> Any:
-        if op is ops.DOT:  # plain arithmetic, which runs on arrays as it is
-            return op.forward
-        return lambda column: np.fromiter(map(op.forward, column.tolist()), float)
-
-    run, found = taped(model, X.shape[1]), []
+    layers, found = list(rules_of(model)), []
     with np.errstate(all="ignore"):  # floats overflow without a word, too
         for start in range(0, len(X), BLOCK):
-            columns = np.array(X[start : start + BLOCK].T, float, order="C")
-            found += np.transpose(run(list(columns), on_arrays)).tolist()
+            xs = list(np.array(X[start : start + BLOCK].T, float, order="C"))
+            for units in layers:  # a weighted sum is plain arithmetic, so it runs on columns too
+                xs = [np.fromiter(map(f, DOT(ws, xs, b).tolist()), float) for ws, b, f in units]
+            found += np.transpose(xs).tolist()
     return found

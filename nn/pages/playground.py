@@ -10,12 +10,11 @@ from engine.view import Scene, Stepper, live_briefing
 from nn.checks import tables
 from nn.checks.arguments import listed, within
 from nn.fitting import meaning
-from nn.fitting.guards import Guard, one_value
+from nn.fitting.guards import Guard
 from nn.fitting.recordable import with_recordable_loss
 from nn.losses import cross_entropy
 from nn.module import Module
 from nn.training import Loss
-from nn.weights import parts
 
 MOST = {"parameters": 2500, "rows": 1000, "edges in one row's graph": 5000}
 
@@ -55,7 +54,9 @@ def playground(
         "width": width,
         "first": first,
         "rate": rate,
-        "classes": classes(y, len(outputs)) if means in meaning.THRESHOLDS else None,
+        "classes": classes(y, len(outputs))
+        if means in meaning.THRESHOLDS or (means is None and len(outputs) > 1)
+        else None,
         "threshold": meaning.THRESHOLDS.get(means or ""),
     }
     return Stepper(page, Scene(still, {"L": still, "model": model}))
@@ -83,10 +84,8 @@ def checked_rows(model: Module, parameters: list[Value], X: Any, y: Any) -> tabl
 
 def one_row(model: Module, parameters: list[Value], loss: Loss, x: Any, target: Any) -> Value:
     """A row's loss in plain Python, unless the model is too large or has weights that it hides."""
-    guard = Guard(model, loss, parameters)
-    outputs = model(tables.fresh(x))
-    guard.refuse_hidden_weights(guard.strangers(parts.values(outputs), set()))
-    cost = one_value(loss(outputs, tables.fresh(target)))
+    guard = Guard(model, loss, parameters, parameters)
+    cost = guard.loss(guard.model(tables.fresh(x)), tables.fresh(target))
     check_size("edges in one row's graph", sum(len(v.inputs) for v in topological_order(cost)))
     return cost
 

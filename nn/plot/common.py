@@ -6,6 +6,7 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from engine.view import palette
+from nn.fitting import prediction
 from nn.layers import MLP, Layer, Neuron
 
 
@@ -23,8 +24,6 @@ def colour(k: int) -> str:
 
 
 def layers_of(model: Any, plot: str) -> Sequence[Sequence[Neuron]]:
-    if isinstance(model, MLP):
-        return [layer.neurons for layer in model.layers]
-    if isinstance(model, (Layer, Neuron)):
-        return [model.neurons if isinstance(model, Layer) else [model]]
-    raise TypeError(f"{plot} needs an MLP, a Layer or a Neuron, got {type(model).__name__}")
+    if not isinstance(model, (MLP, Layer, Neuron)):
+        raise TypeError(f"{plot} needs an MLP, a Layer or a Neuron, got {type(model).__name__}")
+    return prediction.layers_of(model)

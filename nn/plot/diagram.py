@@ -8,9 +8,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
 from engine.view import number, palette
-from nn.layers import MLP, Layer, Neuron
+from nn.layers import MLP, Layer, Neuron, settings
 from nn.plot.common import axes, layers_of
-from nn.weights.building import settings
 
 MOST_UNITS = 16  # drawn in one column
 MOST_LABELS = 12  # weights written between two columns

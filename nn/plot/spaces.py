@@ -14,7 +14,7 @@ from nn.checks import tables
 from nn.checks.arguments import listed, whole_number
 from nn.embedding import Embedding
 from nn.fitting.meaning import class_of
-from nn.fitting.prediction import evaluate, predict_proba
+from nn.fitting.prediction import evaluate, shares
 from nn.layers import MLP, Layer
 from nn.plot.common import axes, colour, layers_of
 from nn.plot.labels import write
@@ -185,7 +185,7 @@ def around(points: Floats) -> Floats:
 
 def on_grid(model: Model, box: Floats, resolution: int, jit: bool) -> Floats:
     grid = np.dstack(np.meshgrid(*np.linspace(box[0], box[1], resolution).T)).reshape(-1, 2)
-    return np.array(predict_proba(model, grid, jit=jit)).reshape(resolution, resolution, -1)
+    return np.array(shares(model, grid, jit=jit)).reshape(resolution, resolution, -1)
 
 
 def shade(ax: Axes, ps: Floats, box: Floats) -> None:

@@ -1,14 +1,15 @@
 """`fit` refuses what would go wrong silently, and lets good programs through."""
 
-import math
 from collections import deque
+from datetime import date
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 
-import engine
 import nn
 from engine import Value, grad
 from nn.xor import X, Y
@@ -63,6 +64,9 @@ DAYS = np.array(X, "datetime64[ns]")
         (list(DAYS), "datetime64"),
         ([list(row) for row in DAYS], "datetime64"),
         (pd.DataFrame(DAYS), "datetime64"),
+        (pl.DataFrame({"day": [date(2020, 1, 1)] * 4, "x": [0.5] * 4}), "row 0.*'day'.*date"),
+        (pa.table({"day": [date(2020, 1, 1)] * 4, "x": [0.5] * 4}), "row 0.*'day'.*date"),
+        (pa.table({"a": [1, None, 1, 1], "x": [0.5] * 4}), "row 1.*'a'.*None"),
     ],
 )
 def test_hidden_entries_and_dates_are_refused(rows, message, jit):
@@ -72,20 +76,14 @@ def test_hidden_entries_and_dates_are_refused(rows, message, jit):
         nn.predict(Model(), rows, jit=jit)
 
 
-def test_unscaled_columns_are_named_when_nothing_is_learned(jit):
-    rng = np.random.default_rng(0)
-    table = pd.DataFrame({"share": rng.random(40), "income": rng.normal(50_000, 9_000, 40)})
-    y = table["income"] > 50_000
-    with pytest.warns(RuntimeWarning, match=r"nothing.*column 'income' \(up to"):
-        nn.fit(Model(), table, y, epochs=30, jit=jit)
-    scaling = Model(lambda self, x: [x[0], (x[1] - 50_000) / 9_000])
-    nn.fit(scaling, table, y, epochs=30, jit=jit)
-    assert nn.accuracy(scaling, table, y) > 0.9
-
-
-def test_token_ids_are_not_taken_for_an_unscaled_column():
-    history = nn.fit(nn.Embedding(900, 2, seed=0), [800, 800], [0, 1], epochs=100)
-    assert history.loss[-1] == pytest.approx(math.log(2), abs=0.01)
+@pytest.mark.parametrize("make", [pl.DataFrame, pa.table])
+def test_tables_of_polars_and_arrow_are_read_with_their_names(make, jit):
+    columns, model = {"a": [False, False, True, True], "b": [0, 1, 0, 1], "y": Y}, Model()
+    table = make(columns)
+    history = nn.fit(model, table.select(["a", "b"]), table["y"], epochs=5, jit=jit)
+    assert history.loss == pytest.approx(nn.fit(Model(), X, Y, epochs=5).loss)
+    with pytest.raises(ValueError, match=r"'b', 'a'.*'a', 'b'"):
+        nn.predict(model, table.select(["b", "a"]), jit=jit)
 
 
 def test_sentences_of_different_lengths():
@@ -148,8 +146,8 @@ def hidden_weights():
     return [
         (Model(lambda self, x: self.helper.layer(x), helper=helper), r"helper\.layer\.neurons"),
         (Model(lambda self, x: [self.helper.w * x[0], 1], helper=helper), r"helper\.w"),
-        (Model(lambda self, x: layer(x)), r"closure>\.layer"),
-        (Model(lambda self, x: [w * x[0], 1]), r"closure>\.w"),
+        (Model(lambda self, x: layer(x)), r"front\.layer"),
+        (Model(lambda self, x: [w * x[0], 1]), r"front\.w"),
         (Model(lambda self, x: [GLOBAL * x[0], 1]), r"Value\(data=0.7"),
         (Shared(lambda self, x: self.lower(x)), r"lower\.neurons"),
         (Model(lambda self, x: nn.Layer(2, 2)(x)), r"W\[0\]\[0\]"),
@@ -196,53 +194,52 @@ def test_good_programs_train_and_train_again(model):
     assert SCALE.data == 2
 
 
-def by_hand(zs):
-    exps = [z.exp() for z in zs]
-    return [e / sum(exps) for e in exps]
+@pytest.mark.parametrize("kind", ["input", "parameter"])
+def test_a_weight_that_only_the_optimizer_holds_trains_and_is_never_left_unsaved(
+    kind, jit, tmp_path
+):
+    w = Value(1, kind=kind)
+    model = Model(lambda self, x: [w * x[0], x[1]])
+    nn.fit(model, X, Y, optimizer=nn.SGD([w, *model.parameters()], 0.1), epochs=3, jit=jit)
+    assert w.data != 1
+    with pytest.raises(ValueError, match=r"cannot save front\.w"):
+        nn.save(model, tmp_path / "model.json")
+    model.w = w
+    nn.save(model, tmp_path / "model.json")
+    assert nn.load(tmp_path / "model.json", into=Model(w=Value(0))).w.data == w.data
 
 
-@pytest.mark.parametrize(
-    ("size", "ending"),
-    [
-        (10, by_hand),
-        (1, lambda zs: [1 - zs[0].sigmoid(), zs[0].sigmoid()]),
-        (
-            4,
-            lambda zs: [(p + q) / 2 for p, q in zip(by_hand(zs[:2]), by_hand(zs[2:]), strict=True)],
-        ),
-        (1, lambda zs: [1 - 1 / (1 + zs[0].exp())]),
-        (1, lambda zs: [engine.minimum(engine.maximum(zs[0].sigmoid(), 1e-7), 1 - 1e-7)]),
-        (3, lambda zs: [engine.mean(z.sigmoid() for z in zs)]),
-    ],
-)
-def test_probabilities_are_refused_as_logits_however_they_are_written(size, ending):
-    class Squashed(nn.Module):
-        def __call__(self, x):
-            return ending(self.net(x))
+@pytest.mark.parametrize("row", [0, 11, 19])
+def test_a_parameter_that_only_the_loss_uses_needs_an_optimizer(row, jit):
+    t, model = Value(1, "t", kind="parameter"), nn.MLP(1, [2], seed=0)
+    xs, y = np.linspace(-1, 1, 20), np.arange(20) == row
 
-    model = Squashed()
-    model.net = nn.MLP(2, [3, size], seed=0)
-    loss = nn.cross_entropy if len(model([1, 1])) > 1 else nn.binary_cross_entropy
-    with pytest.raises(ValueError, match=r"probabilities already|never below 0"):
-        nn.fit(model, X, Y, loss=loss)
+    def loss(zs, target):
+        return nn.cross_entropy([z * t for z in zs] if target else zs, target)
+
+    with pytest.raises(ValueError, match="parameter t, which no optimizer holds"):
+        nn.fit(model, xs, y, loss=loss, jit=jit)
+    # Held by it, the parameter trains, even beside a unit that is held fixed.
+    optimizer = nn.SGD([t, *model.layers[0].neurons[0].parameters()], 0.1)
+    nn.fit(model, xs, y, loss=loss, optimizer=optimizer, epochs=2, jit=jit)
+    assert t.data != 1
 
 
-def test_a_wrapped_mse_on_one_hot_rows_gives_probabilities():
-    model = nn.MLP(2, [8, 2], seed=0)
-
-    def loss(outputs, target):
-        return nn.mse(outputs, target) + 1e-6 * sum(p * p for p in model.parameters())
-
-    nn.fit(model, X, np.eye(2)[Y], loss=loss, epochs=300)
-    np.testing.assert_allclose(nn.predict_proba(model, X), np.eye(2)[Y], atol=0.01)
+@pytest.mark.parametrize("row", range(20))
+def test_a_weight_outside_the_model_is_refused_whichever_row_uses_it(row):
+    model = Model(lambda self, x: [GLOBAL * x[0] if x[0] == row else x[0], 1])
+    with pytest.raises(ValueError, match=rf"row {row}: .*neither trained nor saved"):
+        nn.fit(model, [[i] for i in range(20)], [0, 1] * 10, batch_size=4, epochs=1)
 
 
-def test_a_hidden_weight_is_refused_even_if_the_optimizer_holds_it(jit):
-    model = Model(
-        lambda self, x: [self.h.w * x[0], self.b], h=SimpleNamespace(w=Value(1)), b=Value(0)
-    )
-    with pytest.raises(ValueError, match=r"h\.w.*nor saved"):
-        nn.fit(model, X, Y, optimizer=nn.SGD([model.h.w, model.b], 0.1), jit=jit)
+def test_an_optimizer_whose_weights_have_left_the_model_is_refused(jit):
+    model = nn.MLP(2, [3, 2], seed=0)
+    optimizer = nn.SGD(model.parameters(), 0.1)
+    model.layers[-1] = nn.Layer(3, 2, "linear")
+    before = repr(model.parameters())
+    with pytest.raises(ValueError, match=r"8 weights that have left the model.*new optimizer"):
+        nn.fit(model, X, Y, optimizer=optimizer, jit=jit)
+    assert repr(model.parameters()) == before
 
 
 def test_weights_made_during_the_run_are_refused(jit):

@@ -11,8 +11,9 @@ def test_predictions_equal_numpy(wrap, jit):
     W, U = (np.array(layer.weights) for layer in model.layers)
     exps = np.exp(np.tanh(rows @ W.T) @ U.T)
     expected = exps / exps.sum(1, keepdims=True)
-    np.testing.assert_allclose(nn.predict_proba(wrap(model), rows, jit=jit), expected, rtol=1e-12)
-    classes = nn.predict(wrap(model), rows, jit=jit)
+    (model := wrap(model)).output_meaning = "logits"
+    np.testing.assert_allclose(nn.predict_proba(model, rows, jit=jit), expected, rtol=1e-12)
+    classes = nn.predict(model, rows, jit=jit)
     assert classes == list(expected.argmax(1))
     assert type(classes[0]) is int
 
@@ -60,9 +61,10 @@ def test_a_last_layer_of_the_wrong_size_is_an_error(rows):
 
 def test_nan_is_no_class(jit):
     with pytest.raises(ValueError, match=r"row 1.*nan or inf"):
-        nn.predict(
+        nn.accuracy(
             lambda x: [0, nn.Layer.from_weights([[1e308]], None, "linear")(x)[0]],
             [[1], [9]],
+            [0, 0],
             jit=jit,
         )
 

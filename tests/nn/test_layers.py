@@ -87,6 +87,12 @@ def test_a_layer_calls_its_neurons():
     assert nn.predict(layer, np.ones((200, 1))) == [6] * 200
 
 
+@pytest.mark.parametrize("model", [nn.Neuron(2), nn.Layer(2, 2), nn.MLP(2, [2, 2])], ids=repr)
+def test_setting_an_activation_is_never_ignored(model):
+    with pytest.raises(AttributeError):
+        model.activation = "relu"
+
+
 def test_weights_know_their_unit():
     first, last = (layer.neurons[1] for layer in nn.MLP(2, [3, 2]).layers)
     assert first.w[0].kind.unit == first.b.kind.unit == ("layer 1", 1, "z1[1]", "h1[1]", "tanh")

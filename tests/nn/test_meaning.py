@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import nn
-from engine import total
+from engine import Value
 from nn.xor import X, Y
 
 AND = [0, 0, 0, 1]
@@ -18,10 +18,6 @@ class Ending(nn.Module):
 
     def __call__(self, x):
         return self.ending(self.mlp(x))
-
-
-def softmax_by_hand(zs):
-    return [z.exp() / total(z.exp() for z in zs) for z in zs]
 
 
 @pytest.mark.parametrize("y", [Y, np.eye(2)[Y]], ids=["0 and 1", "one-hot"])
@@ -50,37 +46,96 @@ def test_a_regression_stays_one_through_a_batch_of_zeros_and_ones():
     assert nn.predict(model, [7]) == [model(7)[0].data]
 
 
-@pytest.mark.parametrize(
-    "sigmoid",
-    [
-        lambda z: z.sigmoid(),
-        lambda z: 1 / (1 + (-z).exp()),
-        lambda z: z.exp() / (z.exp() + 1),
-        lambda z: (1 + (-z).exp()) ** -1,
-        lambda z: 0.5 * (z / 2).tanh() + 0.5,
-    ],
-)
-def test_a_sigmoid_ending_however_written_is_refused_as_a_logit(sigmoid, jit):
-    model = Ending(1, lambda zs: sigmoid(zs[0]))
-    with pytest.raises(ValueError, match=r'takes logits.*"linear"'):
-        nn.fit(model, X, AND, loss=nn.binary_cross_entropy, jit=jit)
-    nn.fit(model, X, AND, loss=nn.mse, jit=jit)
-    assert nn.predict(model, X) == AND
-
-
-@pytest.mark.parametrize("softmax", [nn.softmax, softmax_by_hand])
-def test_a_softmax_ending_is_refused_as_logits(softmax):
-    with pytest.raises(ValueError, match=r"cross_entropy takes logits.*probabilities"):
-        nn.fit(Ending(2, softmax), X, Y)
-
-
 def test_a_softmax_ending_gives_its_own_probabilities(jit):
     model = Ending(2, nn.softmax)
     nn.fit(model, X, Y, loss=lambda ps, target: -ps[target].log(), jit=jit)
     own = [[p.data for p in model(x)] for x in X]
     np.testing.assert_allclose(nn.predict_proba(model, X, jit=jit), own)
-    with pytest.raises(ValueError, match="add up to 1"):
-        nn.predict_proba(Ending(2, softmax_by_hand), X)
+
+
+@pytest.mark.parametrize(
+    ("size", "ending", "loss"),
+    [
+        (2, nn.softmax, nn.cross_entropy),
+        (3, lambda zs: list(nn.softmax(zs))[1:], nn.cross_entropy),
+        (1, lambda zs: zs[0].sigmoid(), nn.binary_cross_entropy),
+    ],
+)
+def test_our_own_endings_are_refused_as_logits(size, ending, loss, jit):
+    with pytest.raises(ValueError, match=r'takes logits.*probabilities.*"linear"'):
+        nn.fit(Ending(size, ending), X, Y, loss=loss, jit=jit)
+
+
+def test_several_outputs_are_refused_until_their_meaning_is_stated():
+    autoencoder, by_hand = nn.MLP(2, [3, 2], seed=0), nn.MLP(2, [2], seed=0)
+    nn.fit(autoencoder, X, 2 * np.array(X), loss=nn.mse, epochs=1)
+    for model in (autoencoder.layers[0], lambda x: [9 * z for z in autoencoder(x)], by_hand):
+        outputs = np.array([[z.data for z in model(x)] for x in X])
+        for predict in (nn.predict, nn.predict_proba):
+            with pytest.raises(ValueError, match='output_meaning = "numbers"'):
+                predict(model, X)
+        assert nn.accuracy(model, X, outputs.argmax(1)) == 1
+        model.output_meaning = "numbers"
+        assert nn.predict(model, X) == outputs.tolist()
+
+
+@pytest.mark.parametrize("y", [[0.2, 0.5, 0.5, 0.8], AND])
+def test_a_sigmoid_gives_classes_only_if_the_targets_were_classes(y, tmp_path):
+    model = nn.Layer(2, 1, "sigmoid", seed=0)
+    nn.fit(model, X, y, loss=lambda p, t: (p[0] - t) ** 2, epochs=300)
+    nn.save(model, tmp_path / "model.json")
+    for each in (model, nn.load(tmp_path / "model.json")):
+        if y == AND:
+            assert nn.predict(each, X) == AND
+        else:
+            with pytest.raises(ValueError, match="lone output"):
+                nn.predict(each, X)
+
+
+def test_a_note_does_not_outlast_the_layer_that_it_was_about(tmp_path):
+    model = nn.MLP(2, [3, 2], seed=0)
+    nn.fit(model, X, Y, epochs=1)
+    nn.save(model, tmp_path / "model.json")
+    for each in (model, nn.load(tmp_path / "model.json")):
+        each.layers[-1] = nn.Layer(3, 4, "linear")
+        with pytest.raises(ValueError, match="nothing says"):
+            nn.predict(each, X)
+
+
+def test_a_model_may_give_a_logit_for_each_of_any_number_of_inputs():
+    class Pointer(nn.Neuron):
+        def __call__(self, xs):
+            return [self.w[0] * x for x in xs]
+
+    nn.fit(model := Pointer(1, seed=0), [[0, 1], [2, 1]], [1, 0])
+    assert nn.predict(model, [[1, 5, 2]]) == [1]
+
+
+@pytest.mark.parametrize(
+    ("stated", "y"), [("logits", [3, 4, 6, 7]), ("logits", AND), ("probabilities", [-1, 0, 0, 1])]
+)
+def test_fit_names_a_conflict_with_what_was_stated(stated, y, jit):
+    model = nn.MLP(2, [1])
+    model.output_meaning = stated
+    with pytest.raises(ValueError, match=f'says "{stated}", but mse.*"numbers"'):
+        nn.fit(model, X, y, loss=nn.mse, jit=jit)
+
+
+def test_independent_sigmoids_keep_their_own_numbers():
+    model = nn.Layer.from_weights(np.log([[97 / 3], [92 / 8]]), None, "sigmoid")
+    assert nn.predict_proba(model, [[1]]) == [pytest.approx([0.97, 0.92])]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_temperature_trains_whatever_the_order_of_the_rows(order):
+    class Calibrated(nn.Module):
+        def __call__(self, x):
+            return x / self.log_t.exp()
+
+    model = Calibrated()
+    model.log_t = Value(0)
+    nn.fit(model, [2, 1, -1, -2][::order], [1, 1, 0, 0][::order], loss=nn.binary_cross_entropy)
+    assert model.log_t.data < -1
 
 
 GATE = nn.Layer.from_weights([[2, 2]], [-3], "linear")
@@ -114,9 +169,6 @@ def test_a_loss_of_your_own_tells_only_what_it_shows():
     nn.fit(model, X, AND, loss=lambda z, t: abs(z[0] - t), epochs=1)
     with pytest.raises(ValueError, match="lone output"):
         nn.predict(model, X)
-    model = nn.MLP(2, [2], seed=0)
-    nn.fit(model, X, [[2, 3]] * 4, loss=lambda z, t: abs(z[0] - t[0]) + abs(z[1] - t[1]), epochs=1)
-    assert nn.predict(model, [[1, 1]]) == [[z.data for z in model([1, 1])]]
 
 
 def test_a_stated_meaning_outlasts_fit_and_must_be_a_known_one():

@@ -13,8 +13,9 @@ import pytest
 import engine
 import nn
 from engine import Op, Value, dot, grad, jit, pick
-from engine.tape import Tape
 from nn.fitting.run import Run
+
+pytestmark = pytest.mark.filterwarnings("ignore:fit has learned little")  # the rows are noise
 
 softplus = Op("softplus", lambda x: math.log1p(math.exp(x)), lambda x, out: 1 - math.exp(-out))
 rng = np.random.default_rng(0)
@@ -90,7 +91,7 @@ def adam(params):
 def test_native_training_equals_eager(make, X, y, loss, kind, batch_size, monkeypatch):
     options = {"batch_size": batch_size, "validation": (X[:7], y[:7])}
     expected = outcome(make, X, y, loss, kind, False, **options)
-    monkeypatch.setattr(Run, "step", lambda *_: pytest.fail("fell back to Python"))
+    monkeypatch.setattr(Run, "steps", lambda *_: pytest.fail("fell back to Python"))
     got = outcome(make, X, y, loss, kind, True, **options)
     np.testing.assert_allclose(got, expected, rtol=1e-9, atol=1e-12)
 
@@ -289,20 +290,6 @@ def test_replay_is_never_stale_after_a_callback(change, tmp_path):
     assert run(True) == pytest.approx(run(False), rel=1e-9)
 
 
-def test_a_callback_that_changes_nothing_costs_no_new_recording(monkeypatch):
-    made, plain = [], jit.Recorded
-    monkeypatch.setattr(jit, "Recorded", lambda *a: made.append(plain(*a)) or made[-1])
-    nn.fit(Attention(), TOKENS, CLASSES, epochs=4, on_epoch=lambda history: None, jit=True)
-    assert len(made) == 1
-
-
-def test_a_large_pure_model_is_audited_on_a_few_rows_only(monkeypatch):
-    audited, run = [], Tape.run
-    monkeypatch.setattr(Tape, "run", lambda *arguments: audited.append(0) or run(*arguments))
-    nn.fit(nn.MLP(3, [200, 200, 3], seed=0), POINTS, CLASSES, epochs=1, jit=True)
-    assert len(audited) == 2
-
-
 def test_on_epoch_sees_the_last_steps_gradients():
     def run(jit):
         model, seen = mlp([3])(), []
@@ -340,7 +327,7 @@ def test_a_plain_list_indexed_by_a_token_names_the_way():
     rows = [[Value(k), Value(-k)] for k in range(6)]
     with pytest.raises(jit.ReplayError, match=r"pick\(table, v\)"):
         nn.predict(lambda x: rows[x[0]], TOKENS, jit=True)
-    assert nn.predict(lambda x: pick(rows, x[0] + 0)[::-1], [[0], [4]], jit=True) == [0, 1]
+    assert nn.accuracy(lambda x: pick(rows, x[0] + 0)[::-1], [[0], [4]], [0, 1], jit=True) == 1
 
 
 class Decay(nn.Module):

@@ -3,9 +3,13 @@ import json
 import math
 import os
 import random
+import threading
+from collections import deque, namedtuple
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -153,7 +157,6 @@ def test_weights_in_a_helper_are_saved_if_listed_and_refused_if_not(path):
     [
         (["relu", "linear", "linear"], ["relu", "relu", "linear"]),
         ([Value.sin], [Value.exp]),
-        ([lambda z: z.relu() + 0.1 * z], [lambda z: z.relu() + 0.2 * z]),
         ([Value.log, "relu", "relu"], [Value.log, Value.log, "relu"]),
     ],
 )
@@ -177,6 +180,100 @@ def test_an_activation_with_chance_or_weights_in_it_still_loads(path):
 
     nn.save(make(0), path)
     assert weights(nn.load(path, into=make(1))) == weights(make(0))
+
+
+def test_a_file_of_format_1_knows_nothing_of_a_deque():
+    model = nn.Module()
+    model.queue, model.head = deque([nn.Layer(1, 1, "relu")]), nn.Layer(1, 1)
+    nn.load(FIXTURES / "format1-deque.json", into=model)
+    assert (model.head.weights, model.head.biases) == ([[2]], [3])
+
+
+class Keeper(nn.Module):
+    def __init__(self, **held):
+        self.w = Value(1, kind="parameter")
+        vars(self).update(held)
+
+
+Range = namedtuple("Range", "low high")
+
+
+def kept():
+    return {
+        "mean": 47.3,
+        "count": 12,
+        "best": -math.inf,
+        "centres": np.array([[0.1, 0.2], [0.3, math.inf]], np.float32),
+        "range": Range(-1.5, 2.5),
+        "recent": deque([0.5, 0.25], maxlen=3),
+        "stats": {"name": "kept", "mean": [0.5, 1.5], 3: 0.25},
+        "mixed": [(Value(2), 0.75)],
+        "mask": [Value(0), Value(2)],
+        "last": (Value(1) * 3).detach(),
+    }
+
+
+def new_keeper():
+    held = {"range": Range(0, 0), "recent": deque(maxlen=3), "stats": {"name": "kept"}}
+    return Keeper(mean=0, best=0.0, centres=None, mixed=[(Value(0), 0.0)], mask=None, **held)
+
+
+def test_the_numbers_that_a_model_holds_come_back(path):
+    nn.save(Keeper(**kept()), path)
+    json.loads(path.read_text(), parse_constant=pytest.fail)
+    for file in (path, FIXTURES / "format3-weights.json"):
+        model = nn.load(file, into=new_keeper())
+        assert {name: repr(getattr(model, name)) for name in kept()} == {
+            k: repr(v) for k, v in kept().items()
+        }
+
+
+def test_a_number_on_a_plain_model_needs_no_into(path):
+    model = nn.MLP(2, [1])
+    model.score = 0.9
+    nn.save(model, path)
+    assert nn.load(path).score == 0.9
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        Keeper(mean=1.0, ws=[Value(0)]),
+        Keeper(mean=1.0, ws=[Value(0), Value(0), Value(0)]),
+        Keeper(mean="text", ws=[Value(0), Value(0)]),
+        type("Other", (Keeper,), {})(mean=1.0),
+    ],
+)
+def test_a_state_that_does_not_fit_changes_nothing(other, path):
+    nn.save(Keeper(count=3, mean=2.0, ws=[Value(5), Value(6)]), path)
+    before = repr(vars(other))
+    with pytest.raises(ValueError, match=r"only in the|does not fit"):
+        nn.load(path, into=other)
+    assert repr(vars(other)) == before
+
+
+def test_neither_calls_a_models_code(path):
+    model = nn.Layer(1, 1, lambda z: pytest.fail("it was called"), seed=0)
+    nn.save(model, path)
+    assert weights(nn.load(path, into=nn.Layer(1, 1, model.neurons[0].f))) == weights(model)
+
+
+def test_a_model_is_saved_while_another_thread_fits_it(path, jit):
+    model, stop = nn.MLP(2, [20, 2], seed=0), threading.Event()
+
+    def train():
+        while not stop.is_set():
+            nn.fit(model, nn.xor.X, nn.xor.Y, epochs=5, jit=jit)
+
+    with ThreadPoolExecutor() as pool:
+        training = pool.submit(train)
+        try:
+            for _ in range(30):
+                nn.save(model, path)
+                assert repr(nn.load(path)) == repr(model)
+        finally:
+            stop.set()
+        training.result()
 
 
 def test_a_read_only_file_is_left_alone(path):
@@ -210,7 +307,7 @@ def test_a_file_saved_again_by_an_editor_opens(encoding, path):
         (lambda text: text[:-40], "cut short"),
         (lambda text: "", "not JSON"),
         (lambda text: '{"weights": []}', "not a model file"),
-        (lambda text: text.replace('"version": 2', '"version": 3'), "version 3.*upgrade"),
+        (lambda text: text.replace('"version": 3', '"version": 4'), "version 4.*upgrade"),
         (lambda text: text.replace("[0.0]", "[NaN]"), "finite number, got nan"),
         (lambda text: text.replace("[0.0]", f"[{'9' * 5000}]"), "finite number, got inf"),
         (lambda text: text.replace("[0.0]", "[true]"), "finite number, got a bool"),
@@ -297,6 +394,6 @@ def test_any_damage_gives_a_model_or_a_value_error(tmp_path_factory, fixture, da
         del holder[key]
     path = tmp_path_factory.getbasetemp() / "damaged.json"
     path.write_text(json.dumps(document))
-    for into in (None, Tagger(), Tagger(activation=Value.sin)):
+    for into in (None, Tagger(), Tagger(activation=Value.sin), new_keeper()):
         with contextlib.suppress(ValueError):
             assert all(math.isfinite(p.data) for p in nn.load(path, into=into).parameters())

@@ -46,6 +46,8 @@ const SCALAR = {
   sqrt: (x) => (x < 0 ? refuse() : Math.sqrt(x)),
   sin: Math.sin,
   cos: Math.cos,
+  tan: Math.tan,
+  atan: Math.atan,
   tanh: Math.tanh,
   sigmoid: (x) => (x >= 0 ? 1 : Math.exp(x)) / (1 + Math.exp(-Math.abs(x))),
   relu: (x) => Math.max(x, 0),

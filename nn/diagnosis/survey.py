@@ -1,0 +1,136 @@
+"""One pass over the rows, forward and backward, that measures each layer and changes no grad."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, zip_longest
+from typing import Any
+
+from engine import Value, ops
+from engine.order import results_in_order
+from engine.plumbing.shapes import flat, shaped
+from engine.value import as_value
+from nn.checks.tables import Examples, fresh
+from nn.fitting.guards import GRAD, Guard
+from nn.fitting.run import by_number
+from nn.layers import Layer, Neuron
+from nn.training import Loss
+from nn.weights import parts
+
+FLAT = 0.01  # a slope that lets next to no gradient through
+LARGE, TINY = 20, 0.01  # new weights suit columns between these sizes
+
+
+@dataclass(eq=False)
+class Group:
+    """A layer, or the weights of one other attribute, with sums over all its units' runs."""
+
+    name: str
+    weights: list[Value]
+    neurons: Sequence[Neuron] = ()
+    reached: bool = False  # whether any weight got a gradient
+    runs: int = 0
+    outputs: float = 0.0  # Σ h²
+    gradients: float = 0.0  # Σ (∂loss/∂z)²
+    flat: Counter[int] = field(default_factory=Counter)  # how often each unit's slope was flat
+
+
+def groups_of(model: Any, parameters: Collection[Value]) -> list[Group]:
+    groups, left = {}, dict.fromkeys(parameters, True)
+    for path, part in parts.modules(model).items():
+        neurons: Any = (
+            part.neurons if isinstance(part, Layer) else [part] * isinstance(part, Neuron)
+        )
+        if weights := [w for n in neurons for w in (*n.w, n.b) if left.pop(w, False)]:
+            name = re.sub(r"^layers\[(\d+)\]$", lambda k: f"layer {int(k[1]) + 1}", path)
+            groups[path] = Group(name or "layer 1", weights, neurons)
+    paths = parts.names(model) if left else {}
+    for w in left:
+        name = re.sub(r"(\[\d+\])+$", "", paths.get(w, "the other weights"))
+        groups.setdefault(name, Group(name, [])).weights.append(w)
+    return list(groups.values())
+
+
+class Survey:
+    """`loss` is the mean loss, and `constant_loss` that of always giving the mean outputs."""
+
+    def __init__(self, model: Any, loss: Loss, data: Examples, parameters: list[Value]) -> None:
+        self.groups, self.weights = groups_of(model, parameters), set(parameters)
+        self.units = {n.w[0]: (g, j) for g in self.groups for j, n in enumerate(g.neurons)}
+        self.layers: dict[Group, None] = {}  # in the order in which they ran
+        self.grads: dict[Value, float] = {}  # of each leaf that was met, to put back
+        self.odd_columns: dict[int, float] = {}
+        self.trouble = ""  # where inf or nan first appeared
+        self.loss, self.constant_loss, self.has_steps = 0.0, math.nan, False
+        guard = Guard(model, loss, [], [], due=0)
+        try:
+            self.go_through(*by_number(guard.model, guard.loss, data), data[0])
+        finally:
+            for leaf, old in self.grads.items():
+                leaf.grad = old
+
+    def go_through(self, model: Any, loss: Loss, X: Any) -> None:
+        rows, answers = [flat(fresh(x)) for x in X], []
+        columns = [list(map(abs, column)) for column in zip_longest(*rows, fillvalue=0)]
+        odd = {j: c for j, c in enumerate(columns) if sum(c) > LARGE * len(c) or 0 < max(c) < TINY}
+        largest = {j: column.index(max(column)) for j, column in odd.items()}
+        for i in range(len(rows)):
+            outputs = model(i)
+            answers.append([as_value(out).data for out in flat(outputs)])
+            results = results_in_order([cost := loss(outputs, i)])
+            leaves = set(chain([cost], *[node.inputs for node in results])).difference(results)
+            for leaf in leaves.difference(self.grads):
+                self.grads[leaf], leaf.grad = leaf.grad, 0.0
+            cost.backward()
+            self.loss += cost.data / len(rows)
+            self.measure(results)
+            if i in largest.values():  # a token id, or a column that the model scales, meets none
+                met = chain(*[v.inputs for v in results if not self.weights.isdisjoint(v.inputs)])
+                fed = {abs(v.data) for v in met if v.op is None and v not in self.weights}
+                self.odd_columns |= {
+                    j: odd[j][i] for j in odd if largest[j] == i and odd[j][i] in fed
+                }
+            if not math.isfinite(sum(map(GRAD, leaves & self.weights), cost.data)):
+                self.trouble = f"row {i}, where {first_trouble(results or [cost])}"
+                return
+        if len(set(map(len, answers))) == 1:
+            usual = [sum(column) / len(rows) for column in zip(*answers, strict=True)]
+            costs = (loss(shaped(outputs, map(Value, usual)), i).data for i in range(len(rows)))
+            self.constant_loss = sum(costs) / len(rows)
+
+    def measure(self, results: list[Value]) -> None:
+        """A unit is a `dot` with its weights, and its activation a result of that alone."""
+        sums = {}
+        for node in results:
+            self.has_steps |= node.op is ops.STEP
+            if node.op is ops.DOT and (unit := self.units.get(node.inputs[0])):
+                sums[node], self.layers[unit[0]] = unit, None
+                unit[0].runs += 1
+                unit[0].gradients += node.grad * node.grad
+            elif len(node.inputs) == 1 and (unit := sums.pop(node.inputs[0], None)):
+                unit[0].outputs += node.data * node.data
+                unit[0].flat[unit[1]] += abs(node.local_grads[0]) < FLAT
+        for z, (group, _) in sums.items():  # these have no activation of one step
+            group.outputs += z.data * z.data
+        for group in self.groups:
+            group.reached = group.reached or any(w.grad for w in group.weights if w in self.grads)
+
+
+def first_trouble(results: list[Value]) -> str:
+    """The first operation to give inf or nan from finite numbers, going forward and then back."""
+
+    def call(node: Value) -> str:
+        numbers = [f"{input:.3g}" for input in node.inputs]
+        return f"{node.op and node.op.name}({', '.join(numbers[:4])}{', ...' * (len(numbers) > 4)})"
+
+    if not math.isfinite(results[-1].data):
+        broken = [node for node in results if not math.isfinite(node.data)]
+        node = min(broken, key=lambda node: not all(math.isfinite(v.data) for v in node.inputs))
+        return f"{call(node)} gives {node.data}"
+    for node in reversed(results):
+        for input, local in zip(node.inputs, node.local_grads, strict=True):
+            if input.kind != "constant" and not math.isfinite(ops.times(local, node.grad)):
+                return f"the gradient through {call(node)} is {local * node.grad}"
+    return "the gradients add up to inf"
