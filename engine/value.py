@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from math import isfinite
 from typing import Any, Literal
 
 from engine import ops
 from engine.order import clock, results_in_order
 from engine.plumbing.coercion import plain, to_float, to_label, unwrapped
+from engine.plumbing.floats import pass_back_extreme
 from engine.plumbing.manners import Manners
 from engine.plumbing.mistakes import refuse_if_outdated
 from engine.plumbing.operation import Op
@@ -78,17 +80,15 @@ class Value(Manners):
             node.grad, node.used = 0.0, True  # what an earlier pass left here has been passed on
         self.grad += 1.0  # ∂self/∂self is 1; added, in case self is a leaf
         for node in reversed(results):
-            if (upstream := node.grad) == 0.0:
-                continue  # zeros are skipped, here and below, since 0 * inf would be nan
-            if node.operands is None:
-                if node.left_local != 0.0:
-                    node.left.grad += node.left_local * upstream
-                if node.right_local != 0.0:
-                    node.right.grad += node.right_local * upstream
+            upstream = node.grad
+            if upstream == 0.0 or not isfinite(upstream):  # where 0 * inf could give nan
+                pass_back_extreme(node)
+            elif node.operands is None:
+                node.left.grad += node.left_local * upstream
+                node.right.grad += node.right_local * upstream
             else:
                 for input, local in zip(node.operands, node.operand_locals):
-                    if local != 0.0:
-                        input.grad += local * upstream
+                    input.grad += local * upstream
 
     def __add__(self, other: Value | float) -> Value:
         return apply(ops.ADD, self, other)

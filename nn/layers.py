@@ -84,7 +84,7 @@ class Layer(Module):
 
     def __call__(self, x: Iterable[Value | float]) -> list[Value]:
         x = as_inputs(x)  # once, so that the neurons share the same nodes
-        return [neuron(x) for neuron in self.neurons]
+        return [neuron.__call__(x) for neuron in self.neurons]  # neuron(x), but quicker
 
     @classmethod
     def from_weights(cls, W: Any, b: Any = None, activation: Activation = "tanh") -> Layer:

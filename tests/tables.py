@@ -9,8 +9,8 @@ from engine import Op, ops
 from nn import losses
 
 EVERY_OP = [op for module in (ops, losses) for op in vars(module).values() if isinstance(op, Op)]
-EVERY_OP = list(dict.fromkeys(EVERY_OP))
-CONSTANT = (ops.DETACH, ops.LARGEST)  # their slope is 0 by decree, whatever nudging shows
+EVERY_OP = [op for op in dict.fromkeys(EVERY_OP) if op is not ops.DETACH]  # which makes no node
+CONSTANT = (ops.LARGEST,)  # its slope is 0 by decree, whatever nudging shows
 
 # What each operation means, written independently for mpmath's numbers.
 MEANINGS = {

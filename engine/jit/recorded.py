@@ -75,7 +75,7 @@ class Recorded:
         same = same and all(v.data is number for v, number in recording.tape.constants.values())
         same = same and all(spelled(*key) == old for key, old in self.tape.spellings.items())
         if recording.caches or not same:  # leave it holding Values that have numbers
-            blaming("row 0", self.f, *row)
+            blaming(0, self.f, *row)
         return same
 
 

@@ -61,7 +61,7 @@ def replay_of(
     table = as_table(rows)
     # f gets Values even in plain Python, so it cannot tell the two apart: a short audit will do.
     some = table[:: 1 + len(table) // 64]
-    outputs_of(blaming("row 0", call_with_values, f, table[0].tolist()))
+    outputs_of(blaming(0, call_with_values, f, table[0].tolist()))
     return Replay(Recorded(partial(call_with_values, f), [some], params), [table], backward)
 
 
@@ -144,7 +144,7 @@ class Replay:
             found.params[:] += grads[len(inputs) :]
 
     def call(self, i: int, arguments: Sequence[Any]) -> Sequence[Value]:
-        return outputs_of(blaming(f"row {i}", self.f, *arguments))
+        return outputs_of(blaming(i, self.f, *arguments))
 
 
 def finite(numbers: Floats) -> bool:

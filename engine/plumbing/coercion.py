@@ -8,6 +8,8 @@ plain = float.conjugate  # a float as it is, and a TypeError for anything else: 
 
 def to_float(x: Any) -> float:
     """Any real number as a Python float, so that no sum is done in float32 or uint8."""
+    if type(x) is float:
+        return x
     if not isinstance(x, (float, int, Unknown)) and (
         not isinstance(x := unwrapped(x), Real) or is_missing_or_time(x)
     ):

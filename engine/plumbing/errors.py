@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import repeat
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -24,13 +25,13 @@ def needs_extra(extra: str, feature: str) -> Iterator[None]:
         ) from error
 
 
-def blaming(place: str, f: Callable[..., Result], *arguments: object) -> Result:
-    """Call `f`. If it fails, the error starts with `place`, such as the row that it was given."""
+def blaming(place: str | int, f: Callable[..., Result], *arguments: object) -> Result:
+    """Call `f`. If it fails, the error starts with `place`, which may be a row's number."""
     try:
         return f(*arguments)
     except (ValueError, TypeError, ZeroDivisionError) as error:
         if len(error.args) == 1 and isinstance(error.args[0], str):
-            error.args = (f"{place}: {error.args[0]}",)
+            error.args = (f"{'' if isinstance(place, str) else 'row '}{place}: {error.args[0]}",)
         raise
 
 
@@ -49,8 +50,7 @@ def restoring(holders: Sequence[Any], field: str = "data") -> Iterator[list[Any]
     """Gives this field of each holder, and puts it back afterwards, even on Ctrl-C."""
 
     def restore() -> None:
-        for holder, old in zip(holders, held, strict=True):
-            setattr(holder, field, old)
+        list(map(setattr, holders, repeat(field), held))
 
     with ONE_AT_A_TIME:
         held = list(map(attrgetter(field), holders))

@@ -7,7 +7,7 @@ inf, and a nan always goes through.
 import math
 from collections.abc import Sequence
 from math import inf, nan
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 
@@ -77,3 +77,11 @@ def entry(items: Sequence[Item], index: float) -> Item:
 
 def differ(a: float, b: float) -> bool:
     return a != b and (a == a or b == b)  # nan is the same as nan here
+
+
+def pass_back_extreme(node: Any) -> None:
+    """The chain rule for a gradient that is 0, inf or nan. A path with a 0 on it adds nothing."""
+    if node.grad != 0.0:
+        for input, local in zip(node.inputs, node.local_grads, strict=True):
+            if local != 0.0:
+                input.grad += local * node.grad

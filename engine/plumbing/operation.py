@@ -41,11 +41,12 @@ class Op:
 
     def __call__(self, *operands: Value | float) -> Value:
         """Run the operation on Values or numbers, and make a node that remembers it."""
-        inputs = engine.value.as_values(operands)
+        inputs, numbers = engine.value.as_values(operands), []
         for input in inputs:
-            if isinstance(input.data, Unknown):
-                return input.data.result(self, inputs)  # type: ignore[no-any-return]
-        return self.result(inputs, [to_float(input.data) for input in inputs])
+            if type(x := input.data) is not float and isinstance(x, Unknown):
+                return x.result(self, inputs)  # type: ignore[no-any-return]
+            numbers.append(x if type(x) is float else to_float(x))
+        return self.result(inputs, numbers)
 
     def carefully(self, a: Any, b: Any) -> Value:
         """A call for an operator, which must leave it to Python to try an array's own."""
@@ -59,23 +60,23 @@ class Op:
         """The node for these inputs, which hold these numbers."""
         arguments = self.arguments(numbers)
         try:
-            out = self.forward(*arguments)
+            out = to_float(self.forward(*arguments))
         except (ValueError, ZeroDivisionError) as error:
             raise self.refusal(error, *arguments) from None
-        node = engine.value.Value(out)
-        node.op, node.operands = self, inputs
-        node.kind, node.used = "result", False
         if isinstance(self, Builtin):
-            if type(out) is not float:
-                raise TypeError(f"{self.name} needs plain floats")
-            node.operand_locals = self.derivatives(*arguments, out)
-            return node
+            return self.node(out, inputs, self.derivatives(*arguments, out))
         try:
-            node.operand_locals = tuple(map(float, self.slopes(numbers, node.data)))
+            node = self.node(out, inputs, tuple(map(float, self.slopes(numbers, out))))
         except TypeError as error:
             remedy = f"{self.name} needs derivatives(*inputs, out) -> tuple"
             raise TypeError(f"{remedy}: {error}") from error
         node.given = numbers
+        return node
+
+    def node(self, out: float, inputs: tuple[Value, ...], local_grads: Any) -> Value:
+        node = engine.value.Value(out)
+        node.op, node.kind, node.used = self, "result", False
+        node.operands, node.operand_locals = inputs, local_grads
         return node
 
     def arguments(self, inputs: Sequence[Any]) -> Sequence[Any]:
@@ -133,12 +134,14 @@ class Fused(Builtin):
 
     arguments: Callable[[Sequence[Any]], Sequence[Any]] = lambda inputs: (inputs,)  # type: ignore[assignment]
 
-    def of(self, inputs: tuple[Any, ...]) -> Value:
+    def of(self, inputs: tuple[Any, ...], n: int) -> Value:
         """For `dot`: self(*inputs). A network spends its time here, so it assumes the usual."""
         try:
-            if type(last := inputs[-1].data) is not float and isinstance(last, Unknown):
-                return last.result(self, inputs)  # type: ignore[no-any-return]
-            return self.result(inputs, [input.data for input in inputs])
+            if type(b := inputs[-1].data) is not float and isinstance(b, Unknown):
+                return b.result(self, inputs)  # type: ignore[no-any-return]
+            numbers, forward, derivatives = [v.data for v in inputs], self.forward, self.derivatives
+            if type(out := forward(ws := numbers[:n], xs := numbers[n:-1], b)) is float:
+                return self.node(out, inputs, derivatives(ws, xs, b, out))
         except (AttributeError, TypeError):  # they are not all Values that hold floats
             pass
         return self(*inputs)

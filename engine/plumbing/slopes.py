@@ -42,10 +42,9 @@ def is_same(a: float, b: float) -> bool:
 def first_order(node: Value, i: int, why: str) -> Value:
     """A local derivative with the right number, which refuses to be differentiated itself."""
     assert node.op is not None
-    slope, inputs = Value(node.local_grads[i], kind="result"), (*node.inputs, node)
-    refusal: Any = Unknown(f"{node.op.name} has no second derivative here. {why}")
-    slope.op, slope.used, slope.given = slope_of(node.op, i), False, [v.item() for v in inputs]
-    slope.operands, slope.operand_locals = inputs, (refusal,) * len(inputs)
+    inputs, refusal = (*node.inputs, node), Unknown(f"{node.op.name} has no second derivative here. {why}")
+    slope = slope_of(node.op, i).node(node.local_grads[i], inputs, (refusal,) * len(inputs))
+    slope.given = [input.item() for input in inputs]
     return slope
 
 

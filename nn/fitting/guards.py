@@ -66,8 +66,8 @@ class Guard:
     def look(self, outputs: Sequence[Value], cost: Value) -> None:
         found = sources([cost], self.call_start)
         self.watched = found & self.known
-        strangers = [v for v in found - self.known - self.others if v.kind != "constant"]
-        strangers = [v for v in strangers if v.born < self.call_start or v.kind == "parameter"]
+        new = found - self.watched - self.others
+        strangers = [v for v in new if v.kind == "parameter" or (v.born < self.call_start and v.kind != "constant")]
         if strangers or not self.unused.isdisjoint(found):
             in_model = sources(outputs, self.call_start)
             self.outside |= self.unused & in_model
@@ -120,8 +120,11 @@ class Guard:
 
 def sources(roots: Iterable[Value], since: int) -> set[Value]:
     """The leaves behind the roots, and the results from before `since` at which the way ends."""
-    results = results_in_order(roots, since)
-    return set(chain(roots, *[node.inputs for node in results])).difference(results)
+    found = set(roots)
+    results = results_in_order(found, since)
+    found.update(*[node.inputs for node in results])
+    found.difference_update(results)
+    return found
 
 
 def has_owner(weight: Value, loss: Loss) -> bool:

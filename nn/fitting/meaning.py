@@ -59,8 +59,8 @@ def settled(model: Any, meaning: str | None, outputs: Sequence[Any]) -> str | No
 
 def under(model: Model, loss: Loss, X: Any, y: Any) -> str | None:
     """What the outputs would mean after a `fit` on these checked rows. It changes nothing."""
-    outputs = blaming("row 0", model, fresh(X[0]))
-    cost = one_value(blaming("row 0", loss, outputs, fresh(y[0])))
+    outputs = blaming(0, model, fresh(X[0]))
+    cost = one_value(blaming(0, loss, outputs, fresh(y[0])))
     roots = parts.values(outputs)
     return settled(model, after_fit(model, loss, roots, cost, y), roots)
 

@@ -123,7 +123,7 @@ def evaluate(model: Model, X: Any, jit: bool) -> tuple[Rows, Sequence[Value]]:
         from nn.fitting import native  # here, because it needs numba
     as_array = jit or (hasattr(X, "shape") and len(X) >= WORTH_ARRAYS and is_plain(model))
     X = tables.array(X, "X") if as_array else tables.table(X, "X")
-    first = blaming("row 0", outputs, tables.fresh(X[0]))
+    first = blaming(0, outputs, tables.fresh(X[0]))
     if as_array:
         return native.evaluate(outputs, X) if jit else by_arrays(
             model, X.reshape(len(X), -1)
@@ -137,7 +137,7 @@ def evaluate(model: Model, X: Any, jit: bool) -> tuple[Rows, Sequence[Value]]:
         for units in rules_of(model):
             xs = [[f(DOT(ws, x, b)) for ws, b, f in units] for x in xs]
         return xs, first
-    rest = (blaming(f"row {i}", outputs, x) for i, x in enumerate(X[1:], 1))
+    rest = (blaming(i, outputs, x) for i, x in enumerate(X[1:], 1))
     return [[v.data for v in first], *([v.data for v in row] for row in rest)], first
 
 

@@ -81,6 +81,6 @@ def by_number(model: Model, loss: Loss, data: Examples) -> tuple[Model, Loss]:
     """The same for a row's number, so that each call gets a new list, and an error says where."""
     X, y = data
     return (
-        lambda i: blaming(f"row {i}", model, fresh(X[i])),
-        lambda outputs, i: blaming(f"row {i}", loss, outputs, fresh(y[i])),
+        lambda i: blaming(i, model, fresh(X[i])),
+        lambda outputs, i: blaming(i, loss, outputs, fresh(y[i])),
     )

@@ -12,7 +12,7 @@ from tests import graphs
 from tests.tables import EVERY_OP, sample_inputs
 
 
-@pytest.mark.parametrize("op", [op for op in EVERY_OP if op is not ops.DETACH], ids=repr)
+@pytest.mark.parametrize("op", EVERY_OP, ids=repr)
 def test_an_operation_and_its_local_derivatives_replay_at_another_point(op):
     rng = random.Random(0)
     leaves, elsewhere = [Value(x) for x in sample_inputs(op, rng)[0]], sample_inputs(op, rng)[0]

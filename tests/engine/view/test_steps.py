@@ -66,7 +66,7 @@ def test_steps_and_explanations_print_where_there_is_no_curly_d(encoding, python
     assert r"dL/d\u03b1 = 18 + 18 = 36" in printed
 
 
-@pytest.mark.parametrize("op", [op for op in EVERY_OP if op is not ops.DETACH], ids=repr)
+@pytest.mark.parametrize("op", EVERY_OP, ids=repr)
 def test_every_operation_has_its_formulas(op):
     names = [f"x{i}" for i, _ in enumerate(sample_inputs(op, random.Random(0))[0])]
     written = local_formulas(op, names, "y")
