@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, repeat
+from itertools import repeat
 
 from engine import Value
 from engine.math import sqrt
@@ -47,11 +47,10 @@ class Optimizer:
         weights, grads = [p.data for p in self.params], [p.grad for p in self.params]
         same_for_all = map(repeat, (self.steps + 1.0, *self.settings()))
         updates = list(map(self.rule, weights, grads, *self.memory, *same_for_all))
-        if not all(map(math.isfinite, chain.from_iterable(updates))):
-            pairs = zip(self.params, updates, strict=True)
-            culprit = next(p for p, new in pairs if not all(map(math.isfinite, new)))
-            raise diverged(f"the update of {culprit!r} is not finite")
-        new_weights, *memory = map(list, zip(*updates, strict=True))
+        new_weights, *memory = columns = list(map(list, zip(*updates, strict=True)))
+        if not all(math.isfinite(sum(column)) for column in columns):
+            worst = max(range(len(updates)), key=lambda i: not math.isfinite(sum(updates[i])))
+            raise diverged(f"the update of {self.params[worst]!r} is not finite")
         self.commit(new_weights, memory, self.steps + 1)
 
     def commit(self, weights: list[float], memory: Memory, steps: int) -> None:

@@ -7,7 +7,6 @@ Every weight that the model uses must be among its parameters, or the optimizer'
 import gc
 import operator
 from collections.abc import Collection, Iterable, Sequence
-from itertools import chain
 from typing import Any
 
 from engine import Value
@@ -67,7 +66,11 @@ class Guard:
         found = sources([cost], self.call_start)
         self.watched = found & self.known
         new = found - self.watched - self.others
-        strangers = [v for v in new if v.kind == "parameter" or (v.born < self.call_start and v.kind != "constant")]
+        strangers = [
+            v
+            for v in new
+            if v.kind == "parameter" or (v.born < self.call_start and v.kind != "constant")
+        ]
         if strangers or not self.unused.isdisjoint(found):
             in_model = sources(outputs, self.call_start)
             self.outside |= self.unused & in_model
