@@ -4,16 +4,16 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 from typing import Any
 
 from engine import Value, ops
 from engine.order import results_in_order
-from engine.plumbing.shapes import flat, shaped
-from engine.value import as_value
+from engine.plumbing.shapes import copied, flat, mapped
 from nn.checks.tables import Examples, fresh
-from nn.fitting.guards import GRAD, Guard
+from nn.fitting.guards import GRAD, sources
 from nn.fitting.run import by_number
 from nn.layers import Layer, Neuron
 from nn.training import Loss
@@ -64,9 +64,8 @@ class Survey:
         self.odd_columns: dict[int, float] = {}
         self.trouble = ""  # where inf or nan first appeared
         self.loss, self.constant_loss, self.has_steps = 0.0, math.nan, False
-        guard = Guard(model, loss, [], [], due=0)
         try:
-            self.go_through(*by_number(guard.model, guard.loss, data), data[0])
+            self.go_through(*by_number(model, loss, data), data[0])
         finally:
             for leaf, old in self.grads.items():
                 leaf.grad = old
@@ -77,10 +76,10 @@ class Survey:
         odd = {j: c for j, c in enumerate(columns) if sum(c) > LARGE * len(c) or 0 < max(c) < TINY}
         largest = {j: column.index(max(column)) for j, column in odd.items()}
         for i in range(len(rows)):
-            outputs = model(i)
-            answers.append([as_value(out).data for out in flat(outputs)])
+            outputs = copied(model(i))
+            answers.append([out.data for out in flat(outputs) if isinstance(out, Value)])
             results = results_in_order([cost := loss(outputs, i)])
-            leaves = set(chain([cost], *[node.inputs for node in results])).difference(results)
+            leaves = sources([cost], results)
             for leaf in leaves.difference(self.grads):
                 self.grads[leaf], leaf.grad = leaf.grad, 0.0
             cost.backward()
@@ -95,10 +94,12 @@ class Survey:
             if not math.isfinite(sum(map(GRAD, leaves & self.weights), cost.data)):
                 self.trouble = f"row {i}, where {first_trouble(results or [cost])}"
                 return
-        if len(set(map(len, answers))) == 1:
-            usual = [sum(column) / len(rows) for column in zip(*answers, strict=True)]
-            costs = (loss(shaped(outputs, map(Value, usual)), i).data for i in range(len(rows)))
-            self.constant_loss = sum(costs) / len(rows)
+        with suppress(ValueError, ZeroDivisionError):  # the rows may have no mean that will do
+            usual = iter([Value(sum(c) / len(rows)) for c in zip(*answers, strict=True)])
+            outputs = mapped(lambda out: next(usual) if isinstance(out, Value) else out, outputs)
+            self.constant_loss = sum(loss(copied(outputs), i).data for i in range(len(rows))) / len(
+                rows
+            )
 
     def measure(self, results: list[Value]) -> None:
         """A unit is a `dot` with its weights, and its activation a result of that alone."""

@@ -6,7 +6,7 @@ Every weight that the model uses must be among its parameters, or the optimizer'
 
 import gc
 import operator
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from engine import Value
@@ -25,31 +25,29 @@ class Guard:
     They are calls that training makes anyway, so dropout and counters see no others.
     """
 
-    def __init__(
-        self, model: Model, loss: Loss, own: list[Value], trained: list[Value], due: int = 1
-    ) -> None:
+    def __init__(self, model: Model, loss: Loss, own: list[Value], trained: list[Value]) -> None:
         self.its_model, self.its_loss, self.own, self.trained = model, loss, own, trained
         self.known = {*own, *trained}
         self.unused = set() if own == trained else self.known.difference(own)
         self.outside: set[Value] = set()  # the optimizer's, which the model uses and does not hold
         self.others: set[Value] = set()  # leaves, such as a teacher's, that gradients also reach
         self.carried: set[Value] = set()  # leaves that one call has left for a later one
-        self.watched: Collection[Value] = own  # the weights that the last call used
+        self.watched = self.known  # the weights that the last call used
         self.start = self.call_start = next(clock)
-        self.due = due
+        self.due = 1
         self.after_row: Any = lambda outputs, cost: None
 
     def model(self, x: Any) -> Any:
-        if self.due:
-            self.call_start, self.grads = next(clock), list(map(GRAD, self.watched))
+        if not self.due:
+            return self.its_model(x)
+        self.call_start, self.grads = next(clock), list(map(GRAD, self.watched))
         outputs = self.its_model(x)
         return list(outputs) if hasattr(outputs, "__next__") else outputs  # we look at them too
 
-    def loss(self, outputs: Any, target: Any) -> Value:
+    def loss(self, outputs: Any, target: Any) -> Any:
         if not self.due:
-            return one_value(self.its_loss(outputs, target))
-        roots = parts.values(outputs)
-        cost = one_value(self.its_loss(outputs, target))
+            return self.its_loss(outputs, target)
+        roots, cost = parts.values(outputs), one_value(self.its_loss(outputs, target))
         # Any sum makes a new float, even one that adds 0.
         if not all(map(operator.is_, self.grads, map(GRAD, self.watched))):
             raise ValueError(
@@ -63,16 +61,12 @@ class Guard:
         return cost
 
     def look(self, outputs: Sequence[Value], cost: Value) -> None:
-        found = sources([cost], self.call_start)
+        found = sources([cost], results_in_order([cost], self.call_start))
         self.watched = found & self.known
-        new = found - self.watched - self.others
-        strangers = [
-            v
-            for v in new
-            if v.kind == "parameter" or (v.born < self.call_start and v.kind != "constant")
-        ]
+        new = (v for v in found - self.watched - self.others if v.kind != "constant")
+        strangers = [v for v in new if v.born < self.call_start or v.kind == "parameter"]
         if strangers or not self.unused.isdisjoint(found):
-            in_model = sources(outputs, self.call_start)
+            in_model = sources(outputs, results_in_order(outputs, self.call_start))
             self.outside |= self.unused & in_model
             self.unused -= found
             for v in sorted(strangers, key=birth):
@@ -121,10 +115,9 @@ class Guard:
             )
 
 
-def sources(roots: Iterable[Value], since: int) -> set[Value]:
-    """The leaves behind the roots, and the results from before `since` at which the way ends."""
+def sources(roots: Iterable[Value], results: Sequence[Value]) -> set[Value]:
+    """Where the ways back from the roots leave these results: at leaves, or at older results."""
     found = set(roots)
-    results = results_in_order(found, since)
     found.update(*[node.inputs for node in results])
     found.difference_update(results)
     return found
@@ -132,11 +125,10 @@ def sources(roots: Iterable[Value], since: int) -> set[Value]:
 
 def has_owner(weight: Value, loss: Loss) -> bool:
     """Whether it belongs to some other model, as a teacher's does, or to some optimizer."""
-    owners = (o for o in gc.get_objects() if issubclass(type(o), (Module, Optimizer)))
-    held = (
-        o.params if isinstance(o, Optimizer) else parts.values(o) for o in owners if o is not loss
-    )
-    return hasattr(weight.kind, "unit") or any(weight in weights for weights in held)
+    if hasattr(weight.kind, "unit"):  # a neuron's, which saves the search
+        return True
+    owners = [o for o in gc.get_objects() if issubclass(type(o), (Module, Optimizer))]
+    return any(weight in parts.values(vars(o)) for o in owners if o is not loss)
 
 
 def one_value(cost: Any) -> Value:

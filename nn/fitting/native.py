@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable, Generator, Sequence
 from typing import Any
 
-from engine import Value, jit
+from engine import Value, jit, topological_order
 from nn.checks import tables
-from nn.fitting.guards import one_value, sources
+from nn.fitting.guards import one_value
 from nn.fitting.recordable import with_recordable_loss
 from nn.fitting.run import Run, by_number, shuffle
 from nn.optimizers import SGD, Adam
@@ -79,7 +79,7 @@ class NativeRun(Run):
             if v.kind != "constant" and v.born < recording.start and v not in guard.others:
                 guard.carried.add(v)
                 guard.judge(v, in_model=v.born > guard.start)
-        guard.unused -= sources(recording.outputs, 0) if guard.unused else set()
+        guard.unused -= set(topological_order(*recording.outputs) if guard.unused else ())
         guard.check_optimizer()
         sizes = len(optimizer.params), len(optimizer.memory), len(optimizer.settings())
         self.descent = jit.Descent(

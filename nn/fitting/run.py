@@ -63,7 +63,9 @@ class Run:
                 p.grad = 0.0  # the optimizer clears only its own
             return [(i, i) for i in rows]
 
-        model, loss = by_number(self.guard.model, self.guard.loss, self.data)
+        guard = self.guard
+        pair = (guard.model, guard.loss) if guard.due else (guard.its_model, guard.its_loss)
+        model, loss = by_number(*pair, self.data)
         return train_epoch(model, loss, self.optimizer, map(examples, batches))
 
     @cached_property
@@ -74,7 +76,7 @@ class Run:
 
     def mean_loss(self, data: Examples) -> float:
         model, loss = by_number(self.guard.its_model, self.guard.its_loss, data)
-        return sum(one_value(loss(model(i), i)).data for i in range(len(data[0]))) / len(data[0])
+        return sum(loss(model(i), i).data for i in range(len(data[0]))) / len(data[0])
 
 
 def by_number(model: Model, loss: Loss, data: Examples) -> tuple[Model, Loss]:
@@ -82,5 +84,5 @@ def by_number(model: Model, loss: Loss, data: Examples) -> tuple[Model, Loss]:
     X, y = data
     return (
         lambda i: blaming(i, model, fresh(X[i])),
-        lambda outputs, i: blaming(i, loss, outputs, fresh(y[i])),
+        lambda outputs, i: one_value(blaming(i, loss, outputs, fresh(y[i]))),
     )
