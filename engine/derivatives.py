@@ -12,6 +12,7 @@ from typing import Any
 from engine import ops
 from engine.order import birth, results_in_order
 from engine.plumbing.coercion import unwrapped
+from engine.plumbing.mistakes import expect_updates
 from engine.plumbing.shapes import copied, flat, mapped, shaped, stacked
 from engine.plumbing.slopes import local_values
 from engine.value import Value, as_value
@@ -19,27 +20,13 @@ from engine.value import Value, as_value
 Function = Callable[..., Any]
 
 
-def forward_mode(ys: Sequence[Value], xs: Sequence[Value]) -> Iterable[list[float]]:
-    """For each x, ∂y/∂x for all the ys. It is the chain rule again, from oldest to newest."""
-    edges = [
-        (node.born, input.born, local)
-        for node in results_since(ys, xs)
-        for input, local in zip(node.inputs, node.local_grads)
-    ]
-    for x in xs:
-        tangent = defaultdict(float, {x.born: 1.0})  # ∂node/∂x, for each node
-        for node, input, local in edges:
-            if tangent[input] != 0.0 and local != 0.0:
-                tangent[node] += local * tangent[input]
-        yield [tangent[y.born] for y in ys]
-
-
 def reverse_mode(
     y: Value, xs: Sequence[Value], local_grads: Function = attrgetter("local_grads")
 ) -> list[Any]:
     """∂y/∂x for all the xs: the backward pass, on what `local_grads` gives, floats or Values."""
     route = routes([y], xs)
-    from_xs, grads = {node.born for node in (*xs, *route)}, dict[int, Any]({y.born: 1.0})
+    from_xs = {node.born for node in (*xs, *route)}
+    grads: dict[int, Any] = {y.born: 1.0}  # ∂y/∂node, by the node's birth
     for node in reversed(route):
         if is_exactly(upstream := grads.get(node.born, 0.0), 0):
             continue
@@ -63,6 +50,7 @@ def gradients(y: Value, xs: Iterable[Value]) -> list[Value]:
     if not isinstance(xs, list) or not all(isinstance(x, Value) for x in xs):
         raise TypeError(f"gradients needs a list of Values to differentiate by, got {xs!r:.80}")
     y, found, given = one_value(y), [], set()
+    expect_updates(xs)
     for slope in map(as_value, reverse_mode(y, xs, local_values)):
         # A slope may be a node that exists already: ∂(a·b)/∂a is b. Give a new one for that.
         found.append(ops.IDENTITY(slope) if slope.born <= y.born or slope.born in given else slope)
@@ -102,6 +90,21 @@ def value_and_grad(f: Function) -> Callable[..., tuple[Any, Any]]:
     return both
 
 
+def forward_mode(ys: Sequence[Value], xs: Sequence[Value]) -> Iterable[list[float]]:
+    """For each x, ∂y/∂x for all the ys. It is the chain rule again, from oldest to newest."""
+    edges = [
+        (node.born, input.born, local)
+        for node in results_since(ys, xs)
+        for input, local in zip(node.inputs, node.local_grads)
+    ]
+    for x in xs:
+        tangent = defaultdict(float, {x.born: 1.0})  # ∂node/∂x, for each node
+        for node, input, local in edges:
+            if tangent[input] != 0.0 and local != 0.0:
+                tangent[node] += local * tangent[input]
+        yield [tangent[y.born] for y in ys]
+
+
 def jacobian(f: Function) -> Function:
     """For each of f's outputs a row: its gradient, as plain floats. With arrays, one array.
 
@@ -137,6 +140,7 @@ def call(f: Function, x: Any, others: Sequence[Any], named: dict[str, Any]) -> t
     """
     x = mapped(lambda v: ops.IDENTITY(v) if isinstance(v, Value) else Value(v), x)
     xs = flat(x)
+    expect_updates(input for v in xs for input in v.inputs)
     under_way[id(xs)] = xs
     try:
         return x, f(copied(x), *others, **named)
@@ -151,6 +155,7 @@ def is_nested(ys: Sequence[Value]) -> bool:
 
 
 def results_since(ys: Sequence[Value], xs: Sequence[Value]) -> list[Value]:
+    """No result that is older than all the xs can depend on one."""
     return results_in_order(ys, since=min((x.born + 1 for x in xs), default=0))
 
 
@@ -165,6 +170,7 @@ def routes(ys: Sequence[Value], xs: Sequence[Value]) -> list[Value]:
 
 
 def product(a: Any, b: Any) -> Any:
+    """a · b, with no node for a factor of 1."""
     return b if is_exactly(a, 1) else a if is_exactly(b, 1) else ops.times(a, b)
 
 

@@ -84,4 +84,6 @@ def gradcheck(
                     error, nudged = doubt, estimate
         agrees = abs(backward - nudged) <= tolerance * abs(nudged) + error
         rows.append(Comparison(x, backward, nudged, agrees))
+    if grads.keys().isdisjoint(values) and all(row.nudged == 0 for row in rows):
+        raise ValueError("f does not depend on the point; to check a model, pass its parameters()")
     return GradCheck(tuple(rows))

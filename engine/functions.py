@@ -19,7 +19,7 @@ def dot(ws: Numbers, xs: Numbers, bias: Value | float = 0.0) -> Value:
     inputs = (*ws, *xs, bias if type(bias) is Value else as_value(bias))
     if len(inputs) != 2 * (n := len(ws)) + 1:
         raise ValueError(f"{n} weights need {n} inputs, got {len(inputs) - n - 1}")
-    return ops.DOT.of(inputs, n)
+    return ops.DOT.of(inputs, n)  # ops.DOT(*inputs), but quicker
 
 
 def total(values: Numbers) -> Value:

@@ -31,16 +31,13 @@ MUL = Op(
 )
 
 # The rest give the same five things in the same order. The functions that their derivatives call,
-# such as `cos`, are these same operations, and are made at the end of the file. `times`, `power`
-# and `reciprocal` are a·b, aᵇ and 1/x in versions that are safe at 0.
+# such as `cos`, are these same operations, and are made at the end of the file.
+# `reciprocal` is a 1/x that gives inf at 0.
 # fmt: off
 SUB = Op("sub", operator.sub, lambda a, b, out: (1.0, -1.0), "{0} − {1}", ("1", "−1"))
 NEG = Op("neg", operator.neg, lambda x, out: (-1.0,), "−{0}", "−1")
 DIV = Op("div", operator.truediv, lambda a, b, out: (1.0 / b, -out / b),
          "{0} / {1}", ("1 / {1}", "−{0} / {1}²"), domain="the divisor must not be 0")
-POW = Op("pow", floats.pow, lambda a, b, out: (times(b, power(a, b - 1)), times(out, log_base(a))),
-         "{0} ^ {1}", ("{1} · {0} ^ ({1} − 1)", "{out} · log({0})"),
-         domain="a negative base needs a whole exponent, and 0 one that is not negative")
 
 EXP = Op("exp", floats.exp, lambda x, out: (out,), "exp({0})", "{out}")
 LOG = Op("log", math.log, lambda x, out: (1.0 / x,),
@@ -61,6 +58,11 @@ RELU = Op("relu", floats.relu, lambda x, out: (step(x),), "relu({0})", "step({0}
 STEP = Op("step", floats.step, lambda x, out: (0.0,), "step({0})", "0")
 ABS = Op("abs", abs, lambda x, out: (step(x) - step(-x),), "|{0}|", "sign({0})")
 
+# b·aᵇ⁻¹ and aᵇ·log(a). `times`, `power` and `log_base` are versions that are safe at 0.
+POW = Op("pow", floats.pow, lambda a, b, out: (times(b, power(a, b - 1)), times(out, log_base(a))),
+         "{0} ^ {1}", ("{1} · {0} ^ ({1} − 1)", "{out} · log({0})"),
+         domain="a negative base needs a whole exponent, and 0 one that is not negative")
+
 # The input that won gets the whole gradient, and a tie splits it. [a > b] is 1 if so, else 0.
 MAXIMUM = Op("maximum", floats.maximum,
              lambda a, b, out: (equal(a, out) - equal(a, b) / 2, equal(b, out) - equal(a, b) / 2),
@@ -75,7 +77,7 @@ MINIMUM = Op("minimum", floats.minimum, MAXIMUM.derivatives,
 DOT = Fused(
     "dot",
     forward=lambda ws, xs, bias: sum(map(operator.mul, ws, xs)) + bias,
-    derivatives=lambda ws, xs, bias, out: (*xs, *ws, 1.0),
+    derivatives=lambda ws, xs, bias, out: (*xs, *ws, 1.0),  # ∂/∂w is x, and ∂/∂x is w
     formula=lambda ws, xs, bias: " + ".join([*map("{}·{}".format, ws, xs), bias]),
     local_formulas=lambda ws, xs, bias, out: (*xs, *ws, "1"),
     arguments=lambda flat: (flat[: (n := len(flat) // 2)], flat[n:-1], flat[-1]),

@@ -28,7 +28,7 @@ def results_in_order(roots: Iterable[Value], since: int = 0) -> list[Value]:
         for node in groups.pop():
             if node.op is not None and node.born not in found and node.born >= since:
                 found[node.born] = node
-                groups.append(node.operands or (node.left, node.right))
+                groups.append(node.operands or (node.left, node.right))  # its inputs
     return sorted(found.values(), key=birth)
 
 

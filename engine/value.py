@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from engine import ops
 from engine.order import clock, results_in_order
-from engine.plumbing.coercion import plain, to_float, to_label, unwrapped
+from engine.plumbing.coercion import float_or_raise, to_float, to_label, unwrapped
 from engine.plumbing.floats import pass_back_extreme
 from engine.plumbing.manners import Manners
 from engine.plumbing.mistakes import refuse_if_outdated
@@ -31,11 +31,11 @@ class Value(Manners):
     >>> a.grad, b.grad, c.grad
     (-2.0, -4.0, 5.0)
 
-    The base class only adds comparing, printing and copying.
+    The base class adds comparing, printing, copying, and a check on `-=`.
     """
 
-    # A graph has a great many nodes, and slots keep them small. Most have two inputs, which get
-    # slots of their own, since a tuple for each would take a sixth of the time.
+    # A graph has a great many nodes, and slots keep them small. The last six only store `inputs`
+    # and `local_grads`. Most nodes have two inputs, and are much quicker without a tuple of them.
     __slots__ = (  # noqa: RUF023
         "data", "grad", "op", "born", "used", "label", "kind",
         "left", "right", "left_local", "right_local",  # two inputs, and ∂self/∂input for each
@@ -45,7 +45,7 @@ class Value(Manners):
     right: Value
     left_local: float
     right_local: float
-    used: bool  # whether a backward pass has been through this result
+    used: bool  # whether a backward pass has been through it
 
     def __init__(self, data: float, label: str = "", *, kind: Kind = "input") -> None:
         self.data: float = data if type(data) is float else to_float(data)
@@ -83,12 +83,14 @@ class Value(Manners):
             upstream = node.grad
             if upstream == 0.0 or not isfinite(upstream):  # where 0 * inf could give nan
                 pass_back_extreme(node)
-            elif node.operands is None:
+            elif node.operands is None:  # the loop below, written out for two inputs
                 node.left.grad += node.left_local * upstream
                 node.right.grad += node.right_local * upstream
-            else:
+            else:  # the chain rule: ∂self/∂input gets ∂node/∂input · ∂self/∂node
                 for input, local in zip(node.operands, node.operand_locals):
                     input.grad += local * upstream
+
+    # `apply`, below this class, makes the node. Each operation's rules are in `ops.py`.
 
     def __add__(self, other: Value | float) -> Value:
         return apply(ops.ADD, self, other)
@@ -181,31 +183,31 @@ class Value(Manners):
         return ops.DETACH(self)
 
 
+allocate = object.__new__  # makes a node without running `__init__`, which is for leaves
+
+
 def apply(op: Op, a: Any, b: Any = ...) -> Value:
     """Run an operation on one input or two, and make the node that remembers it."""
     forward, derivatives = op.forward, op.derivatives
     node = allocate(Value)
     try:
-        if b is ...:
-            x = plain(a.data)
+        if b is ...:  # one input
+            x = float_or_raise(a.data)
             node.data = forward(x)
             node.operands, node.operand_locals = (a,), derivatives(x, node.data)
-        else:
+        else:  # two, of which one may be a bare number
             node.left = a = a if type(a) is Value else as_value(a)
             node.right = b = b if type(b) is Value else as_value(b)
-            x, y = plain(a.data), plain(b.data)
+            x, y = float_or_raise(a.data), float_or_raise(b.data)
             node.data = forward(x, y)
             node.left_local, node.right_local = derivatives(x, y, node.data)
             node.operands = None
-    except (TypeError, ValueError, ZeroDivisionError):  # not plain floats, or log(0) and its like
-        return op.carefully(a, b)
+    except (TypeError, ValueError, ZeroDivisionError):  # such as log(0), or data that is no float
+        return op.carefully(a, b)  # the same with every check, and a clear error
     node.op, node.born = op, next(clock)
     node.grad, node.used = 0.0, False
     node.label, node.kind = "", "result"
     return node
-
-
-allocate = object.__new__  # makes a node without running `__init__`, which is for leaves
 
 
 def as_value(x: Any) -> Value:

@@ -45,7 +45,7 @@ class Neuron(Module):
         limit = GAINS.get(str(activation), 1.0) * math.sqrt(3 / n_in)
         self.w = [Value(rng.uniform(-limit, limit), kind="parameter") for _ in range(n_in)]
         self.b = Value(0.0, kind="parameter") if bias else None
-        self.f: Callable[[Value], Value] = networks.chosen(activation, ACTIVATIONS)
+        self.f: Callable[[Value], Value] = networks.checked_activation(activation, ACTIVATIONS)
         name_neuron(self)
 
     def __call__(self, x: Iterable[Value | float]) -> Value:
@@ -89,7 +89,7 @@ class Layer(Module):
     @classmethod
     def from_weights(cls, W: Any, b: Any = None, activation: Activation = "tanh") -> Layer:
         """A layer in which W[j][i] joins input i to unit j. With no `b` it has no bias."""
-        W, b = networks.weights_and_biases(W, b)
+        W, b = networks.checked_weights(W, b)
         layer = cls(len(W[0]), len(W), activation, bias=b is not None, seed=0)
         for j, neuron in enumerate(layer.neurons):
             for w, number in zip(neuron.w, W[j], strict=True):
@@ -116,7 +116,7 @@ class Layer(Module):
         """A copy of the vector b, or None in a layer without bias."""
         return [neuron.b.data for neuron in self.neurons if neuron.b is not None] or None
 
-    __setattr__ = networks.set_all_but_activation
+    __setattr__ = networks.refusing_activation  # since setting one here would do nothing
 
     def __repr__(self) -> str:
         return f"Layer({self.n_in} -> {self.n_out}, {settings(self.neurons[0])})"
@@ -142,7 +142,7 @@ class MLP(Module):
         shapes = list(pairwise([n_in, *listed(sizes)]))  # each layer's (n_in, n_out)
         hidden = [Layer(*shape, activation, bias=bias, seed=rng) for shape in shapes[:-1]]
         output = [Layer(*shape, "linear", bias=bias, seed=rng) for shape in shapes[-1:]]
-        self.layers = networks.stacked(hidden + output)
+        self.layers = networks.checked_stack(hidden + output)
         name_layers(self.layers)
 
     def __call__(self, x: Iterable[Value | float]) -> list[Value]:
@@ -155,11 +155,11 @@ class MLP(Module):
     def from_layers(cls, layers: Iterable[Layer]) -> MLP:
         """A network of these very layers, each keeping its own activation."""
         model = cls.__new__(cls)  # without `__init__`, which would make new ones
-        model.layers = networks.stacked(layers)
+        model.layers = networks.checked_stack(layers)
         name_layers(model.layers)
         return model
 
-    __setattr__ = networks.set_all_but_activation
+    __setattr__ = networks.refusing_activation  # since setting one here would do nothing
 
     def __repr__(self) -> str:
         return f"MLP({', '.join(map(repr, self.layers))})"

@@ -10,7 +10,7 @@ from engine.math import exp, log, log1p, maximum, sigmoid
 from engine.plumbing.operation import Builtin, Fused
 from engine.value import as_value, as_values
 from nn.checks.arguments import listed, sole_item
-from nn.checks.endings import as_share, refuse_probabilities
+from nn.checks.endings import marked_as_probability, refuse_probabilities
 
 Numbers = Iterable[Value | float]
 
@@ -23,7 +23,7 @@ def softmax(zs: Numbers) -> Values:
     """
     exps = [z.exp() for z in shifted(zs)]
     exp_sum = total(exps)
-    return Values(as_share(e / exp_sum) for e in exps)
+    return Values(marked_as_probability(e / exp_sum) for e in exps)
 
 
 def log_softmax(zs: Numbers) -> Values:

@@ -3,7 +3,7 @@
 from numbers import Real
 from typing import Any, NoReturn
 
-plain = float.conjugate  # a float as it is, and a TypeError for anything else: the quickest check
+float_or_raise = float.conjugate  # a float as it is, else a TypeError: the quickest such check
 
 
 def to_float(x: Any) -> float:

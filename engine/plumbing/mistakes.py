@@ -1,7 +1,7 @@
 """Two mistakes in a hand-written training loop, which would give no error and a wrong answer."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -31,54 +31,68 @@ def refuse_if_outdated(node: Any) -> None:
 
 
 # `p -= ...` cannot move a weight: it makes a new Value, just as `z += ...` must when z starts as a
-# bias. What tells the mistake apart is that nothing ever looks at the new Value.
+# bias. What tells the mistake apart is that p has a gradient, and that the new Value goes to waste:
+# it is dropped before any other node is made, as the loop goes on to the next weight; or it has
+# not even been read when the same weight's turn comes again.
+
+
+def expect_updates(values: Iterable[Any]) -> None:
+    """Note of any leaves among these that they have a gradient, though not in their `grad`."""
+    for value in values:
+        if value.op is None:
+            value.used = True
 
 
 class Latest:
     """The last such assignment to a leaf, and what has become of its result."""
 
     leaf: Any = None
-    born = -1
-    wasted = False  # dropped unseen,
-    at_once = False  # before any other node was made
+    result = 0  # its id
+    unread = dropped_at_once = False
 
 
-class Unseen:
-    """Mixed into the class of such a result, until the first look at it."""
+class Watched:
+    """Mixed into the class of such a result, until it is used for more than its numbers."""
 
     __slots__ = ()
 
     def __getattribute__(self, name: str) -> Any:
-        if name != "grad":  # that is 0, and the update may have a second line that reads it
+        if name != "grad" and id(self) == Latest.result:
+            Latest.unread = False
+        if name not in ("data", "grad", "label", "item"):
             self.__class__ = type(self).__bases__[1]
         return object.__getattribute__(self, name)
 
     def __del__(self) -> None:
-        if self.born == Latest.born:
-            Latest.wasted, Latest.at_once = True, next(clock) == Latest.born + 1
+        if id(self) == Latest.result:
+            Latest.result = 0
+            Latest.dropped_at_once = next(clock) == self.born + 1
 
 
 @functools.cache
-def unseen(kind: type) -> type:
-    return type(kind.__name__, (Unseen, kind), {"__slots__": ()})
+def watched(kind: type) -> type:
+    return type(kind.__name__, (Watched, kind), {"__slots__": ()})
 
 
 def in_place(operate: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     def assign(self: Any, other: Any) -> Any:
-        if not isinstance(self, Unseen):
-            if self.op is not None or self.kind == "constant":
+        if not isinstance(self, Watched):
+            movable = self.op is None and self.kind != "constant" and type(self.grad) is float
+            if not (movable and (self.grad or getattr(self, "used", False))):
                 return NotImplemented  # so Python goes on to the ordinary operator
-            wasted, leaf = Latest.wasted, Latest.leaf
-            Latest.wasted, Latest.leaf = False, self
-            if wasted and (Latest.at_once or leaf is self):
+            leaf, unread = Latest.leaf, Latest.unread and not Latest.result
+            if unread if leaf is self else Latest.dropped_at_once:
+                Latest.unread = Latest.dropped_at_once = False
                 raise TypeError(
                     f"-=, +=, *= and /= cannot change {leaf!r}: they make a new Value, which was "
                     "then thrown away. To move a weight write p.data -= lr * p.grad, or "
                     "p.data -= lr * g.data for a gradient that is a Value"
                 )
+            Latest.leaf = self
         result = operate(self, other)
         if type(getattr(result, "data", None)) is float:  # not an array, nor being recorded
-            Latest.born, result.__class__ = result.born, unseen(result.__class__)
+            Latest.result, Latest.unread, Latest.dropped_at_once = id(result), True, False
+            result.__class__ = watched(result.__class__)
         return result
 
     return assign

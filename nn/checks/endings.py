@@ -14,7 +14,7 @@ SHARE: Any = Share("result")
 SQUASHING = (ops.SIGMOID, ops.STEP)
 
 
-def as_share(p: Value) -> Value:
+def marked_as_probability(p: Value) -> Value:
     p.kind = SHARE
     return p
 

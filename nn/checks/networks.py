@@ -8,21 +8,21 @@ from engine.plumbing.coercion import to_float
 from nn.checks.tables import matrix, table
 
 
-def chosen(activation: Any, known: dict[str, Any]) -> Any:
+def checked_activation(activation: Any, known: dict[str, Any]) -> Any:
     """The function that an activation stands for."""
     if not callable(activation) and activation not in list(known):
         raise ValueError(f"activation must be a function or one of {[*known]}, got {activation!r}")
     return activation if callable(activation) else known[activation]
 
 
-def weights_and_biases(W: Any, b: Any) -> tuple[list[list[float]], Any]:
+def checked_weights(W: Any, b: Any) -> tuple[list[list[float]], Any]:
     W = matrix(W, "W")
     if b is not None and len(b := list(map(to_float, table(b, "b")))) != len(W):
         raise ValueError(f"W has {len(W)} rows but b has {len(b)} numbers")
     return W, b
 
 
-def stacked(layers: Iterable[Any]) -> list[Any]:
+def checked_stack(layers: Iterable[Any]) -> list[Any]:
     """Layers that fit one after another."""
     if not (stack := list(layers)):
         raise ValueError("an MLP needs at least 1 layer, got 0")
@@ -32,7 +32,7 @@ def stacked(layers: Iterable[Any]) -> list[Any]:
     return stack
 
 
-def set_all_but_activation(model: object, name: str, value: object) -> None:
+def refusing_activation(model: object, name: str, value: object) -> None:
     """The neurons keep the activation, so setting one on our Layer or MLP would do nothing."""
     if name == "activation" and type(model).__module__ == "nn.layers":
         raise AttributeError(

@@ -8,13 +8,12 @@ from typing import Any
 
 from nn.checks import tables
 from nn.diagnosis.survey import Group, Survey
-from nn.layers import settings
 from nn.losses import cross_entropy
 from nn.module import Module
 from nn.training import Loss
 
-NEARLY_ALL_ROWS, MOST_UNITS = 0.9, 0.75
-DEPTH_RATIO = 100  # between the gradients of the first layer and of the last
+NEARLY_ALL_ROWS, MOST_UNITS, MOST_SLOPES = 0.9, 0.75, 0.7
+FADED, BLOWN_UP = 0.003, 100  # the first layer's gradient, over the last one's
 HEALTHY = "Nothing was found that would keep this network from learning."
 
 
@@ -37,7 +36,7 @@ class Report:
 
     def __init__(self, survey: Survey, findings: list[str]) -> None:
         self.findings = findings
-        self.table = [("weights", "units", "output size", "gradient size", "flat units")]
+        self.table = [("weights", "units", "output size", "gradient size", "flat slopes")]
         self.table += map(row, survey.groups)
 
     def __repr__(self) -> str:
@@ -56,16 +55,11 @@ class Report:
 
 
 def row(group: Group) -> tuple[str, str, str, str, str]:
-    units = f"{len(group.neurons)} {settings(group.neurons[0])}" if group.neurons else ""
     if not group.runs:
-        return group.name, units, "", "not 0" if group.reached else "0", ""
+        return group.name, "", "", "not 0" if group.reached else "0", ""
     output, gradient = (math.sqrt(total / group.runs) for total in (group.outputs, group.gradients))
-    return group.name, units, f"{output:.2g}", f"{gradient:.2g}", str(flat_units(group))
-
-
-def flat_units(group: Group) -> int:
-    runs = group.runs / len(group.neurons)
-    return sum(count >= NEARLY_ALL_ROWS * runs for count in group.flat.values())
+    units, flat = f"{len(group.units)} {group.activation}", group.flat.total() / group.runs
+    return group.name, units, f"{output:.2g}", f"{gradient:.2g}", f"{flat:.0%}"
 
 
 def findings(survey: Survey, names: list[str] | None) -> Iterator[str]:
@@ -75,59 +69,78 @@ def findings(survey: Survey, names: list[str] | None) -> Iterator[str]:
             "scale the data, lower the learning rate, or use a loss from nn."
         )
         return
-    layers, lost = list(survey.layers), [group for group in survey.groups if not group.reached]
-    if survey.loss != 0:  # a loss of 0 has no more to teach
-        yield from unreached(survey, lost)
-    for layer in layers[:-1]:
-        units = Counter(
-            tuple(round(w.data, 12) for w in (*n.w, n.b) if w is not None) for n in layer.neurons
+    lost = [g for g in survey.groups if not g.reached and survey.loss]  # 0 has no more to teach
+    cut = [group.name for group in lost if survey.grads.keys().isdisjoint(group.weights)]
+    if cut:
+        yield (
+            f"No gradient reaches {', '.join(cut)}: the loss is not computed from those weights. "
+            "Unless they are to stay fixed, look for a .data or detach() that cuts the graph."
         )
+    learned = survey.loss < survey.constant_loss / 2  # in spite of whatever else is odd
+    others = (
+        []
+        if learned
+        else [*identical(survey), *unscaled(survey, names), *flat(survey), *by_depth(survey)]
+    )
+    if blocked := ", ".join(group.name for group in lost if group.name not in cut):
+        zeros = [
+            g.name
+            for g in survey.layers
+            if not any(w.data for ws in g.units.values() for w in ws[:-1])
+        ]
+        start = f"No gradient reaches {blocked}:"
+        if survey.has_steps:
+            yield f"{start} a step has the slope 0 everywhere. Try tanh or relu."
+        elif zeros:
+            yield f"{start} the weights of {zeros[-1]} are all zero. Start from random weights."
+        elif not others:
+            yield f"{start} every path to the loss has a factor of 0. See explain(loss, weight)."
+    yield from others
+
+
+def identical(survey: Survey) -> Iterator[str]:
+    for layer in list(survey.layers)[:-1]:
+        units = Counter(tuple(round(w.data, 12) for w in ws) for ws in layer.units.values())
         if twins := sum(count for count in units.values() if count > 1):
             yield (
-                f"In {layer.name}, {twins} of {len(layer.neurons)} units are identical, so they "
+                f"In {layer.name}, {twins} of {len(layer.units)} units are identical, so they "
                 "compute the same thing. Start from random weights."
             )
-    if survey.loss < survey.constant_loss / 2:
-        return  # it has learned in spite of whatever follows
+
+
+def unscaled(survey: Survey, names: list[str] | None) -> Iterator[str]:
     if odd := sorted(survey.odd_columns.items(), key=lambda pair: -abs(math.log(pair[1]))):
         shown = (f"column {repr(names[j]) if names else j} (up to {x:.3g})" for j, x in odd[:5])
         yield (
             f"The inputs are far from unit scale in {', '.join(shown)}. Standardise them, as in "
             "(X - X.mean(0)) / X.std(0), and train a new model."
         )
-    for layer in layers:
-        count, kind = len(layer.neurons), layer.neurons[0].activation
-        if (flat := flat_units(layer)) >= MOST_UNITS * count and kind != "step":
-            state, cure = ("dead", "tanh") if kind == "relu" else ("saturated", "smaller weights")
+
+
+def flat(survey: Survey) -> Iterator[str]:
+    for layer in survey.layers:
+        count, share = len(layer.units), layer.flat.total() / layer.runs
+        if layer.activation in ("relu", "maximum"):  # which is off on half of the rows anyway
+            dead = sum(n >= NEARLY_ALL_ROWS * layer.runs / count for n in layer.flat.values())
+            if dead > MOST_UNITS * count:
+                yield (
+                    f"In {layer.name}, {dead} of {count} units are dead: they are off on nearly "
+                    "every row. Start again, with a lower learning rate or with tanh."
+                )
+        elif share > MOST_SLOPES and layer.activation != "step":
             yield (
-                f"In {layer.name}, {flat} of {count} units are {state}: their slope is flat on "
-                f"nearly every row. Start again, with a lower learning rate or {cure}."
+                f"In {layer.name}, the units are saturated: {share:.0%} of their slopes are flat. "
+                "Start again, with smaller weights or a lower learning rate."
             )
-            return  # which is why the gradients fade, too
+
+
+def by_depth(survey: Survey) -> Iterator[str]:
+    layers = list(survey.layers)
     # The length of each layer's gradient, which does not depend on how many units share it.
-    sizes = [math.sqrt(g.gradients / g.runs * len(g.neurons)) for g in layers]
-    if len(layers) > 2 and max(ends := (sizes[0], sizes[-1])) > DEPTH_RATIO * min(ends) > 0:
-        fate, cure = ("fade", "relu") if sizes[0] < sizes[-1] else ("blow up", "smaller weights")
+    sizes = [math.sqrt(g.gradients / g.runs * len(g.units)) for g in layers]
+    if len(layers) > 2 and all(sizes) and not FADED < (ratio := sizes[0] / sizes[-1]) < BLOWN_UP:
+        fate, cure = ("fade", "relu") if ratio < 1 else ("blow up", "smaller weights")
         yield (
-            f"Gradients {fate} with depth: at {layers[0].name} they are {sizes[0] / sizes[-1]:.2g} "
-            f"times those at {layers[-1].name}. Try fewer layers, or {cure}."
-        )
-
-
-def unreached(survey: Survey, lost: list[Group]) -> Iterator[str]:
-    """Any other cause, such as units that are dead or identical, has a finding of its own."""
-    cut = [group.name for group in lost if survey.grads.keys().isdisjoint(group.weights)]
-    blocked = ", ".join(group.name for group in lost if group.name not in cut)
-    zeros = [g.name for g in survey.layers if not any(w.data for n in g.neurons for w in n.w)]
-    if cut:
-        yield (
-            f"No gradient reaches {', '.join(cut)}: the loss is not computed from those weights. "
-            "Look for a .data, .item() or detach() that cuts the graph."
-        )
-    if blocked and survey.has_steps:
-        yield f"No gradient reaches {blocked}: a step has the slope 0 everywhere. Try tanh or relu."
-    elif blocked and zeros:
-        yield (
-            f"No gradient reaches {blocked}: the weights of {zeros[-1]} are all zero, and a "
-            "gradient is multiplied by them on its way back. Start from random weights."
+            f"Gradients {fate} with depth: at {layers[0].name} they are {ratio:.2g} times those "
+            f"at {layers[-1].name}. Try fewer layers, or {cure}."
         )

@@ -15,7 +15,7 @@ from engine.plumbing.shapes import copied, flat, mapped
 from nn.checks.tables import Examples, fresh
 from nn.fitting.guards import GRAD, sources
 from nn.fitting.run import by_number
-from nn.layers import Layer, Neuron
+from nn.module import Module
 from nn.training import Loss
 from nn.weights import parts
 
@@ -25,40 +25,37 @@ LARGE, TINY = 20, 0.01  # new weights suit columns between these sizes
 
 @dataclass(eq=False)
 class Group:
-    """A layer, or the weights of one other attribute, with sums over all its units' runs."""
+    """The weights of a layer or of one attribute, with sums over all the runs of their units."""
 
     name: str
-    weights: list[Value]
-    neurons: Sequence[Neuron] = ()
+    weights: list[Value] = field(default_factory=list)
+    units: dict[Value, Sequence[Value]] = field(default_factory=dict)  # by their first weights
+    activation: str = "linear"
     reached: bool = False  # whether any weight got a gradient
     runs: int = 0
     outputs: float = 0.0  # Σ h²
     gradients: float = 0.0  # Σ (∂loss/∂z)²
-    flat: Counter[int] = field(default_factory=Counter)  # how often each unit's slope was flat
+    flat: Counter[Value] = field(default_factory=Counter)  # how often each unit's slope was flat
 
 
-def groups_of(model: Any, parameters: Collection[Value]) -> list[Group]:
-    groups, left = {}, dict.fromkeys(parameters, True)
-    for path, part in parts.modules(model).items():
-        neurons: Any = (
-            part.neurons if isinstance(part, Layer) else [part] * isinstance(part, Neuron)
-        )
-        if weights := [w for n in neurons for w in (*n.w, n.b) if left.pop(w, False)]:
-            name = re.sub(r"^layers\[(\d+)\]$", lambda k: f"layer {int(k[1]) + 1}", path)
-            groups[path] = Group(name or "layer 1", weights, neurons)
-    paths = parts.names(model) if left else {}
-    for w in left:
-        name = re.sub(r"(\[\d+\])+$", "", paths.get(w, "the other weights"))
-        groups.setdefault(name, Group(name, [])).weights.append(w)
-    return list(groups.values())
+def groups_of(model: Any, parameters: Collection[Value]) -> dict[Value, Group]:
+    named, found, wanted = dict[str, Group](), dict[Value, Group](), set(parameters)
+    for path, part in [*parts.parts(model), ("the other weights", parameters)]:
+        name = re.sub(r"\.neurons\[\d+\]\.[wb]$|(?<=\w)\[\d+\]$", "", path).lstrip(".")
+        name = re.sub(r"^layers\[(\d+)\]$", lambda k: f"layer {int(k[1]) + 1}", name) or "layer 1"
+        for w in () if isinstance(part, Module) else [part] if isinstance(part, Value) else part:
+            if w in wanted and w not in found:
+                found[w] = named[name] = named.get(name) or Group(name)
+                found[w].weights.append(w)
+    return found
 
 
 class Survey:
     """`loss` is the mean loss, and `constant_loss` that of always giving the mean outputs."""
 
     def __init__(self, model: Any, loss: Loss, data: Examples, parameters: list[Value]) -> None:
-        self.groups, self.weights = groups_of(model, parameters), set(parameters)
-        self.units = {n.w[0]: (g, j) for g in self.groups for j, n in enumerate(g.neurons)}
+        self.group_of, self.weights = groups_of(model, parameters), set(parameters)
+        self.groups = list(dict.fromkeys(self.group_of.values()))
         self.layers: dict[Group, None] = {}  # in the order in which they ran
         self.grads: dict[Value, float] = {}  # of each leaf that was met, to put back
         self.odd_columns: dict[int, float] = {}
@@ -69,6 +66,9 @@ class Survey:
         finally:
             for leaf, old in self.grads.items():
                 leaf.grad = old
+        if not all(group.reached for group in self.groups):  # the last call's mask is no weight
+            held = set(model.parameters())
+            self.groups = [g for g in self.groups if g.reached or not held.isdisjoint(g.weights)]
 
     def go_through(self, model: Any, loss: Loss, X: Any) -> None:
         rows, answers = [flat(fresh(x)) for x in X], []
@@ -102,17 +102,30 @@ class Survey:
             )
 
     def measure(self, results: list[Value]) -> None:
-        """A unit is a `dot` with its weights, and its activation a result of that alone."""
+        """A unit is a `dot` of weights, and its activation the first result of that alone."""
         sums = {}
         for node in results:
-            self.has_steps |= node.op is ops.STEP
-            if node.op is ops.DOT and (unit := self.units.get(node.inputs[0])):
-                sums[node], self.layers[unit[0]] = unit, None
-                unit[0].runs += 1
-                unit[0].gradients += node.grad * node.grad
-            elif len(node.inputs) == 1 and (unit := sums.pop(node.inputs[0], None)):
-                unit[0].outputs += node.data * node.data
-                unit[0].flat[unit[1]] += abs(node.local_grads[0]) < FLAT
+            op, inputs = node.op, node.inputs
+            self.has_steps |= op is ops.STEP
+            if op is ops.DOT:
+                ws = (
+                    inputs[: len(inputs) // 2]
+                    if inputs[0] in self.weights
+                    else inputs[len(inputs) // 2 : -1]
+                )
+                if ws and (group := self.group_of.get(ws[0])):
+                    sums[node], self.layers[group] = (group, ws[0]), None
+                    group.units[ws[0]] = (*ws, inputs[-1])
+                    group.runs += 1
+                    group.gradients += node.grad * node.grad
+            elif (
+                op
+                and (len(inputs) == 1 or op is ops.MAXIMUM)
+                and (unit := sums.pop(inputs[0], None))
+            ):
+                group, group.activation = unit[0], op.name
+                group.outputs += node.data * node.data
+                group.flat[unit[1]] += abs(node.local_grads[0]) < FLAT
         for z, (group, _) in sums.items():  # these have no activation of one step
             group.outputs += z.data * z.data
         for group in self.groups:

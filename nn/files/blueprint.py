@@ -30,8 +30,8 @@ def describe(model: Module) -> Description:
     for v, name in parts.all_names(model).items():
         if v not in held and (v.kind == "parameter" or v in getattr(model, "_outside", ())):
             raise ValueError(
-                f"cannot save {name}, which is not among the model's parameters. "
-                "Make what holds it an nn.Module, or remove it from the model"
+                f"cannot save {v if name.startswith('_outside') else name!s}, which is not among "
+                "the model's parameters. Store it in the model, or in an nn.Module that it holds"
             )
     # Tied weights or an added attribute would be lost in a description, so try it out.
     with suppress(ValueError):

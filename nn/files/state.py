@@ -1,82 +1,114 @@
-"""The "state" entry of a model file: the plain numbers that a model's modules hold.
+"""The "state" entry of a model file: the plain numbers that a model holds, such as a running mean.
 
-Each attribute is written in its own shape, with null wherever it holds no number. A Value that is
-no "parameter" is marked by its kind, so that one which a call left behind can be made again.
+An attribute that has any is written whole, in its own shape. Null stands for a part that the model
+must bring along itself: a module, a "parameter", or any other object.
 """
 
 import copy
+import importlib
 import math
 from collections import deque
 from contextlib import ExitStack
-from numbers import Integral, Real
+from types import FunctionType, ModuleType
 from typing import Any
 
 from engine import Value
 from engine.plumbing.objects import attributes, is_container
+from engine.tape.state import LIBRARIES, home
 from nn.weights import parts
 
-SEQUENCES = (list, tuple, deque)
+SEQUENCES = {"tuple": tuple, "deque": deque, "list": list}
+OTHERS = {*LIBRARIES, "nn"}
 
 
-def state_of(model: Any) -> dict[str, Any]:
-    """For each module's path, its attributes that hold any such thing."""
-    found = {}
-    for path, module in parts.modules(model).items():
-        if held := {k: x for k, v in attributes(module).items() if (x := written(v)) is not None}:
-            found[path] = held
+def holders(model: Any) -> dict[str, Any]:
+    """By their paths: its modules, and the user's other objects among their attributes."""
+    found = parts.modules(model)
+    for path, module in list(found.items()):
+        for name, x in attributes(module).items():
+            if not isinstance(x, (type, FunctionType, ModuleType)) and home(type(x)) not in OTHERS:
+                found.setdefault(f"{path}.{name}".lstrip("."), x)
     return found
 
 
-def written(x: Any) -> Any:
-    if isinstance(x, Value):
-        return None if x.kind == "parameter" else "input" if x.kind == "input" else "constant"
-    if isinstance(x, Real) and not isinstance(x, bool):  # JSON has no inf or nan
-        return int(x) if isinstance(x, Integral) else float(x) if math.isfinite(x) else str(x)
-    if hasattr(type(x), "flat") and x.dtype.kind in "iuf" and x.size:
-        return {"array": written(x.tolist()), "dtype": x.dtype.name}
+def state_of(model: Any) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for path, holder in holders(model).items():
+        for name, x in attributes(holder).items():
+            numbers: list[object] = []
+            if (saved := written(x, numbers)) is not None and numbers and type(x) is not bool:
+                found.setdefault(path, {})[name] = saved
+    return found
+
+
+def written(x: Any, numbers: list[object]) -> Any:
+    """As JSON: a bare number or text, or else {kind: content}. Each number also joins `numbers`."""
+    if isinstance(x, Value) and x.kind != "parameter":
+        return {"input" if x.kind == "input" else "constant": written(x.item(), numbers)}
+    if type(x) in (float, int, bool, str):
+        numbers += [x] * (type(x) is not str)
+        return {"float": str(x)} if type(x) is float and not math.isfinite(x) else x
+    if home(type(x)) in ("numpy", "pandas") and getattr(getattr(x, "dtype", 0), "kind", "") in [
+        *"biufO"
+    ]:
+        content = written(x.tolist(), numbers)
+        if hasattr(x, "iloc"):
+            return {"series": [content, written(x.index.tolist(), [])]}
+        return {"array": [content, x.dtype.name]} if x.ndim else content
     if isinstance(x, dict):
-        pairs = [(key, written(item)) for key, item in x.items() if isinstance(key, (str, int))]
-        return {"dict": pairs} if (pairs := [p for p in pairs if p[1] is not None]) else None
-    items = list(map(written, x)) if isinstance(x, SEQUENCES) else []
-    return items if any(item is not None for item in items) else None
+        keys = [written(key, []) for key in x]
+        items = [written(item, numbers) for item in x.values()] if None not in keys else None
+        return None if items is None else {"dict": list(zip(keys, items, strict=True))}
+    kind = next((name for name, kind in SEQUENCES.items() if isinstance(x, kind)), None)
+    items = [written(item, numbers) for item in x] if kind else None
+    return items if kind in (None, "list") else {kind: items}
 
 
 def put_state(model: Any, state: dict[str, Any], undo: ExitStack) -> None:
     """Closing `undo` puts the model back as it was."""
-    modules = parts.modules(model)
+    found, made = holders(model), dict[int, Any]()
     try:
         for path, held in state.items():
-            for name, saved in held.items():
-                if name in (own := attributes(module := modules[path])):
-                    undo.callback(object.__setattr__, module, name, own[name])
+            for name, saved in held.items() if (holder := found.get(path)) is not None else ():
+                if name in (own := attributes(holder)):
+                    undo.callback(object.__setattr__, holder, name, own[name])
                 else:
-                    undo.callback(vars(module).pop, name, None)
-                now = own.get(name, getattr(type(module), name, None))
-                object.__setattr__(module, name, restored(now, saved))
-    except (TypeError, KeyError, AttributeError, OverflowError) as error:
+                    undo.callback(vars(holder).pop, name, None)
+                new = restored(now := own.get(name, getattr(type(holder), name, None)), saved)
+                shared = name in own and (hasattr(now, "__setitem__"))  # it stays so
+                object.__setattr__(holder, name, made.setdefault(id(now), new) if shared else new)
+    except (TypeError, LookupError, AttributeError, OverflowError) as error:
         raise ValueError(f"its state does not fit the model at {path!r:.80}: {error}") from None
 
 
 def restored(now: Any, saved: Any) -> Any:
     """What an attribute should hold, given what it holds now, which is left as it is."""
-    if saved is None or isinstance(now, Value):
-        return now
-    if not (now is None or isinstance(now, Real) or is_container(now) or hasattr(now, "dtype")):
-        raise TypeError(f"it has numbers for a {type(now).__name__}")
-    if isinstance(saved, list):
-        like: Any = now if isinstance(now, SEQUENCES) else []
-        items = list(map(restored, like if len(like) == len(saved) else [None] * len(saved), saved))
+    [(kind, content)] = (
+        saved.items() if isinstance(saved, dict) else [(type(saved).__name__, saved)]
+    )
+    if saved is None or (isinstance(now, Value) and now.kind not in ("result", "constant")):
+        return now  # a weight gets its number by its name
+    if not (
+        now is None or isinstance(now, Value) or is_container(now) or written(now, []) is not None
+    ):
+        raise TypeError(f"it has a {kind} for a {type(now).__name__}")
+    if kind in ("input", "constant"):
+        return Value(restored(None, content), kind="input" if kind == "input" else "constant")
+    if kind in SEQUENCES:
+        like: Any = now if isinstance(now, SEQUENCES[kind]) else SEQUENCES[kind]()
+        olds = like if len(like) == len(content) else [None] * len(content)
+        items = list(map(restored, olds, content))
         make = getattr(like, "_make", type(like))
-        return deque(items, like.maxlen) if isinstance(like, deque) else make(items)
-    if isinstance(saved, dict) and "dict" in saved:
-        new = copy.copy(now) if isinstance(now, dict) else {}
-        for key, item in saved["dict"]:
-            new[key] = restored(new.get(key), item)
+        return deque(items, like.maxlen) if kind == "deque" else make(items)
+    if kind == "dict":
+        olds, new = (now, copy.copy(now)) if isinstance(now, dict) else ({}, {})
+        keys = [restored(None, key) for key, _ in content]
+        new.clear()
+        new.update((k, restored(olds.get(k), x)) for k, (_, x) in zip(keys, content, strict=True))
         return new
-    if isinstance(saved, dict):
-        import numpy as np  # here, since a model that held an array has it
-
-        return np.array(restored(None, saved["array"]), saved["dtype"])
-    if saved in ("input", "constant"):
-        return Value(0.0, kind=saved)  # its number is among the named ones
-    return saved if type(saved) is int else float(saved)
+    if kind in ("array", "series"):
+        items = restored(now.tolist() if hasattr(now, "tolist") else None, content[0])
+        if kind == "series":
+            return importlib.import_module("pandas").Series(items, restored(None, content[1]))
+        return importlib.import_module("numpy").array(items, content[1])
+    return {"float": float, "int": int, "bool": bool, "str": str}[kind](content)

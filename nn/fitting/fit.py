@@ -75,7 +75,7 @@ def fit(
         if (call := next(calls)) == 1:
             notes["output_meaning"] = after_fit(model, loss, outputs, cost, data[1], len(own))
             notes["input_columns"] = columns or getattr(model, "input_columns", None)
-        if call == count and not jit:
+        if call == size and not jit:
             guard.check_optimizer()
 
     def report(rows: int) -> None:

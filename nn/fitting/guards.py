@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from engine import Value
-from engine.order import birth, clock, results_in_order
+from engine.order import birth, results_in_order
 from nn.module import Module
 from nn.optimizers import Optimizer
 from nn.training import Loss, Model
@@ -33,18 +33,18 @@ class Guard:
         self.others: set[Value] = set()  # leaves, such as a teacher's, that gradients also reach
         self.carried: set[Value] = set()  # leaves that one call has left for a later one
         self.watched = self.known  # the weights that the last call used
-        self.start = self.call_start = next(clock)
+        self.start = self.call_start = Value(0).born
         self.due = 1
         self.after_row: Any = lambda outputs, cost: None
 
     def model(self, x: Any) -> Any:
         if not self.due:
             return self.its_model(x)
-        self.call_start, self.grads = next(clock), list(map(GRAD, self.watched))
+        self.call_start, self.grads = Value(0).born, list(map(GRAD, self.watched))
         outputs = self.its_model(x)
         return list(outputs) if hasattr(outputs, "__next__") else outputs  # we look at them too
 
-    def loss(self, outputs: Any, target: Any) -> Any:
+    def loss(self, outputs: Any, target: Any) -> Value:
         if not self.due:
             return self.its_loss(outputs, target)
         roots, cost = parts.values(outputs), one_value(self.its_loss(outputs, target))
@@ -106,9 +106,9 @@ class Guard:
         self.others.add(v)
 
     def check_optimizer(self) -> None:
-        """Once every row has been seen: it must not train old weights in place of new ones."""
-        gone = [v for v in self.unused if v.kind == "parameter"]
-        if gone and not set(self.trained).issuperset(self.own):
+        """Before the first step: it must not train old weights in place of newer ones."""
+        newest = max(map(birth, self.trained)) if (gone := self.unused) else 0
+        if gone and any(weight.born > newest for weight in self.watched):
             raise ValueError(
                 f"the optimizer holds {len(gone)} weights that have left the model, such as "
                 f"{min(gone, key=birth)!r}, and lacks some that it has now. Make a new optimizer"

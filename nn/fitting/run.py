@@ -64,8 +64,9 @@ class Run:
             return [(i, i) for i in rows]
 
         guard = self.guard
-        pair = (guard.model, guard.loss) if guard.due else (guard.its_model, guard.its_loss)
-        model, loss = by_number(*pair, self.data)
+        model, loss = by_number(guard.its_model, guard.its_loss, self.data)
+        if guard.due:
+            model, loss = by_number(guard.model, guard.loss, self.data)
         return train_epoch(model, loss, self.optimizer, map(examples, batches))
 
     @cached_property

@@ -52,3 +52,9 @@ def test_a_models_own_weights_are_nudged_and_put_back(activation, right):
     check = gradcheck(lambda *_: nn.mse(model([1]), 3), model.parameters())
     assert (bool(check), repr(model.parameters())) == (right, before)
     assert all(row.nudged for row in check.rows)
+
+
+def test_a_point_that_the_function_never_uses_is_refused():
+    model = nn.MLP(1, [1])
+    with pytest.raises(ValueError, match="does not depend"):
+        gradcheck(lambda *_: model([1])[0], [p.data for p in model.parameters()])

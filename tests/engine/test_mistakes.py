@@ -7,7 +7,7 @@ import random
 import pytest
 
 import nn
-from engine import Op, Value, dot, gradients
+from engine import Op, Value, dot, grad, gradients, value_and_grad
 
 
 def backward_through(model):
@@ -37,7 +37,14 @@ def in_two_steps(model, loss):
         p.grad = 0.0
 
 
-@pytest.mark.parametrize("update", [by_a_number, with_decay, by_a_value, in_two_steps])
+def looked_at(model, loss):
+    for p in model.parameters():
+        p -= 0.1 * p.grad
+        p.data = min(p.data, 1.0)
+        str(p)
+
+
+@pytest.mark.parametrize("update", [looked_at, by_a_number, with_decay, by_a_value, in_two_steps])
 def test_an_update_that_moves_nothing_points_to_data(update):
     model = nn.MLP(2, [2, 1], seed=0)
     with pytest.raises(TypeError, match=r"W1\[0\]\[0\].*p\.data -= "):
@@ -62,6 +69,24 @@ def test_positions_are_added_to_an_embedding():
             e[i] += math.sin(i)
         (e[0] * e[1]).backward()  # the last is never used
     assert [p.grad for p in table.parameters()] == pytest.approx([3 * (2 + math.sin(1)), 3, 0])
+
+
+def test_so_is_one_where_no_grad_was_ever_set():
+    ws = [Value(1), Value(2)]
+    for slopes in (lambda: gradients(ws[0] * ws[1], ws), lambda: grad(sum)(ws)):
+        with pytest.raises(TypeError, match=r"g\.data"):
+            for w, g in zip(ws, slopes(), strict=True):
+                w -= 0.1 * g
+
+
+def test_a_sum_that_is_not_needed_may_be_dropped():
+    def position(start):
+        x, speed = start
+        x += 0.1 * speed
+        speed += -0.98
+        return x
+
+    assert [value_and_grad(position)([0, 1]) for _ in range(3)] == [(0.1, [1, 0.1])] * 3
 
 
 def test_horners_rule():

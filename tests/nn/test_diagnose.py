@@ -7,7 +7,7 @@ import pytest
 from sklearn.datasets import load_digits, load_iris, make_moons
 
 import nn
-from engine import Value
+from engine import Value, dot, maximum
 from nn.xor import X, Y
 
 MOONS = make_moons(60, noise=0.1, random_state=0)
@@ -30,6 +30,19 @@ class Cut(nn.Module):
         return self.head([0 * h.data for h in self.body(x)])
 
 
+class ByHand(nn.Module):
+    def __init__(self, w, activation=Value.tanh):
+        self.W, self.U = (
+            [[Value(w(i + 7 * j + n)) for i in range(n)] for j in range(m)]
+            for m, n in [(4, 2), (2, 4)]
+        )
+        self.activation = activation
+
+    def __call__(self, x):
+        h = [self.activation(dot(x, row)) for row in self.W]
+        return [dot(row, h) for row in self.U]
+
+
 def biased(number):
     return lambda p: number if p.label.startswith("b") else p.data
 
@@ -40,9 +53,17 @@ BROKEN = {
     "zeros": (lambda: network(change=lambda p: 0.0), "reaches layer 1.*layer 2 are all zero"),
     "identical": (lambda: network(change=lambda p: 0.5), "layer 1, 6 of 6 units are identical"),
     "dead": (lambda: network("relu", 2, biased(-9), slice(1)), "layer 1, 6 of 6 units are dead"),
-    "saturated": (lambda: network("tanh", 1, biased(30), slice(1)), "6 of 6 units are saturated"),
+    "saturated": (
+        lambda: network("tanh", 1, biased(30), slice(1)),
+        "layer 1, the units are saturated",
+    ),
     "fading": (lambda: network("sigmoid", 12), "Gradients fade.*layer 1.*layer 13"),
     "exploding": (lambda: network("linear", 5, lambda p: 5 * p.data), "Gradients blow up"),
+    "large weights": (lambda: network(change=lambda p: 20 * p.data), "layer 1.*saturated"),
+    "zeros by hand": (lambda: ByHand(lambda k: 0), "reaches W, U.*all zero"),
+    "identical by hand": (lambda: ByHand(lambda k: 0.5), "W, 4 of 4 units are identical"),
+    "dead by hand": (lambda: network(lambda z: maximum(z, 99)), "6 of 6 units are dead"),
+    "times 0": (lambda: ByHand(math.sin, lambda z: 0 * z), "reaches W, U.*factor of 0"),
     "overflow": (lambda: network(lambda z: (900 * z).exp()), r"row \d+, where exp\(.*\) gives inf"),
     "infinite slope": (lambda: network(lambda z: (z - z).sqrt()), r"through sqrt\(0\) is -?inf"),
 }
@@ -118,8 +139,8 @@ def test_the_table_equals_numpy_and_nothing_changes():
     top = np.exp(z) / np.exp(z).sum(1, keepdims=True) - np.eye(2)[y]
     sizes = [f"{np.sqrt((m**2).mean()):.2g}" for m in (h, top @ U * (1 - h**2), z, top)]
     _, first, second, _, verdict = str(report).splitlines()
-    assert first.split() == ["layer", "1", "6", "tanh", *sizes[:2], "0"]
-    assert second.split() == ["layer", "2", "2", "linear", *sizes[2:], "0"]
+    assert first.split() == ["layer", "1", "6", "tanh", *sizes[:2], "0%"]
+    assert second.split() == ["layer", "2", "2", "linear", *sizes[2:], "0%"]
     assert verdict.startswith("Nothing was found")
 
 

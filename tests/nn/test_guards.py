@@ -238,8 +238,12 @@ def test_an_optimizer_whose_weights_have_left_the_model_is_refused(jit):
     model.layers[-1] = nn.Layer(3, 2, "linear")
     before = repr(model.parameters())
     with pytest.raises(ValueError, match=r"8 weights that have left the model.*new optimizer"):
-        nn.fit(model, X, Y, optimizer=optimizer, jit=jit)
+        nn.fit(model, X, Y, optimizer=optimizer, batch_size=1, jit=jit)
     assert repr(model.parameters()) == before
+    model = Model(lambda self, x: [self.w * x[0], x[1]], w=Value(1))
+    optimizer, model.w = nn.SGD(model.parameters(), 0.1), Value(2)
+    with pytest.raises(ValueError, match="left the model"):
+        nn.fit(model, X, Y, optimizer=optimizer, jit=jit)
 
 
 def test_weights_made_during_the_run_are_refused(jit):

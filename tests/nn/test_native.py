@@ -382,6 +382,16 @@ def test_a_model_that_carries_state_is_refused_and_still_works():
     assert np.isfinite(nn.fit(model, POINTS, CLASSES, epochs=2).loss).all()
 
 
+def test_a_model_may_have_a_method_that_calls_fit():
+    class Learner(nn.MLP):
+        def train(self, jit):
+            return nn.fit(self, POINTS, CLASSES, epochs=2, jit=jit).loss
+
+    assert Learner(3, [3], seed=0).train(True) == pytest.approx(
+        Learner(3, [3], seed=0).train(False)
+    )
+
+
 def test_a_model_may_hold_libraries_objects():
     from matplotlib.figure import Figure
 

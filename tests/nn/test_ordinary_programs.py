@@ -70,6 +70,7 @@ def test_it_trains_twice_and_comes_back_from_a_file(kind, tmp_path):
     for _ in range(2):
         nn.fit(model, POINTS, CLASSES, optimizer=optimizer, epochs=20)
     assert nn.accuracy(model, POINTS, CLASSES) > 0.85
+    assert kind is Frozen or nn.diagnose(model, POINTS, CLASSES).findings == []
     nn.save(model, tmp_path / "model.json")
     answers = []
     for each in (nn.load(tmp_path / "model.json", into=kind()), model):
@@ -78,10 +79,13 @@ def test_it_trains_twice_and_comes_back_from_a_file(kind, tmp_path):
     assert answers[0] == answers[1]
 
 
-def test_two_heads_share_a_body_and_an_optimizer(jit):
+@pytest.mark.parametrize("first", [0, 1], ids=["trained", "frozen"])
+def test_two_heads_share_a_body_and_an_optimizer(first, jit):
     body = nn.Layer(2, 4, seed=0)
     heads = [nn.MLP.from_layers([body, nn.Layer(4, 2, "linear", seed=k)]) for k in (1, 2)]
-    optimizer = nn.Adam([p for head in heads for p in head.parameters()], 0.05)
+    optimizer = nn.Adam(
+        [p for h in heads for layer in h.layers[first:] for p in layer.parameters()], 0.05
+    )
     for _ in range(5):
         for head, y in zip(heads, (CLASSES, 1 - CLASSES), strict=True):
             nn.fit(head, POINTS, y, optimizer=optimizer, epochs=10, jit=jit)

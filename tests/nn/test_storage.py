@@ -1,4 +1,5 @@
 import contextlib
+import enum
 import json
 import math
 import os
@@ -195,6 +196,7 @@ class Keeper(nn.Module):
         vars(self).update(held)
 
 
+Order = enum.IntEnum("Order", "FIRST SECOND")
 Range = namedtuple("Range", "low high")
 
 
@@ -209,12 +211,20 @@ def kept():
         "stats": {"name": "kept", "mean": [0.5, 1.5], 3: 0.25},
         "mixed": [(Value(2), 0.75)],
         "mask": [Value(0), Value(2)],
-        "last": (Value(1) * 3).detach(),
+        "last": [(Value(1) * 3).detach()] * 2,
+        "scores": [("cat", 1.5)],
+        "counts": {("a", 1): 2, 0.5: 3},
+        "keep": np.array([True, False]),
+        "gates": np.array([Value(4)]),
+        "means": pd.Series([0.5, 2.0], ["mm", "g"]),
+        "scaler": SimpleNamespace(mean=3.5, name="same"),
+        "state": [0.0, 0.5],
     }
 
 
 def new_keeper():
-    held = {"range": Range(0, 0), "recent": deque(maxlen=3), "stats": {"name": "kept"}}
+    held = {"range": Range(0, 0), "recent": deque(maxlen=3), "stats": {"stale": 1.0}}
+    held |= {"scaler": SimpleNamespace(mean=0, name="same"), "state": [Value(1) * 2, Value(1) * 3]}
     return Keeper(mean=0, best=0.0, centres=None, mixed=[(Value(0), 0.0)], mask=None, **held)
 
 
@@ -226,6 +236,17 @@ def test_the_numbers_that_a_model_holds_come_back(path):
         assert {name: repr(getattr(model, name)) for name in kept()} == {
             k: repr(v) for k, v in kept().items()
         }
+
+
+def test_what_was_shared_stays_so_and_the_users_data_is_left_alone(path):
+    def make(rows):
+        return Keeper(a=Keeper(centres=rows), b=Keeper(centres=rows), order=Order.FIRST)
+
+    nn.save(make(np.ones(2)), path)
+    model = nn.load(path, into=make(data := np.zeros(2)))
+    assert model.a.centres is model.b.centres
+    assert (model.a.centres.tolist(), data.tolist()) == ([1, 1], [0, 0])
+    assert model.order is Order.FIRST
 
 
 def test_a_number_on_a_plain_model_needs_no_into(path):
@@ -240,7 +261,7 @@ def test_a_number_on_a_plain_model_needs_no_into(path):
     [
         Keeper(mean=1.0, ws=[Value(0)]),
         Keeper(mean=1.0, ws=[Value(0), Value(0), Value(0)]),
-        Keeper(mean="text", ws=[Value(0), Value(0)]),
+        Keeper(mean=abs, ws=[Value(0), Value(0)]),
         type("Other", (Keeper,), {})(mean=1.0),
     ],
 )
