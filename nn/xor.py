@@ -24,8 +24,13 @@ def train(seed: int = 0) -> tuple[nn.MLP, nn.History]:
     return model, history
 
 
+def candidate(layers: int, units: int, activation: str) -> nn.MLP:
+    """One network of the lab: so many hidden layers, of so many units each."""
+    return nn.MLP(2, [units] * layers + [2], activation, seed=0)
+
+
 def write_pictures(model: nn.MLP, folder: Path) -> None:
-    """Save one example's graph, its backward pass to step through, and a page to train on."""
+    """Save one example's graph, its backward pass to step through, and pages to train on."""
     # The example is (1, 1), since an input of 0 would give its weights no gradient.
     loss = nn.cross_entropy(model(X[3]), Y[3])
     loss.backward()
@@ -33,7 +38,14 @@ def write_pictures(model: nn.MLP, folder: Path) -> None:
     engine.draw(loss).save(folder / "graph.svg")
     engine.walk(loss).save(folder / "walk.html")
     nn.playground(model, X, Y, lr=0.5).save(folder / "playground.html")
-    print(f"\nWrote graph.svg, walk.html and playground.html in {folder}")
+    activations = ["tanh", "relu", "sigmoid", "linear"]
+    choices = {"layers": [1, 0, 2, 6], "units": [4, 1, 2, 8], "activation": activations}
+    nn.lab(candidate, {"XOR": (X, Y)}, choices).save(
+        folder / "lab.html",
+        title="Which networks can learn XOR?",
+        text="Choose the hidden layers, guess, and press Train. Which is the smallest that can?",
+    )
+    print(f"\nWrote graph.svg, walk.html, playground.html and lab.html in {folder}")
 
 
 def main() -> None:

@@ -40,7 +40,14 @@ def live_briefing(
         if node.op:
             places[node] += tape.local_grads(node)
 
-    terms: list[object] = [json.dumps(number) for number in leaves.values()]
+    moved = tape.terms_of(movable)
+    live = {"moved": moved, "outputs": output_terms, "frozen": ""}
+    return program(tape, list(leaves.values())) | live | outline(scene, places, leaves, detail)
+
+
+def program(tape: Tape, leaves: Sequence[float]) -> Json:
+    """A tape whose first terms hold these numbers."""
+    terms: list[object] = list(map(json.dumps, leaves))
     refusals = {}
     for op, operands, constant in tape.terms[len(leaves) :]:
         if isinstance(op, str):
@@ -48,8 +55,7 @@ def live_briefing(
         else:
             terms.append([op.name, *operands])
             refusals[op.name] = refusal(op, len(operands))
-    live = {"terms": terms, "refusals": refusals, "outputs": output_terms, "frozen": ""}
-    return live | outline(scene, places, leaves, movable, detail)
+    return {"terms": terms, "leaves": len(leaves), "refusals": refusals}
 
 
 def frozen_briefing(scene: Scene, movable: Sequence[Value], detail: Detail, reason: str) -> Json:
@@ -60,13 +66,12 @@ def frozen_briefing(scene: Scene, movable: Sequence[Value], detail: Detail, reas
         start = len(terms)
         terms += map(json.dumps, (now.data, *now.local_grads))
         places[node] = list(range(start, len(terms)))
-    fixed = {"terms": terms, "refusals": {}, "outputs": [], "frozen": reason}
-    return fixed | outline(scene, places, scene.now, movable, detail)
+    moved = [places[leaf][0] for leaf in movable]
+    fixed = {"terms": terms, "refusals": {}, "moved": moved, "outputs": [], "frozen": reason}
+    return fixed | outline(scene, places, scene.now, detail)
 
 
-def outline(
-    scene: Scene, places: Places, leaves: Container[Value], movable: Sequence[Value], detail: Detail
-) -> Json:
+def outline(scene: Scene, places: Places, leaves: Container[Value], detail: Detail) -> Json:
     """The nodes, their formulas, and the picture's columns."""
     number = {node: i for i, node in enumerate(scene.nodes)}
     rules: dict[str, int] = {}  # most nodes share theirs with many others
@@ -94,7 +99,6 @@ def outline(
     examples, network, notes = picture(scene, detail)
     return {
         "nodes": nodes,
-        "movable": [number[leaf] for leaf in movable if leaf in number],
         "rules": [json.loads(text) for text in rules],
         "examples": [
             [{"heading": heading, "cells": list(map(as_json, cells))} for heading, cells in columns]

@@ -1,8 +1,11 @@
 """Self-contained HTML: plain content that a script upgrades wherever scripts may run."""
 
+import base64
+import html
 import json
 import os
 import re
+import zlib
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -30,10 +33,17 @@ def save_page(path: str | os.PathLike[str], title: str, body: str) -> None:
     page = (
         '<!doctype html><html lang="en"><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f'<meta name="color-scheme" content="light dark"><title>{title}</title>'
-        f'<body style="margin:0;--gradwalk-height:100dvh;--gradwalk-corner:0">{body}</html>'
+        f'<meta name="color-scheme" content="light dark"><title>{html.escape(title)}</title>'
+        f"<style>{asset('saved.css')}</style>"
+        f'<body style="--gradwalk-height:100%;--gradwalk-corner:0">{body}</html>'
     )
     Path(path).write_bytes(page.encode())
+
+
+def packed(data: object) -> str:
+    """JSON that is compressed, for `main.js` to unpack."""
+    text = json.dumps(data, separators=(",", ":"))
+    return base64.b64encode(zlib.compress(text.encode())).decode()
 
 
 def asset(name: str) -> str:

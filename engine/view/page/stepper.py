@@ -3,6 +3,7 @@
 import html
 import os
 from collections.abc import Iterator
+from functools import cache
 
 from engine.order import topological_order
 from engine.tape import ReplayError
@@ -10,6 +11,7 @@ from engine.value import Value
 from engine.view.names import callers_scope
 from engine.view.page.briefing import Json, frozen_briefing, live_briefing
 from engine.view.page.document import asset, joined_modules, save_page, style_sheet, widget
+from engine.view.page.methods import method_briefing
 from engine.view.pictures.drawing import Direction, picture_of
 from engine.view.scene import STALE, Detail, Scene, one_value
 from engine.view.writing import formula, number
@@ -23,7 +25,7 @@ UNTRUSTED = (
 
 
 class Stepper:
-    """What `walk` and `nn.playground` return. It shows itself in a notebook."""
+    """What `walk`, `nn.playground` and `nn.lab` return. It shows itself in a notebook."""
 
     def __init__(
         self,
@@ -37,11 +39,17 @@ class Stepper:
         self.picture = picture_of(still, detail=detail, direction=direction, digits=digits)
         self.table = "".join(table_rows(still, digits))
         self.page = page | {"direction": direction, "digits": digits}
-        self.name = "playground" if "data" in page else "walk"
+        self.name = page.get("name", "walk")
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one HTML file that works anywhere, with no network."""
-        save_page(path, f"Backpropagation: a {self.name}", self._repr_html_())
+    def save(self, path: str | os.PathLike[str], *, title: str = "", text: str = "") -> None:
+        """Write one HTML file that works anywhere, with `title` and `text` above the page."""
+        header = ""
+        for name, tag, words in (("title", "h1", title), ("text", "p", text)):
+            if not isinstance(words, str):
+                raise TypeError(f"{name} must be a string, got {words!r:.60}")
+            header += f"<{tag}>{html.escape(words.strip())}</{tag}>" if words.strip() else ""
+        body = f"<header>{header}</header>{self._repr_html_()}"
+        save_page(path, title or f"Backpropagation: a {self.name}", body)
 
     def _repr_html_(self) -> str:
         table = f"<details><summary>The steps</summary><table>{self.table}</table></details>"
@@ -89,7 +97,13 @@ def walk(
     for *_, last in page["examples"]:
         last["heading"] = last["heading"] or "result"
     page["notes"] += [STALE] * scene.stale
+    page["method"] = descent()
     return Stepper(page, scene, detail, direction, digits)
+
+
+@cache
+def descent() -> Json:
+    return method_briefing(lambda weight, grad, step, lr, decay: [weight - lr * grad], rate=0.1)
 
 
 def table_rows(scene: Scene, digits: int) -> Iterator[str]:

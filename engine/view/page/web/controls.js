@@ -11,17 +11,17 @@ export function wire(stepper) {
 
 /** @param {Stepper} stepper */
 function wireButtons(stepper) {
-  const { $, steps, playground } = stepper;
+  const { $, playground } = stepper;
   const { camera } = stepper.stage;
   /** @param {string} phase */
-  const jump = (phase) => () => stepper.go(steps.top.find((step) => step.phase === phase));
+  const jump = (phase) => () => stepper.go(stepper.steps.top.find((step) => step.phase === phase));
   /** @param {number} factor */
   const zoom = (factor) => () => {
     camera.zoom(factor);
     stepper.follow();
   };
   const actions = {
-    previous: () => stepper.go(steps.beside(stepper.step, -1)),
+    previous: () => stepper.go(stepper.steps.beside(stepper.step, -1)),
     next: () => stepper.next(),
     into: () => stepper.go(stepper.step.parts[0]),
     out: () => stepper.go(stepper.step.parent),
@@ -34,11 +34,11 @@ function wireButtons(stepper) {
     "zoom-in": zoom(1.4),
     "zoom-out": zoom(1 / 1.4),
     fit: () => camera.fit(),
-    once: () => playground?.once(stepper.rate),
+    once: () => playground?.once(),
     train: () => {
       if (playground?.training) return playground.pause();
-      stepper.go(steps.top[0]);
-      playground?.train(() => stepper.rate);
+      stepper.go(stepper.steps.top[0]);
+      playground?.train();
     },
   };
   for (const [id, action] of Object.entries(actions)) {
@@ -56,7 +56,7 @@ function wireButtons(stepper) {
     ArrowDown: actions.into,
     ArrowUp: actions.out,
     Home: jump("start"),
-    End: () => stepper.go(steps.top.findLast((step) => step.phase !== "update")),
+    End: () => stepper.go(stepper.steps.top.findLast((step) => step.phase !== "update")),
     Escape: actions.close,
     "+": actions["zoom-in"],
     "-": actions["zoom-out"],
@@ -70,7 +70,7 @@ function wireButtons(stepper) {
     if (key === "Escape" && stepper.chosen === null) return;
     event.stopPropagation();
     const typing =
-      target instanceof Element && target.matches("select, input:not(#slider, #predict)");
+      target instanceof Element && target.matches("select, textarea, input:not(#slider, #predict)");
     if (!keys[key] || (typing && key !== "Escape")) return;
     event.preventDefault();
     stepper.pause();
@@ -105,7 +105,8 @@ function wireFields(stepper) {
     field.oninput = () => {
       const fine = field.valueAsNumber >= 0;
       field.ariaInvalid = String(!fine);
-      if (fine) stepper.rate = field.valueAsNumber;
+      if (fine && stepper.playground) stepper.playground.set({ rate: field.value });
+      else if (fine) stepper.state.optimizer.rate = field.valueAsNumber;
       stepper.problem = fine ? "" : "η must be a number that is not negative";
       stepper.show();
     };
@@ -139,7 +140,7 @@ function nodeAt(target) {
 
 /** @param {Stepper} stepper */
 function wirePointer(stepper) {
-  const { $, stage, painter, say } = stepper;
+  const { $, stage } = stepper;
   const frame = $("frame");
   const tip = $("tip");
   /** @param {MouseEvent} event @param {number} within */
@@ -181,6 +182,7 @@ function wirePointer(stepper) {
     frame.classList.toggle("pointing", node !== undefined);
     tip.hidden = node === undefined;
     if (node === undefined) return;
+    const { painter, say } = stepper;
     const value = painter.value(node);
     const grad = painter.gradient(node);
     tip.replaceChildren(

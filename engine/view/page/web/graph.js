@@ -1,22 +1,21 @@
-// The graph's numbers: values and local derivatives from the tape, and the chain rule over them.
+// One row's graph, edge by edge: what each passes back, and the paths that they form.
 /** @import { Page } from "./types.js" */
-import { Refusal, Tape, times } from "./tape.js";
-import { filled, pythonic } from "./writing.js";
+import { Batch } from "./batch.js";
+import { Refusal, times } from "./tape.js";
 
 /** @typedef {{node: number, place: number}} Edge  into `node`, from its input at `place` */
 /** @typedef {{edges: Edge[], product: number}} Path */
 
-export class Graph {
+export class Graph extends Batch {
   /** @param {Page} page */
-  constructor({ terms, refusals, nodes, rules, movable, outputs }) {
-    this.outputs = outputs;
-    this.movable = movable;
-    this.nodes = nodes;
-    this.rules = rules;
-    this.root = nodes.length - 1;
-    this.tape = new Tape(terms, refusals);
-    this.numbers = this.tape.start.slice();
-    this.grads = new Float64Array(nodes.length);
+  constructor(page) {
+    super(page, 1, 0);
+    const { nodes } = page;
+    /** Each term's number. The weights in here are the only ones that the page has. */
+    this.numbers = this.tape.numbers;
+    this.start = this.numbers.slice();
+    /** The nodes that an update moves. */
+    this.movable = this.moved.filter((node) => node !== undefined);
 
     /** @type {Edge[][]} the edges that leave each node, in the order of the backward pass */
     this.uses = nodes.map(() => []);
@@ -68,30 +67,8 @@ export class Graph {
 
   /** Forward and backward, from the leaves as they are now. */
   run() {
-    const { nodes, numbers, grads } = this;
-    try {
-      this.tape.run(numbers);
-    } catch (error) {
-      throw error instanceof Refusal ? this.reworded(error) : error;
-    }
-    grads.fill(0);
-    grads[this.root] = 1;
-    for (let node = this.root; node >= 0; node--) {
-      const { inputs, locals } = nodes[node];
-      for (let place = 0; place < inputs.length; place++) {
-        grads[inputs[place]] += times(grads[node], numbers[locals[place]]);
-      }
-    }
-  }
-
-  /**
-   * Name the operation that the refused term is a part of, as Python does.
-   * @param {Refusal} refusal
-   */
-  reworded({ term, message }) {
-    const { rule, inputs } = this.nodes.find((node) => node.term >= term) ?? this.nodes[this.root];
-    const given = inputs.map((input) => pythonic(this.value(input)));
-    return new Refusal(filled(this.rules[rule].refusal, given, message), term);
+    this.forward();
+    this.backward();
   }
 
   /**
@@ -111,33 +88,6 @@ export class Graph {
       this.run();
       return error.message;
     }
-  }
-
-  /**
-   * w ← w − η · ∂L/∂w.
-   * @param {number} rate
-   * @param {Float64Array} grads
-   */
-  descend(rate, grads = this.grads) {
-    for (const node of this.movable) {
-      const { name, term } = this.nodes[node];
-      this.numbers[term] -= rate * grads[node];
-      if (!Number.isFinite(this.numbers[term])) {
-        const moved = pythonic(this.numbers[term]);
-        throw new Refusal(`this update would make ${name} ${moved}`, term);
-      }
-    }
-  }
-
-  /**
-   * The root's value after an update, or why there can be none.
-   * @param {number} rate
-   */
-  preview(rate) {
-    const before = this.numbers.slice();
-    const outcome = this.attempt(() => this.descend(rate)) || this.value(this.root);
-    this.attempt(() => this.numbers.set(before));
-    return outcome;
   }
 
   /**

@@ -1,40 +1,67 @@
 // Turns each still picture that `walk` or `playground` has written into a live page.
 //
-// The numbers: tape.js runs Python's rules, graph.js applies the chain rule, steps.js orders it.
+// The numbers, with no DOM: tape.js runs Python's rules, batch.js applies the chain rule to rows,
+// graph.js follows one row edge by edge, steps.js orders that, and optimizer.js makes an update.
+// Training, with no DOM: trainer.js is one run, findings.js says what it sees in it, and state.js
+// holds the settings and the runs.
 // The picture: layout.js, stage.js, paint.js and camera.js.
-// The panel: forward.js, backward.js, rounds.js and why.js, in the notation of notation.js.
-// stepper.js and controls.js hold those together; playground.js and charts.js add training.
-/** @import { Page } from "./types.js" */
+// The panel: forward.js, backward.js, update.js, rounds.js and why.js, written with notation.js.
+// Training's panels: playground.js, with setup.js, plane.js and curve.js.
+// stepper.js and controls.js hold those together.
+/** @import { Lab, Method, Page } from "./types.js" */
 import { wire } from "./controls.js";
+import { Graph } from "./graph.js";
+import { walkOf } from "./optimizer.js";
+import { keepInAddress } from "./setup.js";
+import { State } from "./state.js";
 import { Stepper } from "./stepper.js";
 import { clamp, make } from "./writing.js";
 
 /**
  * Finds an element of page.html by its id.
  * @typedef {<Id extends string>(id: Id) =>
- *   Id extends "slider" | "predict" | "leaf" | "drag" | "rate" | "train-rate" ? HTMLInputElement
- *   : Id extends "example" | "row" ? HTMLSelectElement
+ *   Id extends "slider" | "predict" | "leaf" | "drag" | "rate" | "train-rate" | "target" | "code"
+ *     ? HTMLInputElement
+ *   : Id extends "example" | "row" | "tool" ? HTMLSelectElement
  *   : Id extends "map" | "curve" ? HTMLCanvasElement : HTMLElement} Find
  */
 
 const PANEL = 370; // pixels that the panel takes when it is beside the picture
 
-/** @param {Element} host @param {Page} page */
-function upgrade(host, page) {
+/**
+ * A lab's models, which come compressed.
+ * @param {string} base64
+ */
+function unpacked(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length).map((_, i) => text.charCodeAt(i));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Response(stream).json();
+}
+
+/**
+ * @param {Element} host
+ * @param {Page & {method: Method, lab?: Lab, packed?: string, html: string, css: string}} page
+ */
+async function upgrade(host, page) {
+  const { lab } = page;
+  if (lab && page.packed) lab.models = await unpacked(page.packed);
+  const state = lab ? new State(lab) : walkOf(new Graph(page), page.method);
+
   // A shadow root keeps our ids and styles apart from the host's and from other pages'.
   const holder = make("div");
   const shadow = holder.attachShadow({ mode: "open" });
   shadow.innerHTML = `<style>${page.css}</style>${page.html}`;
   const $ = /** @type {Find} */ ((id) => shadow.getElementById(id));
   const card = $("card");
-  card.classList.toggle("network", page.network);
-  card.classList.toggle("playground", Boolean(page.data));
+  card.classList.toggle("playground", Boolean(lab));
+  card.classList.toggle("lab", Boolean(page.packed));
   card.classList.toggle("upright", ["TB", "BT"].includes(page.direction));
-  const stepper = new Stepper(page, $);
+  const stepper = new Stepper(state, $);
   host.replaceChildren(holder);
   wire(stepper);
   stepper.show();
-  const wanted = page.data
+  const wanted = lab
     ? 680
     : clamp(
         140 + 14 * stepper.stage.need[stepper.stage.upright ? 0 : 1],
@@ -58,7 +85,8 @@ function upgrade(host, page) {
     const { clientWidth: width, clientHeight: height } = card;
     const { upright, need } = stepper.stage;
     const long = !upright && (width - PANEL) / need[0] < 9 && need[0] > 3 * need[1] && height > 500;
-    card.dataset.layout = width < 620 ? "narrow" : long ? "below" : "beside";
+    // In a lab the charts keep their place, whichever network is chosen.
+    card.dataset.layout = width < 620 ? "narrow" : long && !page.packed ? "below" : "beside";
   }).observe(card);
   new ResizeObserver(() => {
     if (!$("frame").clientWidth) return; // not on screen yet
@@ -67,11 +95,14 @@ function upgrade(host, page) {
     matchTheme();
   }).observe($("frame"));
 
-  // Alone in its window, it can have the keys from the start.
-  const alone = document.body.style.getPropertyValue("--gradwalk-height") && window === window.top;
-  if (alone) card.focus({ preventScroll: true });
+  // A saved page has the address to itself, and alone in its window it has the keys too.
+  if (!document.body.style.getPropertyValue("--gradwalk-height")) return;
+  if (stepper.playground) keepInAddress(stepper.playground);
+  if (window === window.top) card.focus({ preventScroll: true });
 }
 
 for (const data of document.querySelectorAll(".gradwalk-stepper > script")) {
-  if (data.parentElement) upgrade(data.parentElement, JSON.parse(data.textContent ?? ""));
+  const host = data.parentElement;
+  data.remove(); // so that the next page's script does not find it while this one unpacks
+  if (host) upgrade(host, JSON.parse(data.textContent ?? ""));
 }

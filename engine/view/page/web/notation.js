@@ -271,28 +271,6 @@ export class Notation {
     const value = this.answer(this.graph.value(node));
     return equation(this.link(node), formula, numbers !== formula && numbers, value);
   }
-
-  /**
-   * w ← w − η · ∂L/∂w in numbers: written out for a few, and in columns for many.
-   * @param {number[]} nodes
-   * @param {number} rate
-   */
-  moves(nodes, rate) {
-    const many = nodes.length > 4;
-    return table(many ? ["", "w", this.gradient("w"), "new w"] : [], nodes, (node) => {
-      const w = this.graph.value(node);
-      const grad = this.graph.grads[node];
-      const moved = w - rate * grad;
-      const digits = this.digitsApart(w, moved);
-      const answer = this.answer(moved, digits);
-      if (many) return [this.link(node), this.number(w, digits), this.number(grad), answer];
-      const working =
-        digits > this.digits
-          ? `${written(w, digits)} − ${this.product([rate, grad])}`
-          : this.working("{0} − {1} · {2}", [w, rate, grad], [1, -grad, -rate], moved);
-      return [this.link(node), `← ${working}`, equals(answer)];
-    });
-  }
 }
 
 /**

@@ -2,7 +2,6 @@
 /** @import { Column } from "./types.js" */
 /** @import { Edge } from "./graph.js" */
 /** @import { Drawn, Stage, Wire } from "./stage.js" */
-/** @import { Steps } from "./steps.js" */
 import { brief, clamp, make, rounded, written } from "./writing.js";
 
 /**
@@ -61,11 +60,11 @@ export function fillField(field, x, digits) {
 }
 
 export class Painter {
-  /** @param {Stage} stage @param {Steps} steps */
-  constructor(stage, steps) {
+  /** @param {Stage} stage */
+  constructor(stage) {
     this.stage = stage;
-    this.steps = steps;
-    this.graph = steps.graph;
+    this.steps = stage.notation.steps;
+    this.graph = this.steps.graph;
     /** @type {Moment} */
     this.moment = { time: 0, backward: false, nodes: [], edges: [], asking: false };
   }

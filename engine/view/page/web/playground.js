@@ -1,150 +1,119 @@
-// Training on all of the rows: gradient descent on their mean loss.
-/** @import { Data } from "./types.js" */
-/** @import { Graph } from "./graph.js" */
+// The training panel: it keeps the pace, and shows the score, the rows and the charts.
 /** @import { Find } from "./main.js" */
 /** @import { Stage } from "./stage.js" */
-import { drawCurve, InputMap, legend, verdict } from "./charts.js";
-import { Refusal } from "./tape.js";
-import { written } from "./writing.js";
+/** @import { State } from "./state.js" */
+import { curveKey, drawCurve } from "./curve.js";
+import { findings } from "./findings.js";
+import { InputMap, legend } from "./plane.js";
+import { showSetup, wireSetup } from "./setup.js";
+import { classOf } from "./trainer.js";
+import { make, refill, written } from "./writing.js";
 
 // Between two drawings, train for this much longer than one takes, so that controls still answer.
 const WORK_MS = 10;
+const REACH = 14; // pixels from its dot within which a click removes a row
 
 export class Playground {
-  /** @param {Data} data @param {Graph} graph @param {Find} $ @param {() => void} changed */
-  constructor(data, graph, $, changed) {
-    this.data = data;
-    this.graph = graph;
+  /** @param {State} state @param {Find} $ @param {() => void} changed */
+  constructor(state, $, changed) {
+    this.state = state;
     this.$ = $;
     this.changed = changed;
-    this.map = new InputMap($("map"), data, graph);
-    this.row = data.first;
-    /** The mean loss after each step so far; the last is the present one. */
-    this.losses = [0];
-    /** Its gradient, and how many rows get their own class. */
-    this.grads = new Float64Array(graph.nodes.length);
-    this.right = 0;
+    /** @type {InputMap | undefined} */
+    this.map = undefined;
+    /** @type {number[][]} the rows that the menu of examples has */
+    this.listed = [];
     this.training = 0;
-    this.problem = "";
-    this.measure();
-    graph.run();
-
-    const numbers = (/** @type {number[]} */ row) => row.map((x) => written(x, 3)).join(", ");
-    $("row").append(
-      ...data.rows.map(
-        (row, i) =>
-          new Option(
-            `${i + 1}: (${numbers(row.slice(0, data.width))}) → ${numbers(row.slice(data.width))}`,
-            String(i),
-          ),
-      ),
-    );
-    $("plot").hidden = !this.map.shown;
-    $("plot").append(...this.map.axes());
-    if (data.classes && this.map.shown)
-      $("legend").append(...legend(Math.max(graph.outputs.length, 2)));
-    $("row").oninput = () => this.choose(Number($("row").value));
-    $("map").onclick = ({ offsetX, offsetY }) => this.choose(this.map.nearest(offsetX, offsetY));
+    /** Why the reader's last change was refused. */
+    this.refusal = "";
+    /** Hears of each change of the settings. */
+    this.onset = () => {};
+    $("row").oninput = () => this.report(state.choose(Number($("row").value)));
+    $("map").onclick = ({ offsetX, offsetY }) => this.report(this.click(offsetX, offsetY));
+    wireSetup(this);
   }
 
-  /**
-   * Put a row through the graph.
-   * @param {number} row
-   */
-  choose(row) {
-    this.row = row;
-    this.problem = this.graph.attempt(() => this.graph.numbers.set(this.data.rows[row]));
+  get trainer() {
+    return this.state.trainer;
+  }
+
+  /** @param {string} refusal */
+  report(refusal) {
+    this.refusal = refusal;
     this.changed();
+    this.refusal = "";
   }
 
-  /** Run every row. That leaves the graph with its own inputs, and to be run again. */
-  measure() {
-    const { graph } = this;
-    const { rows, threshold, classes } = this.data;
-    const inputs = graph.numbers.slice(0, rows[0].length);
-    const grads = new Float64Array(this.grads.length);
-    let loss = 0;
-    let right = 0;
-    rows.forEach((row, i) => {
-      graph.numbers.set(row);
-      graph.run();
-      loss += graph.value(graph.root);
-      for (const node of graph.movable) grads[node] += graph.grads[node] / rows.length;
-      right += Number(
-        verdict(
-          graph.outputs.map((term) => graph.numbers[term]),
-          threshold,
-        ).winner === classes?.[i],
-      );
-    });
-    graph.numbers.set(inputs);
-    this.grads = grads;
-    this.right = right;
-    this.losses[this.losses.length - 1] = loss / rows.length;
+  /** @param {Record<string, string>} changes */
+  set(changes) {
+    const { trainer } = this;
+    const refusal = this.state.set(changes);
+    if (trainer !== this.trainer) this.pause();
+    this.onset();
+    this.report(refusal);
+    return refusal;
+  }
+
+  /** The map of the present model and data. Its axes stay still while rows come and go. */
+  currentMap() {
+    const { $, trainer } = this;
+    if (this.map?.graph === trainer.graph && this.map.data === trainer.data) return this.map;
+    const map = new InputMap($("map"), trainer);
+    $("plot").hidden = !map.shown;
+    $("plot").replaceChildren($("map"), ...map.axes());
+    const held = trainer.data.held.length > 0 && make("span", make("i.held"), "held out");
+    refill($("legend"), ...(map.shown ? [...legend(trainer.model.classes), held] : []));
+    return (this.map = map);
   }
 
   /**
-   * Change the numbers as `Graph.attempt` does, and run every row again.
-   * @param {() => void} change
+   * Choose, add or remove the row at a pixel of the map.
+   * @param {number} x
+   * @param {number} y
    */
-  attempt(change) {
-    const problem = this.graph.attempt(() => {
-      change();
-      this.measure();
-      if (!Number.isFinite(this.losses.at(-1)))
-        throw new Refusal("that would make the loss inf or nan");
-    });
-    if (problem) this.graph.attempt(() => this.measure());
-    return problem;
+  click(x, y) {
+    const { state, $ } = this;
+    const { rows, held } = state.data;
+    const map = this.currentMap();
+    const tool = $("tool").value;
+    if (!tool) return state.choose(map.nearest(rows, x, y));
+    if (tool === "remove") {
+      const at = map.nearest([...rows, ...held], x, y, REACH);
+      if (at >= rows.length) return state.setRows(rows, held.toSpliced(at - rows.length, 1));
+      return at < 0 ? "" : state.setRows(rows.toSpliced(at, 1));
+    }
+    const wanted = tool === "add" ? $("target").valueAsNumber : Number(tool);
+    if (!Number.isFinite(wanted)) return "A new row needs a number as its target.";
+    const target = rows[0].slice(2).map((_, k, all) => (all.length > 1 ? +(k === wanted) : wanted));
+    return state.setRows([...rows, [...map.inputsAt(x, y), ...target]]);
   }
 
-  /**
-   * Make a step and count it.
-   * @param {() => void} move
-   * @returns {string} why not, or ""
-   */
-  record(move) {
-    this.losses.push(NaN);
-    const problem = this.attempt(move);
-    if (problem) this.losses.pop();
-    this.problem = problem && `Training stopped: ${problem}. Try a smaller η, or Reset.`;
-    return this.problem;
-  }
-
-  /** @param {number} rate */
-  descend(rate) {
-    this.record(() => this.graph.descend(rate, this.grads));
-  }
-
-  /** @param {number} rate */
-  once(rate) {
+  once() {
     this.pause();
-    this.descend(rate);
+    this.trainer.step();
     this.changed();
   }
 
-  /**
-   * Start at a pace that the eye can follow, and speed up as learning slows.
-   * @param {() => number} rate
-   */
-  train(rate) {
+  /** Start at a pace that the eye can follow, and speed up as learning slows. */
+  train() {
+    const { trainer } = this;
     let last = performance.now();
     let due = 1;
     let drawing = 0;
     const frame = () => {
       const now = performance.now();
-      const pace = Math.min(70 + this.losses.length / 3, 1000);
+      const pace = Math.min(70 + trainer.steps / 3, 1000);
       due = Math.min(due + ((now - last) / 1000) * pace, pace / 4);
       last = now;
-      for (; due >= 1 && !this.problem && performance.now() - now < WORK_MS + drawing; due--)
-        this.descend(rate());
-      this.training =
-        this.problem || !this.$("card").isConnected ? 0 : requestAnimationFrame(frame);
+      for (; due >= 1 && !trainer.problem && performance.now() - now < WORK_MS + drawing; due--)
+        trainer.step();
+      const goesOn = !trainer.problem && this.$("card").isConnected;
+      this.training = goesOn ? requestAnimationFrame(frame) : 0;
       const before = performance.now();
       this.changed();
       drawing = performance.now() - before;
     };
-    this.problem = "";
+    trainer.problem = "";
     frame();
   }
 
@@ -155,29 +124,55 @@ export class Playground {
     this.changed();
   }
 
-  reset() {
-    this.row = this.data.first;
-    this.losses = [0];
-    this.problem = this.graph.attempt(() => this.measure());
-  }
-
   /** @param {Stage} stage */
   show(stage) {
-    const { $, losses } = this;
-    const { rows, classes } = this.data;
-    const loss = losses[losses.length - 1];
+    const { $, state, trainer } = this;
     $("train").textContent = this.training ? "Pause" : "Train";
-    $("steps").textContent = (losses.length - 1).toLocaleString("en");
-    $("loss").textContent = written(loss, 3);
-    $("loss").setAttribute("value", String(loss));
-    $("right").textContent = classes ? `${this.right} of ${rows.length} right` : "";
-    $("right").classList.toggle("all", this.right === rows.length);
-    $("row").value = String(this.row);
-    $("edited").hidden = rows[this.row].every((x, i) => x === this.graph.numbers[i]);
-    const target = rows[this.row].slice(this.data.width).map((x) => written(x, 3));
-    const wanted = classes ? `class ${classes[this.row]}` : target.join(", ");
+    $("steps").textContent = trainer.steps.toLocaleString("en");
+    $("held").hidden = !state.data.held.length;
+    this.showScore("rows", trainer.loss, $("loss"), $("right"));
+    this.showScore("held", trainer.heldLosses[trainer.steps], $("held-loss"), $("held-right"));
+    this.showExample();
+    showSetup(this);
+    refill($("seen"), findings(trainer));
+    const { earlier, run } = state;
+    refill($("runs"), ...curveKey(earlier, run));
+    drawCurve($("curve"), earlier, run);
+    this.currentMap().draw([...stage.cells.values()]);
+  }
+
+  /**
+   * @param {"rows" | "held"} part
+   * @param {number} loss
+   * @param {HTMLElement} number  where the loss goes,
+   * @param {HTMLElement} count  and how many rows are right
+   */
+  showScore(part, loss, number, count) {
+    const { length } = this.state.data[part];
+    const right = length && this.state.model.classes ? this.trainer.right(part) : null;
+    number.textContent = written(loss, 3);
+    number.setAttribute("value", String(loss));
+    count.textContent = right === null ? "" : `${right} of ${length} right`;
+    count.classList.toggle("all", right === length);
+  }
+
+  showExample() {
+    const { $ } = this;
+    const { data, model, graph, row } = this.state;
+    const numbers = (/** @type {number[]} */ xs) => xs.map((x) => written(x, 3)).join(", ");
+    /** @param {number[]} xs @param {number} i */
+    const option = (xs, i) => {
+      const [inputs, target] = [xs.slice(0, model.width), xs.slice(model.width)].map(numbers);
+      return new Option(`${i + 1}: (${inputs}) → ${target}`, String(i));
+    };
+    if (this.listed !== data.rows) $("row").replaceChildren(...data.rows.map(option));
+    this.listed = data.rows;
+    $("row").value = String(row);
+    const example = data.rows[row];
+    const wanted = model.classes
+      ? `class ${classOf(example, model.width)}`
+      : numbers(example.slice(model.width));
+    $("edited").hidden = example.every((x, i) => x === graph.numbers[i]);
     $("edited").textContent = `Input edited. The target is still this row's: ${wanted}.`;
-    drawCurve($("curve"), losses);
-    this.map.draw([...stage.cells.values()]);
   }
 }

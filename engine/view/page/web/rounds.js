@@ -1,4 +1,4 @@
-// What the panel says before a pass, and at the update that ends it.
+// What the panel says before a pass.
 /** @import { Page } from "./types.js" */
 /** @import { Notation, Speech } from "./notation.js" */
 import { note } from "./notation.js";
@@ -49,41 +49,14 @@ export function laterRound(say, past) {
 /** @param {Page} page @param {boolean} training @returns {Speech} */
 export function aboutTraining(page, training) {
   if (training) {
-    const what = note("Each step moves every weight against the gradient of the mean loss.");
+    const what = note("Each step moves the weights by the gradient of the mean loss of a batch.");
     const how = note("Press ", nextButton(), " at any time to go through a pass as it is now.");
     return { title: "Training", text: [what, how] };
   }
   const how = note(
-    "Press Train to learn from every row, or ",
+    "Press Train to learn from the rows, or ",
     nextButton(),
     " to follow one example.",
   );
   return { title: "Watch it learn", text: [how, note(invitation(page))] };
-}
-
-/** @param {Notation} say @param {Page} page @param {number} rate @returns {Speech} */
-export function aboutUpdate(say, page, rate) {
-  const { movable, nodes } = say.graph;
-  const rule = make("p.math", "w ← w − η · ", say.gradient("w"));
-  const alone = page.data && "This update learns from the one example. ";
-  const text = page.frozen
-    ? [rule, note(page.frozen)]
-    : [rule, outcome(say, rate), note(alone, "Next applies it and goes round again.")];
-  return {
-    title: `Update each ${nodes[movable[0]].kind}`,
-    text,
-    detail: [say.moves(movable, rate)],
-  };
-}
-
-/** @param {Notation} say @param {number} rate */
-function outcome(say, rate) {
-  const { graph } = say;
-  const [now, after] = [graph.value(graph.root), graph.preview(rate)];
-  if (typeof after === "string") return make("p.problem", `Try another η: ${after}.`);
-  const warning = after > now && !say.asking && " It rises: try a smaller η.";
-  const root = say.name(graph.root);
-  const digits = say.digitsApart(now, after);
-  const change = [say.number(now, digits), " to ", say.answer(after, digits)];
-  return note(`That takes ${root} from `, ...change, ".", warning);
 }

@@ -1,5 +1,5 @@
 // Builds the picture and fits it to its frame. What colour it is at each step is in paint.js.
-/** @import { Cell, Column, Page } from "./types.js" */
+/** @import { Cell, Column } from "./types.js" */
 /** @import { Link, Spot } from "./layout.js" */
 /** @import { Notation } from "./notation.js" */
 import { Camera } from "./camera.js";
@@ -46,17 +46,13 @@ const FEET = 20; // and that the numbers under a deep network take
 const SVG = "http://www.w3.org/2000/svg";
 
 export class Stage {
-  /**
-   * @param {HTMLElement} frame
-   * @param {Page} page
-   * @param {Notation} notation
-   * @param {boolean} tiled  whether hidden units show what they respond to
-   */
-  constructor(frame, page, notation, tiled) {
+  /** @param {HTMLElement} frame @param {Notation} notation */
+  constructor(frame, notation) {
+    const { page } = notation.graph;
     this.frame = frame;
-    this.page = page;
     this.notation = notation;
-    this.tiled = tiled;
+    /** Whether hidden units show what they respond to. */
+    this.tiled = false;
     this.upright = page.direction === "TB" || page.direction === "BT";
     this.mirrored = page.direction === "RL" || page.direction === "BT";
     this.world = frame.appendChild(make("div.world"));
@@ -71,6 +67,10 @@ export class Stage {
     /** In pixels: the picture from inputs to root, the picture across, and its text. */
     this.length = this.breadth = this.em = 0;
     this.onplace = () => {};
+  }
+
+  get page() {
+    return this.notation.graph.page;
   }
 
   /**

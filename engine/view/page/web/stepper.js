@@ -1,36 +1,36 @@
 // Where the reader is in the pass, and what they have chosen or changed. `show` draws it all.
-/** @import { Page } from "./types.js" */
+/** @import { Graph } from "./graph.js" */
+/** @import { Optimizer } from "./optimizer.js" */
+/** @import { State } from "./state.js" */
 /** @import { Step } from "./steps.js" */
 /** @import { Speech } from "./notation.js" */
 /** @import { Find } from "./main.js" */
 import { aboutBackward } from "./backward.js";
 import { aboutForward } from "./forward.js";
-import { Graph } from "./graph.js";
 import { Notation } from "./notation.js";
 import { fillField, Painter } from "./paint.js";
 import { Playground } from "./playground.js";
-import { aboutTraining, aboutUpdate, firstRound, laterRound } from "./rounds.js";
+import { aboutTraining, firstRound, laterRound } from "./rounds.js";
 import { Stage } from "./stage.js";
 import { Steps } from "./steps.js";
+import { aboutUpdate } from "./update.js";
 import { why } from "./why.js";
 import { capitalised, make, refill } from "./writing.js";
 
 const PLAY_MS = 1600;
 
 export class Stepper {
-  /** @param {Page} page @param {Find} $ */
-  constructor(page, $) {
-    this.page = page;
+  /**
+   * @param {State | {graph: Graph, optimizer: Optimizer}} state  a playground's, or a walk's
+   * @param {Find} $
+   */
+  constructor(state, $) {
+    this.state = state;
     this.$ = $;
-    // Whatever kind of Value a model holds, to its playground it is a parameter.
-    if (page.data) for (const node of page.movable) page.nodes[node].kind = "parameter";
-    this.graph = new Graph(page);
-    this.steps = new Steps(page, this.graph);
-    this.say = new Notation(this.steps, page.digits);
-    this.playground = page.data && new Playground(page.data, this.graph, $, () => this.show());
-    this.stage = new Stage($("frame"), page, this.say, Boolean(this.playground?.map.isPlane));
-    this.painter = new Painter(this.stage, this.steps);
-
+    this.say = new Notation(new Steps(state.graph), state.graph.page.digits);
+    this.stage = new Stage($("frame"), this.say);
+    this.painter = new Painter(this.stage);
+    this.playground = "trainer" in state ? new Playground(state, $, () => this.show()) : null;
     this.stage.onplace = () => {
       this.painter.paint(this.painter.moment);
       this.playground?.show(this.stage); // zooming may have made room for its tiles
@@ -48,17 +48,30 @@ export class Stepper {
      * @type {number[]}
      */
     this.past = [];
-    this.rate = this.firstRate = page.data?.rate ?? this.gentleRate();
     this.problem = "";
     this.timer = 0;
   }
 
-  /** 0.1, or less if that would overshoot. */
-  gentleRate() {
-    if (this.page.frozen) return 0.1;
-    const falls = (/** @type {number} */ rate) =>
-      Number(this.graph.preview(rate)) < this.graph.value(this.graph.root);
-    return [0.1, 0.01, 0.001, 1e-4, 1e-5, 1e-6].find(falls) ?? 0.1;
+  get graph() {
+    return this.state.graph;
+  }
+
+  get page() {
+    return this.graph.page;
+  }
+
+  get steps() {
+    return this.say.steps;
+  }
+
+  /** Start a pass through another of a lab's models. */
+  changeModel() {
+    this.pause();
+    this.say = this.stage.notation = new Notation(new Steps(this.graph), this.page.digits);
+    this.painter = new Painter(this.stage);
+    [this.step, this.example, this.chosen] = [this.steps.top[0], 0, null];
+    this.stage.build(this.page.examples[0]);
+    this.stage.refit();
   }
 
   /** @param {Step | undefined} step */
@@ -103,8 +116,7 @@ export class Stepper {
   update() {
     if (this.page.frozen) return false;
     const before = this.graph.value(this.graph.root);
-    const move = () => this.graph.descend(this.rate);
-    this.problem = this.playground ? this.playground.record(move) : this.graph.attempt(move);
+    this.problem = this.playground?.trainer.learn() ?? this.state.optimizer.step(this.graph);
     if (!this.problem) this.past.push(before);
     this.show();
     return !this.problem;
@@ -156,24 +168,27 @@ export class Stepper {
   edit(node, field) {
     if (!Number.isFinite(field.valueAsNumber)) return; // half typed
     const { graph } = this;
-    this.problem = (this.playground ?? graph).attempt(() => {
-      graph.numbers[graph.nodes[node].term] = field.valueAsNumber;
-    });
+    const { term } = graph.nodes[node];
+    const change = () => (graph.numbers[term] = field.valueAsNumber);
+    this.problem =
+      this.playground?.trainer.edit(term, field.valueAsNumber) ?? graph.attempt(change);
     field.ariaInvalid = String(Boolean(this.problem));
     this.show();
   }
 
+  /** Put the numbers back. The settings stay. */
   reset() {
-    this.graph.attempt(() => this.graph.numbers.set(this.graph.tape.start));
-    this.playground?.reset();
+    if ("trainer" in this.state) this.state.reset();
+    else this.graph.attempt(() => this.graph.numbers.set(this.graph.start));
     this.past = [];
-    this.rate = this.firstRate;
     this.example = 0;
     this.go(this.steps.top[0]);
   }
 
   show() {
     const { stage, page, playground } = this;
+    stage.tiled = playground?.currentMap().isPlane ?? false;
+    if (this.say.graph !== this.graph) this.changeModel();
     if (stage.columns !== page.examples[this.example]) stage.build(page.examples[this.example]);
     this.light();
     this.showControls();
@@ -186,7 +201,7 @@ export class Stepper {
     refill(this.$("title"), title);
     refill(this.$("text"), hint, ...text);
     refill(this.$("detail"), ...detail);
-    refill(this.$("problem"), this.problem || playground?.problem);
+    refill(this.$("problem"), this.problem || playground?.refusal || playground?.trainer.problem);
   }
 
   /** Where an inner step is: "Layer 2 › z2[0] › edge 5 of 17". */
@@ -267,16 +282,19 @@ export class Stepper {
     }
     $("updater").hidden = !updating;
     $("apply").hidden = Boolean(page.frozen);
-    for (const field of [$("rate"), $("train-rate")]) fillField(field, this.rate, 17);
+    $("card").classList.toggle("network", page.network);
+    for (const field of [$("rate"), $("train-rate")])
+      fillField(field, this.state.optimizer.rate, 17);
   }
 
   /** @returns {Speech} */
   speech() {
     const { step, say, chosen, page, playground } = this;
-    if (chosen !== null) return why(say, chosen, this.stage.home(chosen)?.spot.cell, this.rate);
+    const { optimizer } = this.state;
+    if (chosen !== null) return why(say, chosen, this.stage.home(chosen)?.spot.cell, optimizer);
     if (step.phase === "forward") return aboutForward(say, step);
     if (step.phase === "backward") return aboutBackward(say, step);
-    if (step.phase === "update") return aboutUpdate(say, page, this.rate);
+    if (step.phase === "update") return aboutUpdate(say, optimizer, playground?.trainer);
     if (playground) return aboutTraining(page, playground.training !== 0);
     return this.past.length ? laterRound(say, this.past) : firstRound(say, page);
   }

@@ -1,5 +1,5 @@
 // The steps of a pass, as a tree: an example holds layers, a layer units, and a unit edges.
-/** @import { Cell, Column, Page } from "./types.js" */
+/** @import { Cell, Column } from "./types.js" */
 /** @import { Edge, Graph } from "./graph.js" */
 
 /**
@@ -38,8 +38,9 @@ function grouped(parts, fields) {
 }
 
 export class Steps {
-  /** @param {Page} page @param {Graph} graph */
-  constructor(page, graph) {
+  /** @param {Graph} graph */
+  constructor(graph) {
+    const { page } = graph;
     this.graph = graph;
     this.columns = page.examples.flat();
     /**

@@ -1,19 +1,18 @@
 // Runs a tape from engine.tape. This knows what the primitives compute, and no derivative.
-/** @import { Term } from "./types.js" */
+//
+// It runs many rows at once: a term is a column, with a number for each row. A term that is the
+// same for all of them, such as a weight, is a column of one.
+/** @import { Program } from "./types.js" */
 import { filled, pythonic } from "./writing.js";
 
 /** A number that an operation does not take. */
 export class Refusal extends Error {
-  /** @param {string} message @param {number} term */
-  constructor(message, term = 0) {
+  /** @param {string} message */
+  constructor(message, term = 0, row = 0) {
     super(message);
     this.term = term;
+    this.row = row;
   }
-}
-
-/** @returns {never} */
-function refuse(reason = "") {
-  throw new Refusal(reason);
 }
 
 /**
@@ -29,23 +28,28 @@ export function times(a, b) {
 function pow(a, b) {
   if (a === 1 || (a === -1 && Math.abs(b) === Infinity)) return 1; // as in Python; here it is NaN
   const finite = Number.isFinite(a) && Number.isFinite(b);
-  return finite && ((a < 0 && !Number.isInteger(b)) || (a === 0 && b < 0)) ? refuse() : a ** b;
+  return finite && ((a < 0 && !Number.isInteger(b)) || (a === 0 && b < 0)) ? null : a ** b;
 }
 
-/** @type {Record<string, (a: number, b: number) => number>} */
+/**
+ * Each gives null for a number outside its domain.
+ * @type {Record<string, (a: number, b: number) => number | null>}
+ */
 const SCALAR = {
   add: (a, b) => a + b,
   mul: (a, b) => a * b,
   sub: (a, b) => a - b,
   neg: (x) => -x,
-  div: (a, b) => (b === 0 ? refuse() : a / b),
+  div: (a, b) => (b === 0 ? null : a / b),
   pow,
   exp: Math.exp,
-  log: (x) => (x <= 0 ? refuse() : Math.log(x)),
-  log1p: (x) => (x <= -1 ? refuse() : Math.log1p(x)),
-  sqrt: (x) => (x < 0 ? refuse() : Math.sqrt(x)),
+  log: (x) => (x <= 0 ? null : Math.log(x)),
+  log1p: (x) => (x <= -1 ? null : Math.log1p(x)),
+  sqrt: (x) => (x < 0 ? null : Math.sqrt(x)),
   sin: Math.sin,
   cos: Math.cos,
+  tan: Math.tan,
+  atan: Math.atan,
   tanh: Math.tanh,
   sigmoid: (x) => (x >= 0 ? 1 : Math.exp(x)) / (1 + Math.exp(-Math.abs(x))),
   relu: (x) => Math.max(x, 0),
@@ -60,63 +64,135 @@ const SCALAR = {
   equal: (a, b) => Number(a === b),
   identity: (x) => x,
   detach: (x) => x,
-  probability: (x) => (x < 0 || x > 1 ? refuse() : x),
+  probability: (x) => (x < 0 || x > 1 ? null : x),
 };
 
 /**
  * These take any number of operands.
- * @type {Record<string, (numbers: Float64Array, operands: number[]) => number>}
+ * @type {Record<string, (xs: number[]) => number | null>}
  */
 const FUSED = {
-  dot(numbers, operands) {
-    const n = operands.length >> 1;
-    let sum = 0;
-    for (let i = 0; i < n; i++) sum += numbers[operands[i]] * numbers[operands[n + i]];
-    return sum + numbers[operands[2 * n]];
-  },
-  total: (numbers, operands) => operands.reduce((sum, term) => sum + numbers[term], 0),
-  mean: (numbers, operands) => FUSED.total(numbers, operands) / operands.length,
-  largest: (numbers, operands) =>
-    operands.reduce((most, term) => Math.max(most, numbers[term]), -Infinity),
-  pick(numbers, operands) {
-    const count = operands.length - 1;
-    const index = numbers[operands[count]];
-    if (Number.isInteger(index) && index >= 0 && index < count) return numbers[operands[index]];
-    return refuse(`expected a whole number from 0 to ${count - 1}, got ${index}`);
-  },
+  total: (xs) => xs.reduce((sum, x) => sum + x, 0),
+  mean: (xs) => xs.reduce((sum, x) => sum + x, 0) / xs.length,
+  largest: (xs) => xs.reduce((most, x) => Math.max(most, x)),
+  pick: (xs) => (xs[xs.length - 1] < xs.length - 1 ? (xs[xs[xs.length - 1]] ?? null) : null),
 };
+
+/**
+ * How far to move along a column for each row.
+ * @param {Float64Array} column
+ */
+export function stride(column) {
+  return column.length > 1 ? 1 : 0;
+}
+
+/** @param {Float64Array} column @param {number} row */
+export function entry(column, row) {
+  return column[row * stride(column)];
+}
+
+/**
+ * w·x + b. Most of a network's work is here, so it has a loop of its own.
+ * @param {Float64Array} out
+ * @param {Float64Array[]} operands  the weights, the inputs and the bias
+ */
+function dot(out, operands) {
+  const n = operands.length >> 1;
+  out.fill(0);
+  for (let i = 0; i < n; i++) {
+    const [w, x] = [operands[i], operands[n + i]];
+    const [dw, dx] = [stride(w), stride(x)];
+    for (let row = 0; row < out.length; row++) out[row] += w[row * dw] * x[row * dx];
+  }
+  for (let row = 0; row < out.length; row++) out[row] += entry(operands[2 * n], row);
+}
+
+/**
+ * An array as columns of these lengths, which lie end to end in it.
+ * @param {Float64Array} all
+ * @param {number[]} lengths
+ */
+export function divided(all, lengths) {
+  let end = 0;
+  return lengths.map((length) => all.subarray(end, (end += length)));
+}
 
 export class Tape {
   /**
-   * @param {Term[]} terms
-   * @param {Record<string, string>} refusals  Python's words for each primitive
+   * @param {Program} program
+   * @param {number} count  of rows
+   * @param {number} width  how many of the first terms differ from row to row
    */
-  constructor(terms, refusals) {
-    this.refusals = refusals;
-    this.start = Float64Array.from(terms, (term) => (typeof term === "string" ? Number(term) : 0));
-    this.results = terms.flatMap((term, at) => {
-      if (typeof term === "string") return [];
+  constructor(program, count, width) {
+    this.program = program;
+    this.count = count;
+    this.width = width;
+    /** Whether a number outside a domain is refused, or just gives NaN. */
+    this.strict = true;
+
+    /** @type {number[]} */
+    const lengths = [];
+    for (const term of program.terms) {
+      const [, ...operands] = typeof term === "string" ? [term] : term;
+      const varies = lengths.length < width || operands.some((t) => lengths[t] > 1);
+      lengths.push(varies ? count : 1);
+    }
+    /** With one row, `numbers[term]` is that term's number. */
+    this.numbers = new Float64Array(lengths.reduce((a, b) => a + b));
+    this.columns = divided(this.numbers, lengths);
+    this.results = program.terms.flatMap((term, at) => {
+      if (typeof term === "string") {
+        this.columns[at].fill(Number(term));
+        return [];
+      }
       const [op, ...operands] = term;
-      return [{ at, op, operands, scalar: SCALAR[op], fused: FUSED[op] }];
+      return [{ at, op, operands: operands.map((t) => this.columns[t]) }];
     });
   }
 
+  /** @param {number[][]} rows */
+  setRows(rows) {
+    for (let k = 0; k < this.width; k++) rows.forEach((row, i) => (this.columns[k][i] = row[k]));
+  }
+
   /**
-   * Work out the terms up to `last`, from the leaves in `numbers`.
+   * Take the leaves that all rows share, such as the weights, from a tape of one row.
    * @param {Float64Array} numbers
    */
-  run(numbers, last = Infinity) {
-    for (const { at, op, operands, scalar, fused } of this.results) {
-      if (at > last) break;
-      try {
-        numbers[at] = fused
-          ? fused(numbers, operands)
-          : scalar(numbers[operands[0]], numbers[operands[operands.length - 1]]);
-      } catch (error) {
-        if (!(error instanceof Refusal)) throw error;
-        const given = operands.map((term) => pythonic(numbers[term]));
-        throw new Refusal(error.message || filled(this.refusals[op], given, ""), at);
+  setShared(numbers) {
+    this.numbers.set(numbers.subarray(this.width, this.program.leaves), this.width * this.count);
+  }
+
+  /** Work out the terms from `first` to `last`. */
+  run(first = 0, last = Infinity) {
+    for (const result of this.results) {
+      const { at, op, operands } = result;
+      if (at < first || at > last) continue;
+      const out = this.columns[at];
+      if (op === "dot") dot(out, operands);
+      else if (op in FUSED) {
+        const [f, xs] = [FUSED[op], operands.map(() => NaN)];
+        for (let row = 0; row < out.length; row++) {
+          for (let i = 0; i < xs.length; i++) xs[i] = entry(operands[i], row);
+          out[row] = f(xs) ?? this.refuse(result, row);
+        }
+      } else {
+        const [f, a, b] = [SCALAR[op], operands[0], operands[operands.length - 1]];
+        const [da, db] = [stride(a), stride(b)];
+        for (let row = 0; row < out.length; row++)
+          out[row] = f(a[row * da], b[row * db]) ?? this.refuse(result, row);
       }
     }
+  }
+
+  /** @param {Tape["results"][0]} result @param {number} row */
+  refuse({ at, op, operands }, row) {
+    if (!this.strict) return NaN;
+    const given = operands.map((column) => entry(column, row));
+    const message =
+      op === "pick"
+        ? `expected a whole number from 0 to ${given.length - 2}, got ${given.at(-1)}`
+        : filled(this.program.refusals[op], given.map(pythonic), "");
+    throw new Refusal(message, at, row);
   }
 }

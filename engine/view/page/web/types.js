@@ -41,34 +41,72 @@
 /** @typedef {{heading: string, cells: Cell[]}} Column */
 
 /**
- * The rows of a playground.
- * @typedef {object} Data
- * @property {number[][]} rows  each one's inputs and then its target: the tape's first terms
- * @property {number} width  how many of those are inputs
- * @property {number | null} threshold  above which a lone output says class 1: 0 for logits, 0.5
- *     for probabilities, and null for plain numbers
- * @property {number[] | null} classes  each row's true class, unless this is a regression
- * @property {number} first  the row to start with
- * @property {number} rate
+ * @typedef {object} Program
+ * @property {Term[]} terms
+ * @property {number} leaves  how many of the first terms can be changed
+ * @property {Record<string, string>} refusals  what each primitive says to a number outside its domain
  */
 
 /**
- * @typedef {object} Page
- * @property {Term[]} terms
- * @property {Record<string, string>} refusals  what each primitive says to a number outside its domain
+ * A graph, and its picture.
+ * @typedef {object} Outline
  * @property {Vertex[]} nodes  in topological order, so the root is the last
- * @property {number[]} outputs  the terms of a playground's model's outputs
  * @property {Rule[]} rules
- * @property {number[]} movable  the nodes that an update moves
+ * @property {number[]} moved  the terms that an update moves
+ * @property {number[]} outputs  the terms of a model's outputs
  * @property {Column[][]} examples  the picture, once for each example of a batch
  * @property {boolean} network  whether its cells are neurons
  * @property {string} direction
  * @property {number} digits
  * @property {string[]} notes  what to say at the start
  * @property {string} frozen  why nothing can be edited, or ""
- * @property {Data} [data]
- * @property {string} html
- * @property {string} css
+ */
+
+/** @typedef {Program & Outline} Page */
+
+/**
+ * What training needs besides. The leaves are a row's inputs, its target, and then the weights.
+ * @typedef {object} Trainable
+ * @property {number} width  the number of inputs
+ * @property {number} own  how many of the weights are in the model's `parameters()`
+ * @property {number[]} spreads  for each weight that is moved, the typical size in its layer
+ * @property {number} classes  how many there are, or 0 in a regression
+ * @property {number | null} threshold  above which a lone output says class 1: 0 for logits, 0.5
+ *     for probabilities, and null for plain numbers
+ * @property {string} meaning  the model's `output_meaning`, or ""
+ */
+
+/** @typedef {Page & Trainable} Model */
+
+/**
+ * An optimizer's rule for one weight. Its leaves are w, its gradient, its memories, t, η and λ.
+ * @typedef {object} Method
+ * @property {Program} program
+ * @property {string[]} memories  their names
+ * @property {number[]} results  the terms of the new w and the new memories
+ * @property {[number, string][][]} lines  without weight decay and with it: which result each
+ *     line gives, and its formula, where {0}, {1}, ... are the leaves and then the results
+ * @property {number} rate  η to start with,
+ * @property {boolean} [stated]  and whether it must be that, even if the loss then climbs
+ * @property {number[][]} [memory]  of an optimizer that has been used,
+ * @property {number} [steps]  and how often
+ */
+
+/**
+ * Each row is its inputs and then its target.
+ * @typedef {{name: string, rows: number[][], held: number[][]}} Data
+ */
+
+/**
+ * A playground is a lab with one model and one data set.
+ * @typedef {object} Lab
+ * @property {Model[]} models  one for each combination of the choices, the last changing fastest
+ * @property {[string, string[]][]} choices  each menu's name and options
+ * @property {Data[]} datasets
+ * @property {Record<string, Method>} methods
+ * @property {Record<string, string>} settings  those to start with
+ * @property {number} seed  of the generator that shuffles the rows
+ * @property {number} mostRows
  */
 
 export {};

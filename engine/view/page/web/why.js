@@ -2,7 +2,9 @@
 /** @import { Path } from "./graph.js" */
 /** @import { Cell } from "./types.js" */
 /** @import { Notation, Speech } from "./notation.js" */
+/** @import { Optimizer } from "./optimizer.js" */
 import { chain, equation, note, table } from "./notation.js";
+import { moves } from "./update.js";
 import { counted, make } from "./writing.js";
 
 const MOST_PATHS = 4;
@@ -12,10 +14,10 @@ const MOST_FACTORS = 60;
  * @param {Notation} say
  * @param {number} node
  * @param {Cell | undefined} cell  the cell that shows it
- * @param {number} rate
+ * @param {Optimizer} optimizer
  * @returns {Speech}
  */
-export function why(say, node, cell, rate) {
+export function why(say, node, cell, optimizer) {
   const { graph } = say;
   const name = say.name(node);
   const root = say.name(graph.root);
@@ -56,7 +58,9 @@ export function why(say, node, cell, rate) {
     ...(node === graph.root ? [] : paths),
     others > 0 && note(`The rest, ${counted(others, "path")}: `, say.answer(rest)),
     ...origin(say, node, cell),
-    ...(graph.movable.includes(node) ? [make("h4", "Its update"), say.moves([node], rate)] : []),
+    ...(graph.movable.includes(node)
+      ? [make("h4", "Its update"), moves(say, optimizer, [node])]
+      : []),
   ];
   return { title: `The gradient of ${name}`, text, detail };
 }

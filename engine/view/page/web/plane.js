@@ -1,9 +1,10 @@
-// A playground's small pictures: the loss curve, and what the network does across its inputs.
-/** @import { Data } from "./types.js" */
-/** @import { Graph } from "./graph.js" */
+// The rows, and what the model does across its inputs.
 /** @import { Drawn } from "./stage.js" */
-import { Refusal } from "./tape.js";
-import { brief, clamp, make, written } from "./writing.js";
+/** @import { Trainer } from "./trainer.js" */
+import { begin, span } from "./canvas.js";
+import { entry, Tape } from "./tape.js";
+import { classOf, verdict } from "./trainer.js";
+import { clamp, make, written } from "./writing.js";
 
 const GRID = 32; // points a side at which the network is tried
 const POSITIVE = [0, 114, 178];
@@ -18,36 +19,6 @@ const CLASSES = [
   [110, 119, 129],
   [240, 228, 66],
 ];
-
-/**
- * Clear a canvas, as sharp as the screen is.
- * @param {HTMLCanvasElement} canvas
- */
-function begin(canvas) {
-  const { clientWidth: width, clientHeight: height } = canvas;
-  canvas.width = width * devicePixelRatio;
-  canvas.height = height * devicePixelRatio;
-  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  const { color, fontFamily } = getComputedStyle(canvas);
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.strokeStyle = pen.fillStyle = color;
-  pen.font = `12px ${fontFamily}`;
-  pen.lineJoin = pen.lineCap = "round";
-  pen.lineWidth = 2;
-  return { pen, width, height };
-}
-
-/**
- * The least and the greatest, drawn apart by a share of their distance.
- * @param {number[]} numbers
- * @param {number} margin
- */
-function span(numbers, margin) {
-  const low = numbers.reduce((a, b) => Math.min(a, b));
-  const high = numbers.reduce((a, b) => Math.max(a, b));
-  const extra = (high - low) * margin || Number(high === low);
-  return [low - extra, high + extra];
-}
 
 /**
  * Two round numbers that are well inside a span, and its name between them.
@@ -66,35 +37,6 @@ function axis(kind, name, [low, high]) {
     label.style.setProperty("--at", `${(100 * (x - low)) / size}%`);
     return label;
   });
-}
-
-/** @param {HTMLCanvasElement} canvas @param {number[]} losses */
-export function drawCurve(canvas, losses) {
-  const { pen, width, height } = begin(canvas);
-  const [low, high] = span([0, ...losses], 0);
-  const last = losses.length - 1;
-  const stride = Math.ceil(losses.length / 997); // a prime, so that a zigzag still shows
-  const steps = Math.max(last, 50);
-  const [left, bottom] = [34, height - 15]; // the rest is for the axes' numbers
-  /** @param {number} step @returns {[number, number]} */
-  const at = (step) => [
-    left + (step / steps) * (width - left - 4),
-    6 + ((high - losses[step]) / (high - low)) * (bottom - 6),
-  ];
-  for (let step = 0; step < last; step += stride) pen.lineTo(...at(step));
-  pen.lineTo(...at(last));
-  pen.stroke();
-  pen.beginPath();
-  pen.arc(...at(last), 3.5, 0, 2 * Math.PI);
-  pen.fill();
-  pen.globalAlpha = 0.65;
-  pen.fillRect(left, 6, 0.5, bottom - 6);
-  pen.fillRect(left, bottom, width, 0.5);
-  pen.textAlign = "right";
-  pen.fillText(brief(high), left - 5, 11);
-  pen.fillText(brief(low), left - 5, bottom + 3);
-  if (bottom > 50) pen.fillText("loss", left - 5, bottom / 2 + 7);
-  pen.fillText(`step ${steps.toLocaleString("en")}`, width - 1, height - 2);
 }
 
 /**
@@ -121,18 +63,6 @@ function drawTile(tile, responses) {
 }
 
 /**
- * The class that a model's outputs name, with a score for each class, and how sure it is.
- * @param {number[]} outputs
- * @param {number | null} threshold
- */
-export function verdict(outputs, threshold) {
-  const scores = outputs.length > 1 ? outputs : [threshold ? 1 - outputs[0] : 0, outputs[0]];
-  const winner = scores.indexOf(Math.max(...scores));
-  const lead = scores[winner] - Math.max(...scores.filter((_, k) => k !== winner));
-  return { scores, winner, sureness: threshold ? Math.min(lead, 1) : Math.tanh(lead / 2) };
-}
-
-/**
  * The key to the first few classes.
  * @param {number} count
  */
@@ -146,28 +76,30 @@ export function legend(count) {
 
 /** With two inputs, the plane of them; with one, the graph of the output. */
 export class InputMap {
-  /** @param {HTMLCanvasElement} canvas @param {Data} data @param {Graph} graph */
-  constructor(canvas, data, graph) {
+  /** @param {HTMLCanvasElement} canvas @param {Trainer} trainer */
+  constructor(canvas, { model, graph, data }) {
     this.canvas = canvas;
-    this.data = data;
+    this.model = model;
     this.graph = graph;
-    const { rows, width, classes, threshold } = data;
-    const { outputs } = graph;
-    /** Where each row is drawn: with one input, that against its target. */
-    this.points = rows.map((row, i) => [
-      row[0],
-      width === 1 && classes ? Number(classes[i] > 0) : row[1],
+    this.data = data;
+    const { width, classes, threshold, outputs } = model;
+    const rows = [...data.rows, ...data.held];
+    const points = rows.map((row) => this.point(row));
+    const margin = rows.length < 10 ? 0.3 : 0.12;
+    /** @param {number[][]} table @param {number} k */
+    const column = (table, k) => table.map((row) => row[k]);
+    this.spans = [0, 1].map((k) => span(column(points, k), margin));
+    this.targets = span(column(rows, width), 0);
+
+    const [[left, right], [bottom, top]] = this.spans;
+    const grid = Array.from({ length: width > 2 ? 1 : GRID ** width }, (_, i) => [
+      left + (((i % GRID) + 0.5) / GRID) * (right - left),
+      top - ((Math.floor(i / GRID) + 0.5) / GRID) * (top - bottom),
     ]);
-    this.spans = [0, 1].map((k) =>
-      span(
-        this.points.map((point) => point[k]),
-        rows.length < 10 ? 0.3 : 0.12,
-      ),
-    );
-    this.targets = span(
-      rows.map((row) => row[width]),
-      0,
-    );
+    this.tape = new Tape(model, grid.length, width);
+    this.tape.strict = false;
+    this.tape.setRows(grid);
+
     // A lone logit for targets that are no classes has nothing to be plotted against.
     const drawable = classes
       ? width === 2 || outputs.length <= 2
@@ -180,7 +112,7 @@ export class InputMap {
 
   /** The labels that go around it. */
   axes() {
-    const upward = this.isPlane ? "x[1]" : this.data.classes ? "P(1)" : "y";
+    const upward = this.isPlane ? "x[1]" : this.model.classes ? "P(1)" : "y";
     return [...axis("x", "x[0]", this.spans[0]), ...axis("y", upward, this.spans[1])];
   }
 
@@ -189,25 +121,32 @@ export class InputMap {
    * @param {number[]} terms
    */
   sample(terms) {
-    const { graph } = this;
-    const { width } = this.data;
-    const [[left, right], [bottom, top]] = this.spans;
-    const numbers = graph.numbers.slice();
-    const last = Math.max(...terms);
-    const samples = terms.map(() => new Float64Array(GRID ** width).fill(NaN));
-    for (let point = 0; point < GRID ** width; point++) {
-      numbers[0] = left + (((point % GRID) + 0.5) / GRID) * (right - left);
-      if (width === 2)
-        numbers[1] = top - ((Math.floor(point / GRID) + 0.5) / GRID) * (top - bottom);
-      try {
-        graph.tape.run(numbers, last);
-      } catch (error) {
-        if (error instanceof Refusal) continue;
-        throw error;
-      }
-      for (let i = 0; i < terms.length; i++) samples[i][point] = numbers[terms[i]];
-    }
-    return samples;
+    const { tape } = this;
+    tape.setShared(this.graph.numbers);
+    tape.run(0, Math.max(...terms));
+    return terms.map((term) => tape.columns[0].map((_, i) => entry(tape.columns[term], i)));
+  }
+
+  /**
+   * Where a row is drawn: with one input, that against its target.
+   * @param {number[]} row
+   */
+  point(row) {
+    const { width, classes } = this.model;
+    return [row[0], width === 1 && classes ? Number(classOf(row, width) > 0) : row[1]];
+  }
+
+  /**
+   * The inputs at a pixel, rounded to about that pixel.
+   * @param {number} x
+   * @param {number} y
+   */
+  inputsAt(x, y) {
+    const shares = [x / this.canvas.clientWidth, 1 - y / this.canvas.clientHeight];
+    return this.spans.map(([low, high], k) => {
+      const decimals = clamp(Math.ceil(2.4 - Math.log10(high - low)), 0, 100);
+      return Number((low + shares[k] * (high - low)).toFixed(decimals));
+    });
   }
 
   /** @param {ArrayLike<number>} point @returns {[number, number]} */
@@ -217,15 +156,16 @@ export class InputMap {
   }
 
   /**
-   * The row that is drawn nearest a pixel.
+   * Which of some rows is drawn nearest a pixel, or -1 if none is within reach.
+   * @param {number[][]} rows
    * @param {number} x
    * @param {number} y
    */
-  nearest(x, y) {
-    const distances = this.points
-      .map((point) => this.pixel(point))
+  nearest(rows, x, y, reach = Infinity) {
+    const distances = rows
+      .map((row) => this.pixel(this.point(row)))
       .map(([u, v]) => Math.hypot(u - x, v - y));
-    return distances.indexOf(Math.min(...distances));
+    return distances.indexOf(Math.min(...distances, reach));
   }
 
   /**
@@ -243,22 +183,22 @@ export class InputMap {
   /** @param {Drawn[]} cells */
   draw(cells) {
     if (!this.shown) return;
-    const { data, graph } = this;
+    const { model, graph } = this;
     const units = cells.filter(({ tile }) => tile && !tile.hidden);
     const terms = units.map(({ spot }) => graph.nodes[spot.value].term);
-    const outputs = this.sample([...terms, ...graph.outputs]);
+    const outputs = this.sample([...terms, ...model.outputs]);
     outputs.splice(0, units.length).forEach((responses, i) => drawTile(units[i].tile, responses));
     const verdicts = Array.from(outputs[0], (_, point) => {
       const numbers = outputs.map((output) => output[point]);
-      return verdict(numbers, data.threshold);
+      return verdict(numbers, model.threshold);
     });
 
     const { pen, width, height } = begin(this.canvas);
     if (!this.isPlane) {
       const chances = verdicts.map(({ winner, sureness }) => 0.5 + (winner - 0.5) * sureness);
-      const heights = data.classes ? chances : outputs[0];
+      const heights = model.classes ? chances : outputs[0];
       heights.forEach((y, i) => pen.lineTo(((i + 0.5) / GRID) * width, this.pixel([0, y])[1]));
-    } else if (data.classes) {
+    } else if (model.classes) {
       this.regions(pen, verdicts, width, height);
     } else {
       const ground = fillGrid((point) => this.heat(outputs[0][point], 0.7));
@@ -269,31 +209,38 @@ export class InputMap {
   }
 
   /**
-   * A dot for each row, and a ring around the example that is in the network.
+   * A dot for each row, hollow if it is held out, and a ring around the example in the network.
    * @param {CanvasRenderingContext2D} pen
    */
   dots(pen) {
-    const { classes, rows } = this.data;
+    const { classes, width } = this.model;
+    const { rows, held } = this.data;
     const radius = rows.length < 10 ? 6 : rows.length < 100 ? 3.5 : 2.5;
     /** @param {ArrayLike<number>} point @param {number} size */
     const circle = (point, size) => {
       pen.beginPath();
       pen.arc(...this.pixel(point), size, 0, 2 * Math.PI);
     };
-    /** @param {number} i */
-    const colour = (i) => {
-      if (classes) return [CLASSES[classes[i] % CLASSES.length], 1];
-      return this.isPlane ? this.heat(rows[i][2], 1) : [POSITIVE, 1];
+    /** @param {number[]} row */
+    const colour = (row) => {
+      if (classes) return `rgb(${CLASSES[classOf(row, width) % CLASSES.length]})`;
+      return `rgba(${(this.isPlane ? this.heat(row[2], 1) : [POSITIVE, 1]).flat()})`;
     };
     pen.save();
+    pen.lineWidth = 1.2;
+    for (const row of held) {
+      pen.strokeStyle = colour(row);
+      circle(this.point(row), Math.min(radius, held.length < 10 ? 6 : 2.5));
+      pen.stroke();
+    }
     pen.lineWidth = 1;
-    if (classes || !this.isPlane) pen.strokeStyle = "white"; // a pale dot needs the ink
-    this.points.forEach((point, i) => {
-      pen.fillStyle = `rgba(${colour(i).flat()})`;
-      circle(point, radius);
+    pen.strokeStyle = classes || !this.isPlane ? "white" : pen.fillStyle; // a pale dot needs the ink
+    for (const row of rows) {
+      pen.fillStyle = colour(row);
+      circle(this.point(row), radius);
       pen.fill();
       pen.stroke();
-    });
+    }
     pen.restore();
     circle(this.graph.numbers, radius + 4);
     pen.stroke();

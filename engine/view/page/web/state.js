@@ -1,0 +1,236 @@
+// All that a playground or a lab knows: its settings, the run that they give, and earlier runs.
+// The panels change it through its methods, and draw themselves from it.
+/** @import { Lab } from "./types.js" */
+import { Graph } from "./graph.js";
+import { Optimizer } from "./optimizer.js";
+import { generator, Trainer } from "./trainer.js";
+import { pythonic } from "./writing.js";
+
+/** @typedef {{number: number, losses: number[], heldLosses: number[], facts: string[]}} Run */
+
+const MOST_RUNS = 5; // earlier ones
+const TRIAL = 25; // steps for which an η must descend, to be the default
+const RATES = [...Array(16).keys()].flatMap((k) => [5, 2, 1].map((x) => Number(`${x}e-${k + 1}`)));
+
+/**
+ * What each number may be. An empty η is left to the page, and an empty batch is all of the rows.
+ * @type {Map<string, [string, (x: number, empty: boolean) => boolean]>}
+ */
+const NUMBERS = new Map([
+  ["rate", ["η must be a number that is not negative", (x) => x >= 0]],
+  ["batch", ["a batch must be 1 or more whole rows", (x, empty) => empty || (x > 0 && !(x % 1))]],
+  ["decay", ["the weight decay must be a number that is not negative", (x) => x >= 0]],
+  ["scale", ["the scale must be a number that is not negative", (x) => x >= 0]],
+  ["draw", ["a draw must be a whole number below 10,000", (x) => x >= 0 && x < 1e4 && !(x % 1)]],
+]);
+
+export class State {
+  /** @param {Lab} lab */
+  constructor(lab) {
+    this.lab = lab;
+    this.datasets = lab.datasets.map((data) => ({ ...data }));
+    /** @type {Map<string, string[]>} the options of each setting that has a menu */
+    this.menus = new Map([
+      ["data", lab.datasets.map(({ name }) => name)],
+      ["optimizer", Object.keys(lab.methods)],
+    ]);
+    for (const [name, options] of lab.choices) this.menus.set(`model.${name}`, options);
+    const firsts = Object.fromEntries([...this.menus].map(([key, [first]]) => [key, first]));
+    /** @type {Record<string, string>} as text, which is how fields and the address hold them */
+    this.defaults = { ...firsts, rate: "", scale: "1", draw: "0", ...lab.settings };
+    this.settings = { ...this.defaults };
+    /** @type {Run[]} */
+    this.earlier = [];
+    this.graph = new Graph(this.model);
+    /** The row that goes through the picture. */
+    this.row = this.firstRow();
+    this.trainer = this.newRun();
+  }
+
+  get model() {
+    const place = this.lab.choices.reduce(
+      (at, [name, options]) =>
+        at * options.length + options.indexOf(this.settings[`model.${name}`]),
+      0,
+    );
+    return this.lab.models[place];
+  }
+
+  get data() {
+    return this.datasets.find(({ name }) => name === this.settings.data) ?? this.datasets[0];
+  }
+
+  /** The same as Python gave it, before any row was added or removed. */
+  get given() {
+    return this.lab.datasets[this.datasets.indexOf(this.data)];
+  }
+
+  get optimizer() {
+    return this.trainer.optimizer;
+  }
+
+  /** An input of 0 gives its weights no gradient, so start with the row that has the fewest. */
+  firstRow() {
+    const counts = this.data.rows.map(
+      (row) => row.slice(0, this.model.width).filter(Boolean).length,
+    );
+    return counts.indexOf(Math.max(...counts));
+  }
+
+  /**
+   * Why a setting cannot have this value, or "".
+   * @param {string} key
+   * @param {string} value
+   */
+  objection(key, value) {
+    const [rule, holds] = NUMBERS.get(key) ?? [];
+    if (holds)
+      return Number.isFinite(+value) && holds(+value, !value) ? "" : `${rule}, got ${value}`;
+    return this.menus.get(key)?.includes(value) ? "" : `this page has no ${key} "${value}"`;
+  }
+
+  /**
+   * Change settings. That starts a new run, so that the two can be compared.
+   * Only η can change along the way, unless it has ruined the weights already.
+   * @param {Record<string, string>} changes
+   * @returns {string} what was refused, or ""
+   */
+  set(changes) {
+    const objections = Object.entries(changes).map((change) => this.objection(...change));
+    const keys = Object.keys(changes).filter(
+      (key, i) => !objections[i] && changes[key] !== this.settings[key],
+    );
+    const { trainer, run } = this;
+    for (const key of keys) this.settings[key] = changes[key];
+    const sound = !trainer.problem && !trainer.climbing;
+    if (String(keys) === "rate" && changes.rate && sound) this.optimizer.rate = +changes.rate;
+    else if (keys.length) {
+      const sameStart =
+        this.graph.page === this.model && !keys.some((key) => /^(scale|draw)$/.test(key));
+      if (this.graph.page !== this.model) this.graph = new Graph(this.model);
+      if (keys.includes("data")) this.row = this.firstRow();
+      this.restart(run, sameStart && trainer.edited ? trainer.origin : undefined);
+    }
+    return objections.find(Boolean) ?? "";
+  }
+
+  /** Go back to the starting weights. The settings and the rows stay. */
+  reset() {
+    this.row = this.firstRow();
+    this.restart(this.run);
+  }
+
+  /** @param {Run} run  the one that ends @param {Float64Array} [edited] */
+  restart(run, edited) {
+    if (this.trainer.steps) this.earlier = [...this.earlier, run].slice(-MOST_RUNS);
+    this.trainer = this.newRun(edited);
+  }
+
+  /** @param {Float64Array} [edited]  starting weights that the reader has set */
+  newRun(edited) {
+    const method = this.lab.methods[this.settings.optimizer];
+    const gentle = () => RATES.find((rate) => rate <= method.rate && this.descends(rate));
+    const rate = Number(this.settings.rate || (!method.stated && gentle()) || method.rate);
+    const trainer = this.trainerFrom(edited ?? this.startingNumbers(), rate, +this.settings.decay);
+    trainer.edited = Boolean(edited);
+    return trainer;
+  }
+
+  /** @param {Float64Array} numbers @param {number} rate @param {number} decay */
+  trainerFrom(numbers, rate, decay) {
+    const { graph, settings, lab, data } = this;
+    const problem = graph.attempt(() => {
+      graph.numbers.set(numbers);
+      graph.numbers.set(data.rows[this.row]);
+    });
+    const optimizer = new Optimizer(lab.methods[settings.optimizer], graph, rate, decay);
+    const trainer = new Trainer(this.model, optimizer, data, +settings.batch || Infinity, lab.seed);
+    const cause = problem || trainer.problem;
+    trainer.problem = cause && `It cannot start from these weights: ${cause}.`;
+    return trainer;
+  }
+
+  /**
+   * Whether the model's own weights go downhill at this η. Small batches may stray a little.
+   * @param {number} rate
+   */
+  descends(rate) {
+    const trial = this.trainerFrom(this.graph.start, rate, 0);
+    const whole = trial.size >= this.data.rows.length;
+    const [start] = trial.losses;
+    for (let least = start; trial.steps < TRIAL; least = Math.min(least, trial.loss))
+      if (trial.step() || trial.loss > least + (whole ? 0.02 : 0.3) * Math.abs(start)) return false;
+    return true;
+  }
+
+  /** The model's own weights or, after New weights, a draw with the same spread; times the scale. */
+  startingNumbers() {
+    const { moved, spreads } = this.model;
+    const [draw, scale] = [+this.settings.draw, +this.settings.scale];
+    const numbers = this.graph.start.slice();
+    const random = generator(1);
+    for (let skipped = 0; skipped < draw * (moved.length + 1); skipped++) random();
+    moved.forEach((term, i) => {
+      // Numbers that lie evenly within ±√3 have a spread of 1. Adding 0 turns −0 into 0.
+      const weight = draw ? spreads[i] * Math.sqrt(3) * (2 * random() - 1) : numbers[term];
+      numbers[term] = scale * weight + 0;
+    });
+    return numbers;
+  }
+
+  /**
+   * Put a row through the graph.
+   * @param {number} row
+   */
+  choose(row) {
+    this.row = row;
+    return this.graph.attempt(() => this.graph.numbers.set(this.data.rows[row]));
+  }
+
+  /** @param {number[][]} rows @returns {string} why not, or "" */
+  setRows(rows, held = this.data.held) {
+    const { mostRows } = this.lab;
+    if (!rows.length || rows.length > mostRows)
+      return `There must be from 1 to ${mostRows.toLocaleString("en")} rows to learn from.`;
+    const chosen = rows.indexOf(this.data.rows[this.row]);
+    return this.trainer.setRows(rows, held) || this.choose(chosen < 0 ? this.firstRow() : chosen);
+  }
+
+  /** Each choice of model, as in "layers 2". */
+  get choices() {
+    return this.lab.choices.map(([name]) => `${name} ${this.settings[`model.${name}`]}`);
+  }
+
+  /** @returns {Run} the present one, with all that could tell it from another */
+  get run() {
+    const { data, optimizer, batch, decay, scale, draw } = this.settings;
+    const { losses, heldLosses, rates, edited } = this.trainer;
+    const { rows } = this.data;
+    const used = new Set([rates[0], rates.at(-1)].map((rate) => rate ?? this.optimizer.rate));
+    const facts = [
+      rows === this.given.rows ? data || "the given rows" : `${data} ${rows.length} rows`.trim(),
+      ...this.choices,
+      optimizer,
+      `η ${[...used].join(" → ")}`,
+      +batch && +batch < rows.length ? `batches of ${+batch}` : "full batch",
+      `decay ${+decay}`,
+      `scale ${+scale}`,
+      edited ? "edited weights" : +draw ? `new weights ${draw}` : "first weights",
+    ];
+    return { number: (this.earlier.at(-1)?.number ?? -1) + 1, losses, heldLosses, facts };
+  }
+
+  /** Python that gives a model the present weights. */
+  python() {
+    const { own, meaning } = this.model;
+    const first = this.data.rows[0].length;
+    const weights = [...this.graph.numbers.subarray(first, first + own)].map(pythonic);
+    return [
+      `# The weights at step ${[this.trainer.steps, ...this.choices].join(", ")}`,
+      `weights = [${weights.join(", ")}]`,
+      "for parameter, weight in zip(model.parameters(), weights, strict=True):",
+      "    parameter.data = weight",
+      meaning && `model.output_meaning = "${meaning}"\n`,
+    ].join("\n");
+  }
+}

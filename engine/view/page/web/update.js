@@ -1,0 +1,104 @@
+// What the panel says of an update: the optimizer's own rule, in symbols and in numbers.
+/** @import { Notation, Speech } from "./notation.js" */
+/** @import { Optimizer } from "./optimizer.js" */
+/** @import { Trainer } from "./trainer.js" */
+import { equals, note, table } from "./notation.js";
+import { entry } from "./tape.js";
+import { clamp, filledWithNumbers, make, written } from "./writing.js";
+
+const MOST_WORKED = 4; // weights whose update is written out; more stand in columns
+
+/** @param {Optimizer} optimizer */
+function linesOf({ method, decay }) {
+  return method.lines[decay ? 1 : 0];
+}
+
+/** @param {Notation} say @param {Optimizer} optimizer @param {Trainer} [trainer] @returns {Speech} */
+export function aboutUpdate(say, optimizer, trainer) {
+  const { movable, nodes, page, grads } = say.graph;
+  const { memories } = optimizer.method;
+  const names = ["w", "", ...memories, "t", "η", "λ", "w", ...memories];
+  const rule = linesOf(optimizer).map(([result, template]) => {
+    const parts = template.split(/\{(\d+)\}/);
+    const symbols = parts.map((part, i) => (i % 2 ? names[+part] || say.gradient("w") : part));
+    return make("p.math", `${["w", ...memories][result]} ← `, ...symbols);
+  });
+  const alone = trainer && "This update learns from the one example. ";
+  const then = page.frozen
+    ? [note(page.frozen)]
+    : [...outcome(say, optimizer, trainer), note(alone, "Next applies it and goes round again.")];
+  const steepest = movable.reduce((a, b) => (Math.abs(grads[b]) > Math.abs(grads[a]) ? b : a));
+  const worked = movable.length > MOST_WORKED && working(say, optimizer, steepest);
+  const lines = (worked || []).map(([name, ...rest]) => note(name, " ", rest[0], " ", rest[1]));
+  return {
+    title: `Update each ${trainer ? "parameter" : nodes[movable[0]].kind}`,
+    text: [...rule, ...lines, ...then],
+    detail: [moves(say, optimizer, movable)],
+  };
+}
+
+/** @param {Notation} say @param {Optimizer} optimizer @param {Trainer} [trainer] */
+function outcome(say, optimizer, trainer) {
+  const { graph } = say;
+  const losses = () => [graph.value(graph.root), trainer?.loss ?? NaN];
+  const [now, after] = [losses(), optimizer.preview(trainer ?? graph, losses)];
+  if (typeof after === "string") return [make("p.problem", `Try another η: ${after}.`)];
+  const [change, meanChange] = now.map((before, k) => {
+    const digits = say.digitsApart(before, after[k]);
+    return make("span", " from ", say.number(before, digits), " to ", say.answer(after[k], digits));
+  });
+  const [rises, meanRises] = now.map((before, k) => after[k] > before && !say.asking);
+  const why = ": what suits this example is wrong for other rows. Train averages over the rows.";
+  return [
+    note(`That takes ${say.name(graph.root)}`, change, ".", rises && " It rises: try a smaller η."),
+    meanRises && !rises && make("p.notice", "But the mean loss rises", meanChange, why),
+  ];
+}
+
+/**
+ * Each line of the rule, with one weight's numbers.
+ * @param {Notation} say
+ * @param {Optimizer} optimizer
+ * @param {number} node
+ */
+function working(say, optimizer, node) {
+  optimizer.propose();
+  const row = say.graph.moved.indexOf(node);
+  const numbers = [...optimizer.leaves, ...optimizer.results].map((column) => entry(column, row));
+  return linesOf(optimizer).map(([result, template]) => {
+    const [before, after] = [result && result + 1, optimizer.leaves.length + result];
+    const digits = say.digitsApart(numbers[before], numbers[after]);
+    // A small result may be the difference of two large numbers, as in 1.00001 − 0.1 · 10.
+    const lost = Math.floor(Math.log10(Math.abs(numbers[before] / numbers[after]))) || 0;
+    const texts = numbers.map((x, i) => {
+      const usual = i === before ? digits : say.digits;
+      return written(x, clamp(usual + (numbers[after] ? lost : 0), usual, 17));
+    });
+    return [
+      result ? optimizer.method.memories[result - 1] : say.link(node),
+      `← ${filledWithNumbers(template, texts)}`,
+      equals(say.answer(numbers[after], digits)),
+    ];
+  });
+}
+
+/**
+ * The update of some weights: written out for a few, and in columns for many.
+ * @param {Notation} say
+ * @param {Optimizer} optimizer
+ * @param {number[]} nodes
+ */
+export function moves(say, optimizer, nodes) {
+  const { graph } = say;
+  if (nodes.length <= MOST_WORKED) {
+    const lines = nodes.flatMap((node) => working(say, optimizer, node));
+    return table([], lines, (line) => line);
+  }
+  optimizer.propose();
+  return table(["", "w", say.gradient("w"), "new w"], nodes, (node) => {
+    const [w, moved] = [graph.value(node), optimizer.results[0][graph.moved.indexOf(node)]];
+    const digits = say.digitsApart(w, moved);
+    const grad = say.number(graph.grads[node]);
+    return [say.link(node), say.number(w, digits), grad, say.answer(moved, digits)];
+  });
+}

@@ -1,0 +1,101 @@
+"""`lab`: a playground with a menu for each choice of model, and for the data."""
+
+import itertools
+import math
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from tqdm import tqdm
+
+from engine.plumbing.errors import blaming
+from engine.view import Stepper, packed, printable
+from nn.checks.arguments import Seed
+from nn.fitting.fit import PATIENCE
+from nn.losses import cross_entropy
+from nn.pages.recording import Candidate, Data, check_size, checked_data
+from nn.pages.settings import training
+from nn.training import Loss
+
+
+def lab(
+    network: Callable[..., Any],
+    data: Mapping[str, Sequence[Any]],
+    choices: Mapping[str, Any],
+    *,
+    loss: Loss = cross_entropy,
+    lr: float | None = None,
+    batch_size: int | None = None,
+    seed: Seed = None,
+) -> Stepper:
+    """A playground for `network(**choice)`, for each combination of `choices`, on each data set.
+
+    A data set is (X, y) or (X, y, (X_held, y_held)), and all have rows of one shape. The page opens
+    on the first of everything. It takes up to 500 networks with 100,000 parameters between them,
+    and 20 data sets. The other arguments and limits are as for `playground`.
+
+    >>> import nn
+    >>> xor = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+    >>> lab(lambda units: nn.MLP(2, [units, 2]), {"XOR": xor}, {"units": [1, 2, 8]})
+    <Stepper: show it in a notebook, or call .save('lab.html')>
+    """
+    menus, datasets = checked_menus(choices), checked_datasets(data)
+    check_size("networks", math.prod(map(len, menus.values())))
+    settings = training(datasets, lr, batch_size, seed)
+
+    # Make every model before recording any, so that most mistakes are met at once.
+    candidates, parameters = {}, 0
+    for combination in itertools.product(*(menu.items() for menu in menus.values())):
+        chosen = dict(zip(menus, combination, strict=True))
+        name = ", ".join(f"{key}={label}" for key, (label, _) in chosen.items()) or "the network"
+        arguments = {key: option for key, (_, option) in chosen.items()}
+        model = blaming(name, lambda given: network(**given), arguments)
+        candidates[name] = blaming(name, Candidate, model, loss, datasets)
+        parameters += len(candidates[name].parameters)
+        check_size("parameters in all of its networks", parameters)
+
+    tried: set[object] = set()
+    with tqdm(candidates.items(), unit=" networks", delay=PATIENCE, disable=not sys.stderr) as bar:
+        models = [blaming(name, candidate.briefing, tried) for name, candidate in bar]
+    settings["choices"] = [(printable(key), list(menu)) for key, menu in menus.items()]
+    page = {"name": "lab", "lab": settings, "packed": packed(models)}
+    return Stepper(page, next(iter(candidates.values())).still())
+
+
+def checked_menus(choices: Any) -> dict[str, dict[str, Any]]:
+    """Each choice's options, by their labels."""
+    if not isinstance(choices, Mapping) or not all(isinstance(key, str) for key in choices):
+        raise TypeError(f"choices must be a dict such as {{'units': [2, 8]}}, got {choices!r:.60}")
+    if "data" in choices:
+        raise ValueError("the menu of data sets is called 'data'; give that choice another name")
+    return {key: labelled(f"choices[{key!r}]", options) for key, options in choices.items()}
+
+
+def checked_datasets(data: Any) -> list[Data]:
+    if not isinstance(data, Mapping):
+        raise TypeError(f"data must be a dict such as {{'XOR': (X, y)}}, got {data!r:.60}")
+    check_size("data sets", len(data))
+    datasets: list[Data] = []
+    for name, key in labelled("data", data.keys()).items():
+        if not isinstance(given := data[key], (tuple, list)) or len(given) not in (2, 3):
+            wanted = "(X, y) or (X, y, (X_held, y_held))"
+            raise TypeError(f"data {name!r} must be {wanted}, got {given!r:.60}")
+        datasets.append(blaming(f"data {name!r}", checked_data, name, *given))
+        if (own := datasets[-1].shape) != (first := datasets[0].shape):
+            raise ValueError(f"data {name!r} has {own}, but {datasets[0].name!r} has {first}")
+    return datasets
+
+
+def labelled(what: str, options: Any) -> dict[str, Any]:
+    if isinstance(options, (str, Mapping)) or not isinstance(options, Iterable):
+        raise TypeError(f"{what} must be a list of options, got {options!r:.60}")
+    menu: dict[str, Any] = {}
+    for option in options:
+        label = printable(str(getattr(option, "__name__", option))) or repr(option)
+        if label in menu:
+            raise ValueError(f"{what} has two options called {label}; give each a name of its own")
+        menu[label] = option
+        check_size("networks", len(menu))
+    if not menu:
+        raise ValueError(f"{what} is empty; it needs at least 1 option")
+    return menu

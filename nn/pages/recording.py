@@ -1,0 +1,230 @@
+"""A model and its rows, checked and recorded for a page."""
+
+import math
+import re
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+from engine import Value, ops, topological_order
+from engine.plumbing.errors import blaming
+from engine.tape import Recording, flat, record
+from engine.value import as_values
+from engine.view import Scene, live_briefing
+from nn.checks import tables
+from nn.checks.arguments import listed
+from nn.fitting import meaning
+from nn.fitting.fit import checked_optimizer
+from nn.fitting.guards import Guard, one_value
+from nn.fitting.recordable import with_recordable_loss
+from nn.module import Module
+from nn.optimizers import Optimizer
+from nn.training import Loss
+from nn.weights import parts
+
+Row = tuple[Any, Any]  # x and its target
+
+MOST = {
+    "parameters": 2500,
+    "rows": 1000,
+    "edges in one row's graph": 5000,
+    "networks": 500,
+    "parameters in all of its networks": 100_000,
+    "data sets": 20,
+}
+
+
+def check_size(what: str, count: int) -> None:
+    if count > MOST[what]:
+        raise ValueError(
+            f"a page takes up to {MOST[what]:,} {what}, got {count:,}. "
+            "Watch fewer or smaller models, or a sample of the data; fit takes any size"
+        )
+
+
+class Data(NamedTuple):
+    name: str  # "" in a playground
+    rows: list[Row]
+    held: list[Row]
+    shape: str
+    table: Any  # X as it was given, with any column names
+
+    def as_json(self) -> dict[str, Any]:
+        rows, held = ([flat(row) for row in part] for part in (self.rows, self.held))
+        return {"name": self.name, "rows": rows, "held": held}
+
+
+def checked_data(name: str, X: Any, y: Any, validation: Any = None) -> Data:
+    def checked(X: Any, y: Any, prefix: str) -> tuple[list[Row], str]:
+        check_size("rows", len(X := tables.sized(X)))
+        X, y = tables.examples(X, y, prefix=prefix)
+        for part, rows in (("X", X), ("y", y)):
+            tables.check_same_shape(rows, prefix + part, "; pad the rows to one length")
+        shape = f"inputs of size {tables.shape(X[0])} and targets of size {tables.shape(y[0])}"
+        return list(zip(X, y, strict=True)), shape.replace("size a lone", "one")
+
+    rows, shape = checked(X := tables.sized(X), y, "")
+    if validation is None:
+        return Data(name, rows, [], shape, X)
+    if not isinstance(validation, (tuple, list)) or len(validation) != 2:
+        raise TypeError(f"validation must be a pair (X, y), got {validation!r:.60}")
+    for part, trained, given in zip("Xy", (X, y), validation, strict=True):
+        known, names = tables.columns(trained), tables.columns(given)
+        tables.check_same_columns(known, names, f"validation {part}")
+    held, held_shape = checked(validation[0], validation[1], "validation ")
+    if held_shape != shape:
+        raise ValueError(f"validation has {held_shape}, but the training rows have {shape}")
+    return Data(name, rows, held, shape, X)
+
+
+class Candidate:
+    """A model that is small enough for a page, and runs on the first row of each data set."""
+
+    def __init__(
+        self, model: Module, loss: Loss, datasets: list[Data], optimizer: Optimizer | None = None
+    ) -> None:
+        if not hasattr(model, "parameters"):
+            raise TypeError(f"a page needs a model, such as an nn.Module, got {model!r:.60}")
+        self.model, self.loss, self.datasets = model, loss, datasets
+        self.own = list(model.parameters())
+        if not self.own:
+            raise ValueError("this model has no parameters, so there is nothing to train")
+        self.moved = checked_optimizer(model, optimizer)[0].params
+        self.parameters = list(dict.fromkeys([*self.own, *self.moved]))
+        check_size("parameters", len(self.parameters))
+        for data in datasets:
+            tables.check_columns(model, data.table)
+        self.try_rows(1)
+        # An input of 0 gives its weights no gradient, so show the row that has the fewest.
+        self.first = max(datasets[0].rows, key=lambda row: sum(map(bool, flat(row[0]))))
+        edges = sum(
+            len(node.inputs) for node in topological_order(self.one_row(datasets[0].rows[0]))
+        )
+        check_size("edges in one row's graph", edges)
+
+    def one_row(self, row: Row) -> Value:
+        """A row's loss in plain Python, unless the model has weights that it hides."""
+        guard = Guard(self.model, self.loss, self.parameters)
+        outputs = self.model(tables.fresh(row[0]))
+        guard.refuse_hidden_weights(guard.strangers(parts.values(outputs), set()))
+        return one_value(self.loss(outputs, tables.fresh(row[1])))
+
+    def try_rows(self, most: int | None = None) -> None:
+        """Run the rows in plain Python, so that an error names the one at fault."""
+
+        def run(x: Any, target: Any) -> None:
+            self.loss(self.model(tables.fresh(x)), tables.fresh(target))
+
+        for data in self.datasets:
+            where = f"data {data.name!r}, " if data.name else ""
+            for part, rows in (("row", data.rows), ("validation row", data.held)):
+                for i, row in enumerate(rows[:most]):
+                    blaming(f"{where}{part} {i}", run, *row)
+
+    def still(self) -> Scene:
+        """What to show where scripts may not run."""
+        cost = self.one_row(self.first)
+        return Scene(cost, {"L": cost, "model": self.model})
+
+    def recorded(self, rows: list[Row]) -> Recording:
+        """The graph of any row's loss, followed by the model's outputs."""
+
+        def with_loss(loss: Loss) -> Recording:
+            def run(x: Any, target: Any) -> list[Value]:
+                outputs = self.model(x)
+                return [loss(outputs, target), *as_values(listed(outputs))]
+
+            return record(run, rows, self.parameters)
+
+        return with_recordable_loss(with_loss, self.loss, lambda: [target for _, target in rows])
+
+    def briefing(self, tried: set[object]) -> dict[str, Any]:
+        """A `Model` of `web/types.js`. The rows have met the `demands` in `tried`."""
+        if not tried:  # a bad row comes before a failure to record, which it may cause
+            self.try_rows()
+        rows = [row for data in self.datasets for row in (*data.rows, *data.held)]
+        X, y = map(list, zip(*rows, strict=True))
+        means = meaning.under(self.model, self.loss, X, y)
+        recording = self.recorded(rows)
+        if (asked := demands(recording)) not in tried and tried:
+            self.try_rows()
+        tried.add(asked)
+
+        root, *outputs = recording.outputs
+        width = len(flat(X[0]))
+        scene = named_scene(self.model, root, recording.inputs[:width], recording.inputs[width:])
+        start = dict(zip(recording.inputs, flat(self.first), strict=True))
+        start |= {p: p.data for p in self.parameters}
+        page = live_briefing(scene, start, self.moved, "auto", outputs)
+        for node in page["nodes"]:  # whatever kind of Value a model holds, here it is a parameter
+            if len(recording.inputs) <= node["term"] < len(start) and not node["inputs"]:
+                node["kind"] = "parameter"
+        last = page["examples"][0][-1]
+        last["heading"] = last["heading"] or "loss"
+        counts = means in meaning.THRESHOLDS or (means is None and len(outputs) > 1)
+        return page | {
+            "direction": "LR",
+            "digits": 4,
+            "width": width,
+            "own": len(self.own),
+            "spreads": spreads(self.model, scene, self.moved),
+            "classes": classes(y, max(len(outputs), 2)) if counts else 0,
+            "threshold": meaning.THRESHOLDS.get(means or ""),
+            "meaning": (means or "") if isinstance(self.model, Module) else "",
+        }
+
+
+def demands(recording: Recording) -> object:
+    """What a graph asks of a row whatever its weights are, such as a target that is a class.
+
+    It is each operation that has a domain, with how its inputs come from the row. Most of a lab's
+    networks ask the same, so only one of them has to run every row.
+    """
+    tape, asked = recording.tape, set()
+    forms: list[int | None] = []  # None for what depends on a weight
+    for t, (op, operands, constant) in enumerate(tape.terms):
+        inputs = tuple(forms[operand] for operand in operands)
+        form = hash((op, inputs, constant.hex(), t in tape.inputs and t))
+        forms.append(None if op == "parameter" or None in inputs else form)
+        if not isinstance(op, str) and (op.domain or op not in ops.OPS):
+            asked.add(form)
+    return frozenset(asked)
+
+
+def named_scene(model: Module, root: Value, xs: list[Value], ys: list[Value]) -> Scene:
+    """The inputs are x, what is made of them for the first layer is e, and the target is y."""
+    for i, leaf in enumerate(xs):
+        leaf.label = f"x[{i}]"
+    for i, leaf in enumerate(ys):
+        leaf.label = f"y[{i}]" if len(ys) > 1 else "y"
+        leaf.kind = "constant"  # a target needs no gradient
+    summed = {v for node in topological_order(root) if node.op is ops.DOT for v in node.inputs}
+    made = [v for v in summed if v.op not in (None, ops.DOT) and not any(i.op for i in v.inputs)]
+    made.sort(key=lambda node: node.born)
+    return Scene(root, {"L": root, "model": model, "e": made})
+
+
+def spreads(model: Module, scene: Scene, moved: list[Value]) -> list[float]:
+    """For each weight, the root mean square of its layer's weights, or of its layer's biases.
+
+    One that is in no layer goes with the others in its attribute, such as an embedding's table.
+    """
+    group: dict[Value | None, object]
+    group = {p: re.sub(r"(\[\d+\])+$", "", path) for p, path in parts.names(model).items()}
+    for k, (_, cells) in enumerate(scene.network.columns() if scene.network else ()):
+        for cell in cells:
+            group |= dict.fromkeys(cell.weights, (k, "weights")) | {cell.bias: (k, "biases")}
+    numbers = defaultdict(list)
+    for p in moved:
+        numbers[group.get(p)].append(p.data)
+    spread = {key: math.hypot(*xs) / math.sqrt(len(xs)) for key, xs in numbers.items()}
+    return [spread[group.get(p)] for p in moved]
+
+
+def classes(y: Any, count: int) -> int:
+    """`count`, or 0 if some target, such as 0.3, is no class."""
+    try:
+        for target in y:
+            meaning.class_of(target, count)
+    except ValueError:
+        return 0
+    return count

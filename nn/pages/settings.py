@@ -1,0 +1,65 @@
+"""What a page trains with: the rows, the optimizers' own rules, and the settings to start from."""
+
+import inspect
+from typing import Any
+
+from engine import Value
+from engine.view import method_briefing
+from nn.checks.arguments import Seed, generator, whole_number
+from nn.fitting.fit import DEFAULT_LR
+from nn.fitting.run import PRIME
+from nn.optimizers import SGD, Adam, Optimizer
+from nn.pages.recording import MOST, Data
+
+
+def training(
+    datasets: list[Data],
+    lr: float | None,
+    batch_size: int | None,
+    seed: Seed,
+    optimizer: Optimizer | None = None,
+) -> dict[str, Any]:
+    """A `Lab` of `web/types.js`, but for its models and their choices."""
+    if lr is not None and optimizer is not None:
+        raise ValueError("give lr or an optimizer, not both: the optimizer has its own lr")
+    w = [Value(0)]
+    offered = [SGD(w, 0.5 if lr is None else lr), SGD(w, 0.1, momentum=0.9), Adam(w, DEFAULT_LR)]
+    first = offered[0] if optimizer is None else optimizer
+    if getattr(type(first), "step", None) is not Optimizer.step:
+        raise TypeError(
+            f"the page runs the rule of SGD or Adam, and cannot run the step() of {first!r:.60}"
+        )
+    methods = {name_of(each): method(each) for each in (*offered, first)}
+    methods[name_of(first)]["stated"] = lr is not None or optimizer is not None
+    if first.steps:
+        methods[name_of(first)] |= {"steps": first.steps, "memory": first.memory}
+    return {
+        "datasets": [data.as_json() for data in datasets],
+        "methods": methods,
+        "settings": {
+            "optimizer": name_of(first),
+            "batch": "" if batch_size is None else str(whole_number("batch_size", batch_size)),
+            "decay": str(float(getattr(first, "weight_decay", 0))).removesuffix(".0"),
+        },
+        "seed": generator(seed).randrange(1, PRIME),
+        "mostRows": MOST["rows"],
+    }
+
+
+def name_of(optimizer: Optimizer) -> str:
+    if type(optimizer) is SGD:
+        return "momentum" if optimizer.momentum else "plain descent"
+    return type(optimizer).__name__
+
+
+def method(optimizer: Optimizer) -> dict[str, Any]:
+    """Its rule, with η and the weight decay left open, and its other settings as they are."""
+    names, count = list(inspect.signature(optimizer.rule).parameters), len(optimizer.memory)
+    settings = dict(zip(names[count + 3 :], optimizer.settings(), strict=True))
+
+    def rule(*numbers: Any) -> Any:
+        *own, lr, decay = numbers
+        live = {"lr": lr, "weight_decay": decay}
+        return optimizer.rule(*own, *(live.get(name, fixed) for name, fixed in settings.items()))
+
+    return method_briefing(rule, settings["lr"], names[2 : count + 2])
