@@ -8,6 +8,7 @@ import time
 from contextlib import contextmanager
 
 FIND = "const root = document.querySelector('.gradwalk-stepper > div').shadowRoot;"
+STARTED = "Boolean(document.querySelector('.gradwalk-stepper > div')?.shadowRoot)"
 
 
 class Reader:
@@ -17,6 +18,9 @@ class Reader:
     def open(self, stepper):
         stepper.save(path := next(self.paths))
         self.browser.goto(path.as_uri())
+        deadline = time.monotonic() + 30  # a lab unpacks its models first
+        while not self.browser.evaluate(STARTED):
+            assert time.monotonic() < deadline, "the page did not start"
         return self
 
     def run(self, body):
@@ -36,6 +40,17 @@ class Reader:
                 (input.ariaLabel ?? input.labels[0].textContent.trim()) === {json.dumps(name)});
             field.value = "{number!r}";
             field.dispatchEvent(new Event("input", {{ bubbles: true }}));""")
+
+    def set(self, name, value):
+        """Change a setting, by its name in the address."""
+        self.run(f"""
+            const field = root.querySelector('[name="{name}"]');
+            field.value = {json.dumps(value)};
+            field.dispatchEvent(new Event("input"));""")
+
+    def python(self):
+        self.press("copy")
+        return self.run("return root.getElementById('code').value")
 
     def explain(self, name):
         self.run(f"""

@@ -1,5 +1,7 @@
 """Steppers to test on, and ways to work them and look at them in Playwright."""
 
+import math
+import random
 import re
 
 import nn
@@ -42,6 +44,17 @@ class Line(nn.Module):
 
     def __call__(self, x):
         return self.slope * x + self.offset
+
+
+def ring(count, seed=0, noise=0):
+    """Points in a square, of class 1 if near its middle. A share `noise` has the other class."""
+    rng = random.Random(seed)
+    points = [[rng.uniform(-2, 2), rng.uniform(-2, 2)] for _ in range(count)]
+    return points, [int(math.hypot(*point) < 1.5) ^ (rng.random() < noise) for point in points]
+
+
+def mean_loss(model, X, y, loss=nn.cross_entropy):
+    return sum(loss(model(x), target).data for x, target in zip(X, y, strict=True)) / len(X)
 
 
 def press(page, name, times=1):

@@ -41,7 +41,9 @@ def lab(
     """
     menus, datasets = checked_menus(choices), checked_datasets(data)
     check_size("networks", math.prod(map(len, menus.values())))
-    settings = training(datasets, lr, batch_size, seed)
+    shown = {"data": [each.name for each in datasets]}
+    shown |= {f"model.{printable(key)}": list(menu) for key, menu in menus.items()}
+    settings = training(datasets, lr, batch_size, seed, None, shown)
 
     # Make every model before recording any, so that most mistakes are met at once.
     candidates, parameters = {}, 0
@@ -57,7 +59,6 @@ def lab(
     tried: set[object] = set()
     with tqdm(candidates.items(), unit=" networks", delay=PATIENCE, disable=not sys.stderr) as bar:
         models = [blaming(name, candidate.briefing, tried) for name, candidate in bar]
-    settings["choices"] = [(printable(key), list(menu)) for key, menu in menus.items()]
     page = {"name": "lab", "lab": settings, "packed": packed(models)}
     return Stepper(page, next(iter(candidates.values())).still())
 

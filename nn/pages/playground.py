@@ -28,7 +28,7 @@ def playground(
     """A page that trains a copy of `model` as `fit` does, and steps through a row as `walk` does.
 
     The arguments are as for `fit`. With no `optimizer` it starts with plain descent at the rate
-    `lr`, or else at 0.5 or the largest rate below that which descends. It takes up to 1,000 rows,
+    `lr`, or else at 0.5, or lower if the loss would not fall at that. It takes up to 1,000 rows,
     2,500 parameters and 5,000 edges in one row's graph. `model` and `optimizer` do not change.
 
     >>> import nn
@@ -36,7 +36,7 @@ def playground(
     <Stepper: show it in a notebook, or call .save('playground.html')>
     """
     datasets = [checked_data("", X, y, validation)]
-    lab = training(datasets, lr, batch_size, seed, optimizer)
+    lab = training(datasets, lr, batch_size, seed, optimizer, menus={})
     candidate = Candidate(model, loss, datasets, optimizer)
-    lab |= {"models": [candidate.briefing(set())], "choices": []}
+    lab["models"] = [candidate.briefing(set())]
     return Stepper({"name": "playground", "lab": lab}, candidate.still())

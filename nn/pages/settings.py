@@ -17,9 +17,10 @@ def training(
     lr: float | None,
     batch_size: int | None,
     seed: Seed,
-    optimizer: Optimizer | None = None,
+    optimizer: Optimizer | None,
+    menus: dict[str, list[str]],
 ) -> dict[str, Any]:
-    """A `Lab` of `web/types.js`, but for its models and their choices."""
+    """A `Lab` of `web/types.js`, but for its models."""
     if lr is not None and optimizer is not None:
         raise ValueError("give lr or an optimizer, not both: the optimizer has its own lr")
     w = [Value(0)]
@@ -33,14 +34,19 @@ def training(
     methods[name_of(first)]["stated"] = lr is not None or optimizer is not None
     if first.steps:
         methods[name_of(first)] |= {"steps": first.steps, "memory": first.memory}
+    settings = {key: options[0] for key, options in menus.items()} | {
+        "optimizer": name_of(first),
+        "rate": "",  # that of the optimizer
+        "batch": "" if batch_size is None else str(whole_number("batch_size", batch_size)),
+        "decay": str(float(getattr(first, "weight_decay", 0))).removesuffix(".0"),
+        "scale": "1",
+        "draw": "0",  # the model's own weights
+    }
     return {
         "datasets": [data.as_json() for data in datasets],
         "methods": methods,
-        "settings": {
-            "optimizer": name_of(first),
-            "batch": "" if batch_size is None else str(whole_number("batch_size", batch_size)),
-            "decay": str(float(getattr(first, "weight_decay", 0))).removesuffix(".0"),
-        },
+        "menus": [*menus.items(), ("optimizer", list(methods))],
+        "settings": settings,
         "seed": generator(seed).randrange(1, PRIME),
         "mostRows": MOST["rows"],
     }

@@ -13,7 +13,7 @@ from engine import Value
 from engine.tape import ReplayError
 from nn.xor import X, Y
 from tests.browsers import Reader
-from tests.pages import PHONE, Line, Words, press, said
+from tests.pages import PHONE, Line, Words, mean_loss, press, ring, said
 
 LINE = [x / 4 for x in range(-8, 9)]
 PAIRS, NEXT = [[0, 1], [1, 2], [2, 3], [3, 4], [4, 0]], [2, 3, 4, 0, 1]
@@ -53,6 +53,140 @@ def test_a_hundred_steps_are_those_of_fit(reader, case):
     counts = case not in ("hinge", "regression")
     right = f"{round(nn.accuracy(model, X, y) * len(X))} of {len(X)} right" if counts else ""
     assert reader.text("right") == right
+
+
+OPTIMIZERS = {
+    "plain": lambda params: nn.SGD(params, 0.2, weight_decay=0.01),
+    "momentum": lambda params: nn.SGD(params, 0.05, momentum=0.8, weight_decay=0.01),
+    "Adam": lambda params: nn.Adam(params, 0.03, betas=(0.8, 0.99), weight_decay=0.1),
+}
+
+
+@pytest.mark.parametrize(("size", "epochs"), [(None, 50), (5, 10)], ids=["whole", "batches"])
+@pytest.mark.parametrize("name", OPTIMIZERS)
+def test_fifty_steps_of_each_optimizer_are_those_of_fit(reader, name, size, epochs):
+    (X, y), held = ring(23), ring(9, seed=1)  # the fifth batch has just 3 rows
+    model, copy = nn.MLP(2, [4, 2], seed=0), nn.MLP(2, [4, 2], seed=1)
+    optimizer = OPTIMIZERS[name](model.parameters())
+    options = {"optimizer": optimizer, "batch_size": size, "validation": held, "seed": 7}
+    reader.open(nn.playground(model, X, y, **options)).press("once", 50)
+    history = nn.fit(model, X, y, epochs=epochs, **options)
+
+    expected = [mean_loss(model, X, y), history.val_loss[-1]]
+    assert reader.numbers("#loss, #held-loss") == approx(expected, rel=1e-9)
+    assert reader.text("held-right") == f"{round(9 * nn.accuracy(model, *held))} of 9 right"
+    exec(reader.python(), {"model": copy})
+    weights = [p.data for p in copy.parameters()]
+    assert weights == approx([p.data for p in model.parameters()], rel=1e-9, abs=1e-12)
+    assert reader.text("right") == f"{round(23 * nn.accuracy(copy, X, y))} of 23 right"
+
+
+@pytest.mark.parametrize("name", OPTIMIZERS)
+def test_the_update_writes_out_the_rule_in_use_with_true_numbers(page, tmp_path, name):
+    model = nn.MLP(2, [3, 2], seed=0)
+    optimizer = OPTIMIZERS[name](model.parameters())
+    reader = Reader(page, tmp_path).open(nn.playground(model, X, Y, optimizer=optimizer))
+    reader.press("once", 3)
+    reader.press("update")
+    assert {
+        "plain": "w ← w − η · (∂L/∂w + λ · w)",
+        "momentum": "velocity ← 0.8 · velocity + (∂L/∂w + λ · w)w ← w − η · velocity",
+        "Adam": "mean ← mean + (∂L/∂w − mean) · 0.2square ← 0.99 · square + 0.01 · ∂L/∂w · ∂L/∂w",
+    }[name] in said(page)
+
+    nn.fit(model, X, Y, optimizer=optimizer, epochs=3)
+    nn.fit(model, X[3:], Y[3:], optimizer=optimizer, epochs=1)
+    for line in page.locator(".worked").all_text_contents():
+        name, working, result = re.split("[←=]", line.replace("−", "-").replace("·", "*"))
+        assert eval(working.replace("^", "**"), vars(math).copy()) == approx(float(result), 3e-3)
+    assert float(result) == approx({p.label: p.data for p in model.parameters()}[name], 1e-3)
+    reader.press("apply")
+    assert reader.numbers("#loss") == approx([mean_loss(model, X, Y)], rel=1e-9)
+
+
+def test_an_update_from_one_example_says_why_the_mean_loss_rises(visit):
+    page = visit(nn.playground(nn.MLP(2, [8, 2], seed=0), X, Y))
+    press(page, "Update")
+    expect(page.get_by_text("wrong for other rows")).to_be_in_viewport(ratio=1)
+    press(page, "Next")
+    expect(page.locator("#seen")).to_contain_text("to 1.16: that update learned from one example")
+
+
+def test_too_large_a_rate_is_named_and_reset_keeps_the_settings(visit):
+    page = visit(nn.playground(nn.MLP(2, [8, 2], seed=0), X, Y))
+    expect(page.get_by_label("optimizer")).to_be_hidden()
+    press(page, "Settings")
+    page.get_by_label("optimizer").select_option("momentum")
+    page.get_by_label("Learning rate").fill("50")
+    press(page, "One step", 3)
+    expect(page.locator("#seen")).to_contain_text("climbing, so η is too large")
+    page.get_by_label("Learning rate").fill("0.3")
+    expect(page.locator("#steps")).to_have_text("0")
+    press(page, "One step")
+    press(page, "Reset")
+    expect(page.get_by_label("Learning rate")).to_have_value("0.3")
+    expect(page.get_by_label("optimizer")).to_have_value("momentum")
+    expect(page.locator("#runs > span")).to_have_text(["η 50", "same settings", "now: η 0.3"])
+    page.get_by_label("batch size").fill("0")
+    expect(page.locator("#problem")).to_contain_text("batch size must be")
+
+
+def test_a_blow_up_leaves_an_earlier_curve_readable(page, tmp_path):
+    stepper = nn.playground(Line(), LINE, [3 * x for x in LINE], loss=nn.mse, lr=0.01)
+    reader = Reader(page, tmp_path).open(stepper)
+    reader.press("once", 50)
+    reader.press("reset")
+    page.get_by_label("Learning rate").fill("50")
+    reader.press("once", 50)
+    heights = page.locator("#curve").evaluate("""(chart) => {
+        const { width, height } = chart, heights = new Set();
+        const { data } = chart.getContext("2d").getImageData(0, 0, width, height);
+        for (let i = 0; i < width * height; i++)
+            if (data[4 * i + 2] > data[4 * i + 1] + 60) heights.add(Math.floor(i / width));
+        return heights.size / height;
+    }""")  # the share of the chart's height in which there is purple
+    assert reader.numbers("#loss")[0] > 1e100 and heights > 0.2
+
+
+@pytest.mark.parametrize(
+    ("outputs", "y", "loss", "tool", "target"),
+    [
+        (2, Y, nn.cross_entropy, "adds a row of class 1", 1),
+        (2, [[1 - t, t] for t in Y], nn.mse, "adds a row of class 1", [0, 1]),
+        (1, [0.5, 1, 2, 3], nn.mse, "adds a row", 0),
+    ],
+)
+def test_clicks_on_the_plane_add_and_remove_rows(page, tmp_path, outputs, y, loss, tool, target):
+    model = nn.MLP(2, [3, outputs], seed=0)
+    reader = Reader(page, tmp_path).open(nn.playground(model, X, y, loss=loss))
+    press(page, "Settings")
+
+    def click(tool, x0, x1):
+        page.get_by_label("a click on the plane").select_option(label=tool)
+        side = page.locator("#map").evaluate("map => map.clientWidth")
+        place = {"x": side * (x0 + 0.3) / 1.6, "y": side * (1 - (x1 + 0.3) / 1.6)}
+        page.locator("#map").click(position=place)
+
+    click(tool, 0.5, 0.25)
+    added = eval(re.search(r"\(.*?\)", page.locator("#row option").last.text_content())[0])
+    assert added == approx((0.5, 0.25), abs=0.02)
+    click("removes a row", 0.5, 0.8)  # where there is none
+    click("removes a row", 1, 1)
+    expected = mean_loss(model, [*X[:3], added], [*y[:3], target], loss)
+    assert reader.numbers("#loss") == approx([expected], rel=1e-9)
+    press(page, "Restore rows")
+    assert reader.numbers("#loss") == approx([mean_loss(model, X, y, loss)], rel=1e-9)
+
+
+def test_copying_puts_the_weights_on_the_clipboard(page, visit):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    model, copy = nn.MLP(2, [3, 1], seed=0), nn.MLP(2, [3, 1], seed=1)
+    visit(nn.playground(model, X, Y, loss=nn.binary_cross_entropy))
+    press(page, "Settings")
+    press(page, "Copy weights")
+    expect(page.locator("#copied")).to_contain_text("Copied")
+    exec(page.evaluate("navigator.clipboard.readText()"), {"model": copy})
+    assert nn.predict(copy, X) == [int(model(x)[0].data > 0) for x in X]
 
 
 def test_a_chosen_example_with_an_edited_weight_has_pythons_gradients(reader):
@@ -160,6 +294,16 @@ class Dropout(nn.MLP):
         return [z * (random.random() < 0.5) for z in super().__call__(x)]
 
 
+class Clipped(nn.SGD):
+    def step(self):
+        for p in self.params:
+            p.grad = min(p.grad, 1)
+        super().step()
+
+
+OTHERS = nn.SGD([Value(1)], 0.1)
+
+
 def hiding_a_layer():
     hidden = nn.Layer(2, 2)
 
@@ -179,6 +323,13 @@ def hiding_a_layer():
         (lambda: nn.MLP(2, [2]), X, [0, 1, 2, 0], {}, ValueError, "row 2"),
         (lambda: nn.MLP(2, [2]), [[0, 1], [1]], [0, 1], {}, ValueError, "ragged"),
         (lambda: nn.MLP(2, [2]), X, Y, {"lr": -1}, ValueError, "lr must be"),
+        (lambda: nn.MLP(2, [2]), X, Y, {"batch_size": 0}, ValueError, "batch_size must be"),
+        (lambda: nn.MLP(2, [2]), X, Y, {"validation": X}, TypeError, "must be a pair"),
+        (lambda: nn.MLP(2, [2]), X, Y, {"validation": ([[1]], [0])}, ValueError, "validation"),
+        (lambda: nn.MLP(2, [2]), X, Y, {"validation": (X, [0, 1, 2, 0])}, ValueError, "on row 2"),
+        (lambda: nn.MLP(2, [2]), X, Y, {"optimizer": OTHERS}, ValueError, "none of this model's"),
+        (lambda: nn.MLP(2, [2]), X, Y, {"optimizer": OTHERS, "lr": 1}, ValueError, "not both"),
+        (lambda: nn.MLP(2, [2]), X, Y, {"optimizer": Clipped([Value(1)], 1)}, TypeError, "step"),
         (lambda: Dropout(2, [2]), X, Y, {}, ReplayError, "cannot replay"),
         (hiding_a_layer, X, Y, {}, ValueError, "not among its parameters"),
         (lambda: lambda x: Value(1), X, Y, {}, TypeError, "needs a model"),
@@ -191,10 +342,15 @@ def test_what_a_playground_refuses(make, X, y, options, error, words):
 
 def test_the_xor_program_writes_pictures_that_are_worth_seeing(python, page, tmp_path):
     python("-m", "nn.xor", "--out", "out")
-    assert (tmp_path / "out/playground.html").stat().st_size < 300_000
+    assert (tmp_path / "out/playground.html").stat().st_size < 250_000
     assert (tmp_path / "out/graph.svg").read_text("utf-8").startswith("<svg")
     reader = Reader(page, tmp_path)
     page.goto((tmp_path / "out/walk.html").as_uri())
     assert min(abs(grad) for _, grad in reader.parameters().values()) > 0.01
     page.goto((tmp_path / "out/playground.html").as_uri())
     assert reader.numbers("#loss")[0] > 0.6
+    page.goto((tmp_path / "out/lab.html").as_uri())
+    expect(page.get_by_role("heading", name="Which networks can learn XOR?")).to_be_visible()
+    page.get_by_label("units", exact=True).select_option("1")
+    reader.press("once", 100)
+    assert reader.text("right") == "3 of 4 right"

@@ -3,8 +3,9 @@
 import pytest
 
 import nn
+from nn.xor import candidate
 from tests.engine.view.reading import X, Y
-from tests.pages import PHONE, Words, batch, example, keys, network
+from tests.pages import PHONE, Words, batch, example, keys, network, ring
 
 PAGES = {
     "c(a + 2b)": example,
@@ -16,6 +17,11 @@ PAGES = {
     "deep and tall": lambda: network([8, 8, 8, 2], "relu"),
     "xor playground": lambda: nn.playground(nn.MLP(2, [8, 2], seed=0), X, Y),
     "embedding playground": lambda: nn.playground(Words(), [[0, 1], [1, 2]], [2, 3]),
+    "lab": lambda: nn.lab(
+        candidate,
+        {"ring": (*ring(100), ring(200, seed=1))},
+        {"layers": [2], "units": [4], "activation": ["sigmoid"]},
+    ),
 }
 
 FAULTS = """(card) => {

@@ -57,7 +57,7 @@ def test_an_edit_an_update_another_round_and_reset(visit):
     expect(page.get_by_role("spinbutton", name="b", exact=True)).to_have_value("3")
     press(page, "Reset")
     press(page, "Update")
-    assert "a← 3 − 0.1 · (−2)= 3.2" in said(page)
+    assert "a← 3 − 0.5 · (−2)= 4" in said(page)  # η is a setting, and stays
 
 
 def test_a_reused_value_adds_up_along_each_edge(visit):

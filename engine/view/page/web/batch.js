@@ -1,6 +1,6 @@
 // A graph's forward and backward pass, on any number of rows at once.
 /** @import { Page } from "./types.js" */
-import { divided, entry, Refusal, stride, Tape, times } from "./tape.js";
+import { addProducts, divided, entry, Refusal, stride, Tape, times } from "./tape.js";
 import { filled, pythonic } from "./writing.js";
 
 /**
@@ -11,12 +11,13 @@ import { filled, pythonic } from "./writing.js";
  * @param {Float64Array} local
  */
 function passBack(grad, upstream, local) {
-  const step = stride(local);
-  let sum = 0;
-  if (grad.length > 1)
-    for (let i = 0; i < upstream.length; i++) grad[i] += times(upstream[i], local[i * step]);
-  else for (let i = 0; i < upstream.length; i++) sum += times(upstream[i], local[i * step]);
-  grad[0] += sum;
+  const [n, dg, dl] = [upstream.length, stride(grad), stride(local)];
+  // A plain product is quicker than `times`, and differs from it only where 0 meets inf or nan.
+  if (dg && !dl && local[0] && Number.isFinite(local[0])) return addProducts(grad, local, upstream);
+  let sum = dg ? NaN : 0;
+  if (!dg) for (let i = 0; i < n; i++) sum += upstream[i] * local[i * dl];
+  if (!Number.isNaN(sum)) grad[0] += sum;
+  else for (let i = 0; i < n; i++) grad[i * dg] += times(upstream[i], local[i * dl]);
 }
 
 export class Batch {

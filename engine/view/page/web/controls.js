@@ -107,8 +107,7 @@ function wireFields(stepper) {
       field.ariaInvalid = String(!fine);
       if (fine && stepper.playground) stepper.playground.set({ rate: field.value });
       else if (fine) stepper.state.optimizer.rate = field.valueAsNumber;
-      stepper.problem = fine ? "" : "η must be a number that is not negative";
-      stepper.show();
+      stepper.show(fine ? "" : "η must be a number that is not negative");
     };
   }
   // A field that was left holding a refused or unfinished number goes back to the one in use.

@@ -1,19 +1,18 @@
 // What the page sees in a run, in a line. Each finding gives a sentence, or nothing.
 /** @import { Cell, Column } from "./types.js" */
 /** @import { Trainer } from "./trainer.js" */
-import { capitalised, written } from "./writing.js";
+import { capitalised, shortList, written } from "./writing.js";
 
 const LARGE = 30; // new weights suit inputs below this size,
 const TINY = 0.01; // and above this
-const FADED = 100; // times less gradient in the first layer than in the last
-const MOST_LISTED = 3; // units
+const FADED = 50; // times less gradient in the first layer than in the last
 
 /** @param {Trainer} trainer */
 export function findings(trainer) {
   if (!Number.isFinite(trainer.loss)) return "";
   const layers = trainer.model.examples[0].filter(({ cells }) => cells.some(({ z }) => z !== null));
   const refused = trainer.graph.attempt(() => trainer.batch("rows").backward());
-  const ofLayers = refused ? [] : [identical, collapsed, fading, dead];
+  const ofLayers = refused ? [] : [identical, collapsed, dead, fading];
   const first = [fromOneExample, overshooting, overfitting, ...ofLayers].reduce(
     (found, finding) => found || finding(trainer, layers) || "",
     "",
@@ -46,7 +45,7 @@ function overfitting({ heldLosses, losses, loss, touched, steps }) {
   const margin = 0.1 * Math.abs(heldLosses[best]) + 0.02 * Math.abs(heldLosses[0]);
   const risen = heldLosses.slice(-10).every((held) => held > heldLosses[best] + margin);
   if (!risen || loss >= losses[best]) return;
-  return `The held-out loss has turned upward since step ${best}, while the training loss fell: the model is overfitting.`;
+  return `The held-out loss has turned upward from ${written(heldLosses[best], 2)} at step ${best}, while the training loss fell: the model is overfitting.`;
 }
 
 /**
@@ -67,9 +66,7 @@ function unscaled({ graph, model, data }) {
 
 /** @param {Trainer} trainer @param {Cell[]} cells */
 function listed({ graph }, cells) {
-  const names = cells.slice(0, MOST_LISTED).map(({ value }) => graph.nodes[value].name);
-  const more = cells.length > MOST_LISTED ? [`${cells.length - MOST_LISTED} more`] : [];
-  return new Intl.ListFormat("en-GB").format([...names, ...more]);
+  return shortList(cells.map(({ value }) => graph.nodes[value].name));
 }
 
 /** @param {Trainer} trainer @param {Column[]} layers */
@@ -104,11 +101,11 @@ function fading(trainer, layers) {
   if (layers.length < 3) return;
   const { gradColumns } = trainer.batch("rows");
   const [first, last] = [layers[0], layers[layers.length - 1]];
-  const [small, large] = [first, last].map(({ cells }) =>
-    Math.max(...cells.flatMap(({ weights }) => weights.map((w) => Math.abs(gradColumns[w][0])))),
-  );
+  /** @param {Cell} cell  the gradients that reach its sum, one for each row, as one size */
+  const reaching = ({ z }) => (z === null ? 0 : Math.hypot(...gradColumns[z]));
+  const [small, large] = [first, last].map(({ cells }) => Math.hypot(...cells.map(reaching)));
   if (!small || small * FADED > large) return;
-  return `The gradient fades on its way back. ${capitalised(first.heading)} gets ${written(large / small, 2)} times less than ${last.heading}, so it hardly learns.`;
+  return `The gradient fades on its way back. ${capitalised(first.heading)} gets ${written(large / small, 2)} times less of it than ${last.heading}.`;
 }
 
 /** @param {Trainer} trainer @param {Column[]} layers */

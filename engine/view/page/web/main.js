@@ -1,9 +1,9 @@
-// Turns each still picture that `walk` or `playground` has written into a live page.
+// Turns each still picture that `walk`, `playground` or `lab` has written into a live page.
 //
 // The numbers, with no DOM: tape.js runs Python's rules, batch.js applies the chain rule to rows,
 // graph.js follows one row edge by edge, steps.js orders that, and optimizer.js makes an update.
-// Training, with no DOM: trainer.js is one run, findings.js says what it sees in it, and state.js
-// holds the settings and the runs.
+// Training, with no DOM: trainer.js is one run, findings.js says what it sees in it, weights.js
+// draws and exports weights, and state.js holds the settings and the runs.
 // The picture: layout.js, stage.js, paint.js and camera.js.
 // The panel: forward.js, backward.js, update.js, rounds.js and why.js, written with notation.js.
 // Training's panels: playground.js, with setup.js, plane.js and curve.js.

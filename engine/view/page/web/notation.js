@@ -2,20 +2,13 @@
 /** @import { Edge } from "./graph.js" */
 /** @import { Steps } from "./steps.js" */
 /** @import { Content } from "./writing.js" */
-import {
-  abridged,
-  clamp,
-  counted,
-  enoughDigits,
-  filledWithNumbers,
-  make,
-  written,
-} from "./writing.js";
+import { abridged, clamp, counted, enoughDigits, filledWithNumbers } from "./writing.js";
+import { make, shortList, written } from "./writing.js";
 
 /** @typedef {{title: string, text: Content[], detail?: Content[]}} Speech */
 
 const MOST_ROWS = 400;
-const MOST_NAMED = 4; // of the values at which paths are closed
+const MOST_NAMED = 4; // of the constants in a formula
 const LONGEST_RECALLED = 9; // inputs of a formula that is written out again in full
 const CALL_AND_OFFSET = /^\w+\([^()]*\)(?:\[\d+\])? ([+−]) (\d+(?:\.\d+)?)$/; // as in f(0.3) − 1
 export const MOST_EQUATIONS = 40; // in one step; the rest are met by stepping into it
@@ -216,9 +209,7 @@ export class Notation {
     );
     if (whole?.heading && whole.cells.length === nodes.length)
       return `every unit of ${whole.heading}`;
-    const names = nodes.slice(0, MOST_NAMED).map((node) => this.name(node));
-    const more = nodes.length - names.length;
-    return names.join(", ") + (more ? ` and ${more} more` : "");
+    return shortList(nodes.map((node) => this.name(node)));
   }
 
   /**

@@ -1,5 +1,5 @@
 // The rows, and what the model does across its inputs.
-/** @import { Drawn } from "./stage.js" */
+/** @import { Stage } from "./stage.js" */
 /** @import { Trainer } from "./trainer.js" */
 import { begin, span } from "./canvas.js";
 import { entry, Tape } from "./tape.js";
@@ -180,11 +180,11 @@ export class InputMap {
     return [signed > 0 ? POSITIVE : NEGATIVE, strongest * Math.abs(signed)];
   }
 
-  /** @param {Drawn[]} cells */
-  draw(cells) {
+  /** @param {Stage} stage */
+  draw({ cells }) {
     if (!this.shown) return;
     const { model, graph } = this;
-    const units = cells.filter(({ tile }) => tile && !tile.hidden);
+    const units = [...cells.values()].filter(({ tile }) => tile && !tile.hidden);
     const terms = units.map(({ spot }) => graph.nodes[spot.value].term);
     const outputs = this.sample([...terms, ...model.outputs]);
     outputs.splice(0, units.length).forEach((responses, i) => drawTile(units[i].tile, responses));
@@ -209,13 +209,14 @@ export class InputMap {
   }
 
   /**
-   * A dot for each row, hollow if it is held out, and a ring around the example in the network.
+   * A dot for each row, a square if it is held out, and a ring around the example in the network.
    * @param {CanvasRenderingContext2D} pen
    */
   dots(pen) {
     const { classes, width } = this.model;
     const { rows, held } = this.data;
     const radius = rows.length < 10 ? 6 : rows.length < 100 ? 3.5 : 2.5;
+    const half = held.length < 10 ? 4 : 2; // of a square's side
     /** @param {ArrayLike<number>} point @param {number} size */
     const circle = (point, size) => {
       pen.beginPath();
@@ -230,8 +231,8 @@ export class InputMap {
     pen.lineWidth = 1.2;
     for (const row of held) {
       pen.strokeStyle = colour(row);
-      circle(this.point(row), Math.min(radius, held.length < 10 ? 6 : 2.5));
-      pen.stroke();
+      const [x, y] = this.pixel(this.point(row));
+      pen.strokeRect(x - half, y - half, 2 * half, 2 * half);
     }
     pen.lineWidth = 1;
     pen.strokeStyle = classes || !this.isPlane ? "white" : pen.fillStyle; // a pale dot needs the ink

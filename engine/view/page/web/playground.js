@@ -14,7 +14,11 @@ const WORK_MS = 10;
 const REACH = 14; // pixels from its dot within which a click removes a row
 
 export class Playground {
-  /** @param {State} state @param {Find} $ @param {() => void} changed */
+  /**
+   * @param {State} state
+   * @param {Find} $
+   * @param {(refusal?: string) => void} changed  draws everything, and says why a change failed
+   */
   constructor(state, $, changed) {
     this.state = state;
     this.$ = $;
@@ -24,24 +28,15 @@ export class Playground {
     /** @type {number[][]} the rows that the menu of examples has */
     this.listed = [];
     this.training = 0;
-    /** Why the reader's last change was refused. */
-    this.refusal = "";
     /** Hears of each change of the settings. */
     this.onset = () => {};
-    $("row").oninput = () => this.report(state.choose(Number($("row").value)));
-    $("map").onclick = ({ offsetX, offsetY }) => this.report(this.click(offsetX, offsetY));
+    $("row").oninput = () => this.changed(state.choose(Number($("row").value)));
+    $("map").onclick = ({ offsetX, offsetY }) => this.changed(this.click(offsetX, offsetY));
     wireSetup(this);
   }
 
   get trainer() {
     return this.state.trainer;
-  }
-
-  /** @param {string} refusal */
-  report(refusal) {
-    this.refusal = refusal;
-    this.changed();
-    this.refusal = "";
   }
 
   /** @param {Record<string, string>} changes */
@@ -50,7 +45,7 @@ export class Playground {
     const refusal = this.state.set(changes);
     if (trainer !== this.trainer) this.pause();
     this.onset();
-    this.report(refusal);
+    this.changed(refusal);
     return refusal;
   }
 
@@ -90,8 +85,7 @@ export class Playground {
 
   once() {
     this.pause();
-    this.trainer.step();
-    this.changed();
+    this.changed(this.trainer.step());
   }
 
   /** Start at a pace that the eye can follow, and speed up as learning slows. */
@@ -138,7 +132,7 @@ export class Playground {
     const { earlier, run } = state;
     refill($("runs"), ...curveKey(earlier, run));
     drawCurve($("curve"), earlier, run);
-    this.currentMap().draw([...stage.cells.values()]);
+    this.currentMap().draw(stage);
   }
 
   /**

@@ -1,5 +1,6 @@
 // A lab's menus, the settings, and the address that keeps them.
 /** @import { Playground } from "./playground.js" */
+import { asPython } from "./weights.js";
 import { make } from "./writing.js";
 
 /** @param {Playground} playground */
@@ -10,9 +11,9 @@ function fieldsOf({ $ }) {
 /** @param {Playground} playground */
 export function wireSetup(playground) {
   const { $, state } = playground;
-  const menus = state.lab.choices.map(([name]) => [name, `model.${name}`]);
-  if (state.data.name) menus.unshift(["data", "data"]);
-  for (const [label, name] of menus) {
+  for (const name of state.menus.keys()) {
+    if (name === "optimizer") continue; // which is among the settings
+    const label = name.replace("model.", "");
     const menu = Object.assign(make("select"), { name, ariaLabel: label });
     $("menus").append(make("label", `${label} `, menu));
   }
@@ -31,18 +32,18 @@ export function wireSetup(playground) {
     playground.changed();
   };
   $("redraw").onclick = () => playground.set({ draw: String((+state.settings.draw % 9999) + 1) });
-  $("restore").onclick = () => playground.report(state.setRows(state.given.rows, state.given.held));
-  $("tool").oninput = playground.changed;
+  $("restore").onclick = () =>
+    playground.changed(state.setRows(state.given.rows, state.given.held));
+  $("tool").oninput = () => playground.changed();
   $("copy").onclick = async () => {
     $("python").hidden = false;
-    $("code").value = state.python();
+    $("code").value = asPython(state);
     $("code").select();
-    try {
-      await navigator.clipboard.writeText($("code").value);
+    $("copied").textContent = "Copy this, and run it where your model is called model.";
+    // Where the clipboard is closed to us, the text is there to be copied by hand.
+    const refused = await navigator.clipboard?.writeText($("code").value).catch(() => true);
+    if (navigator.clipboard && !refused)
       $("copied").textContent = "Copied. Run it where your model is called model.";
-    } catch {
-      $("copied").textContent = "Copy this, and run it where your model is called model.";
-    }
   };
 }
 
@@ -54,20 +55,21 @@ export function showSetup(playground) {
     if (field.value !== state.settings[field.name]) field.value = state.settings[field.name];
     field.ariaInvalid = null;
   }
-  const { classes } = state.model;
-  const adding = [...Array(classes).keys()].map((k) => [`adds a row of class ${k}`, String(k)]);
+  const { model, data, given } = state;
+  const adding = [...Array(model.classes).keys()].map((k) => [
+    `adds a row of class ${k}`,
+    String(k),
+  ]);
   const tools = [
     ["picks the example", ""],
-    ...(classes ? adding : [["adds a row", "add"]]),
+    ...(model.classes ? adding : [["adds a row", "add"]]),
     ["removes a row", "remove"],
   ];
   if ($("tool").length !== tools.length)
     $("tool").replaceChildren(...tools.map(([text, value]) => new Option(text, value)));
   $("tools").hidden = !playground.currentMap().isPlane;
   $("aim").hidden = $("tool").value !== "add";
-  $("restore").hidden =
-    state.data.rows === state.given.rows && state.data.held === state.given.held;
-  $("map").classList.toggle("editing", Boolean($("tool").value));
+  $("restore").hidden = data.rows === given.rows && data.held === given.held;
 }
 
 /**
@@ -75,18 +77,15 @@ export function showSetup(playground) {
  * @param {Playground} playground
  */
 export function keepInAddress(playground) {
-  const { settings, defaults } = playground.state;
+  const [settings, defaults] = [playground.state.settings, playground.state.lab.settings];
   playground.onset = () => {
     const changed = Object.entries(settings).filter(([key, value]) => value !== defaults[key]);
     const address = new URL(location.href);
     address.hash = String(new URLSearchParams(changed));
     if (address.protocol !== "about:") history.replaceState(null, "", address);
   };
-  const read = () =>
-    playground.set({
-      ...defaults,
-      ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))),
-    });
+  const linked = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  const read = () => playground.set({ ...defaults, ...linked() });
   addEventListener("hashchange", read);
   if (location.hash) read();
 }

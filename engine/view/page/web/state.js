@@ -3,8 +3,8 @@
 /** @import { Lab } from "./types.js" */
 import { Graph } from "./graph.js";
 import { Optimizer } from "./optimizer.js";
-import { generator, Trainer } from "./trainer.js";
-import { pythonic } from "./writing.js";
+import { Trainer } from "./trainer.js";
+import { startingNumbers } from "./weights.js";
 
 /** @typedef {{number: number, losses: number[], heldLosses: number[], facts: string[]}} Run */
 
@@ -18,7 +18,7 @@ const RATES = [...Array(16).keys()].flatMap((k) => [5, 2, 1].map((x) => Number(`
  */
 const NUMBERS = new Map([
   ["rate", ["η must be a number that is not negative", (x) => x >= 0]],
-  ["batch", ["a batch must be 1 or more whole rows", (x, empty) => empty || (x > 0 && !(x % 1))]],
+  ["batch", ["the batch size must be 1, 2, 3, ...", (x, empty) => empty || (x > 0 && !(x % 1))]],
   ["decay", ["the weight decay must be a number that is not negative", (x) => x >= 0]],
   ["scale", ["the scale must be a number that is not negative", (x) => x >= 0]],
   ["draw", ["a draw must be a whole number below 10,000", (x) => x >= 0 && x < 1e4 && !(x % 1)]],
@@ -30,15 +30,9 @@ export class State {
     this.lab = lab;
     this.datasets = lab.datasets.map((data) => ({ ...data }));
     /** @type {Map<string, string[]>} the options of each setting that has a menu */
-    this.menus = new Map([
-      ["data", lab.datasets.map(({ name }) => name)],
-      ["optimizer", Object.keys(lab.methods)],
-    ]);
-    for (const [name, options] of lab.choices) this.menus.set(`model.${name}`, options);
-    const firsts = Object.fromEntries([...this.menus].map(([key, [first]]) => [key, first]));
-    /** @type {Record<string, string>} as text, which is how fields and the address hold them */
-    this.defaults = { ...firsts, rate: "", scale: "1", draw: "0", ...lab.settings };
-    this.settings = { ...this.defaults };
+    this.menus = new Map(lab.menus);
+    /** As text, which is how fields and the address hold them. */
+    this.settings = { ...lab.settings };
     /** @type {Run[]} */
     this.earlier = [];
     this.graph = new Graph(this.model);
@@ -47,12 +41,15 @@ export class State {
     this.trainer = this.newRun();
   }
 
+  /** The menus that choose the model. */
+  get modelMenus() {
+    return this.lab.menus.filter(([key]) => key.startsWith("model."));
+  }
+
   get model() {
-    const place = this.lab.choices.reduce(
-      (at, [name, options]) =>
-        at * options.length + options.indexOf(this.settings[`model.${name}`]),
-      0,
-    );
+    let place = 0;
+    for (const [key, options] of this.modelMenus)
+      place = place * options.length + options.indexOf(this.settings[key]);
     return this.lab.models[place];
   }
 
@@ -71,9 +68,8 @@ export class State {
 
   /** An input of 0 gives its weights no gradient, so start with the row that has the fewest. */
   firstRow() {
-    const counts = this.data.rows.map(
-      (row) => row.slice(0, this.model.width).filter(Boolean).length,
-    );
+    const { width } = this.model;
+    const counts = this.data.rows.map((row) => row.slice(0, width).filter(Boolean).length);
     return counts.indexOf(Math.max(...counts));
   }
 
@@ -83,9 +79,8 @@ export class State {
    * @param {string} value
    */
   objection(key, value) {
-    const [rule, holds] = NUMBERS.get(key) ?? [];
-    if (holds)
-      return Number.isFinite(+value) && holds(+value, !value) ? "" : `${rule}, got ${value}`;
+    const [rule, holds] = NUMBERS.get(key) ?? [""];
+    if (holds) return Number.isFinite(+value) && holds(+value, !value) ? "" : rule;
     return this.menus.get(key)?.includes(value) ? "" : `this page has no ${key} "${value}"`;
   }
 
@@ -96,20 +91,19 @@ export class State {
    * @returns {string} what was refused, or ""
    */
   set(changes) {
+    const { trainer, run, settings } = this;
     const objections = Object.entries(changes).map((change) => this.objection(...change));
     const keys = Object.keys(changes).filter(
-      (key, i) => !objections[i] && changes[key] !== this.settings[key],
+      (k, i) => !objections[i] && changes[k] !== settings[k],
     );
-    const { trainer, run } = this;
-    for (const key of keys) this.settings[key] = changes[key];
+    for (const key of keys) settings[key] = changes[key];
     const sound = !trainer.problem && !trainer.climbing;
     if (String(keys) === "rate" && changes.rate && sound) this.optimizer.rate = +changes.rate;
     else if (keys.length) {
-      const sameStart =
-        this.graph.page === this.model && !keys.some((key) => /^(scale|draw)$/.test(key));
       if (this.graph.page !== this.model) this.graph = new Graph(this.model);
       if (keys.includes("data")) this.row = this.firstRow();
-      this.restart(run, sameStart && trainer.edited ? trainer.origin : undefined);
+      const otherStart = keys.some((key) => /^(scale$|draw$|model\.)/.test(key));
+      this.restart(run, trainer.edited && !otherStart ? trainer.origin : undefined);
     }
     return objections.find(Boolean) ?? "";
   }
@@ -128,10 +122,12 @@ export class State {
 
   /** @param {Float64Array} [edited]  starting weights that the reader has set */
   newRun(edited) {
-    const method = this.lab.methods[this.settings.optimizer];
-    const gentle = () => RATES.find((rate) => rate <= method.rate && this.descends(rate));
-    const rate = Number(this.settings.rate || (!method.stated && gentle()) || method.rate);
-    const trainer = this.trainerFrom(edited ?? this.startingNumbers(), rate, +this.settings.decay);
+    const { rate: first, stated } = this.lab.methods[this.settings.optimizer];
+    // An η that only just descends at first often fails later, so a larger one is tried.
+    /** @param {number} rate */
+    const safe = (rate) => rate <= first && this.descends(rate * (rate < first ? 2 : 1.1));
+    const rate = Number(this.settings.rate || (!stated && RATES.find(safe)) || first);
+    const trainer = this.trainerFrom(edited ?? startingNumbers(this), rate, +this.settings.decay);
     trainer.edited = Boolean(edited);
     return trainer;
   }
@@ -163,21 +159,6 @@ export class State {
     return true;
   }
 
-  /** The model's own weights or, after New weights, a draw with the same spread; times the scale. */
-  startingNumbers() {
-    const { moved, spreads } = this.model;
-    const [draw, scale] = [+this.settings.draw, +this.settings.scale];
-    const numbers = this.graph.start.slice();
-    const random = generator(1);
-    for (let skipped = 0; skipped < draw * (moved.length + 1); skipped++) random();
-    moved.forEach((term, i) => {
-      // Numbers that lie evenly within ±√3 have a spread of 1. Adding 0 turns −0 into 0.
-      const weight = draw ? spreads[i] * Math.sqrt(3) * (2 * random() - 1) : numbers[term];
-      numbers[term] = scale * weight + 0;
-    });
-    return numbers;
-  }
-
   /**
    * Put a row through the graph.
    * @param {number} row
@@ -198,7 +179,7 @@ export class State {
 
   /** Each choice of model, as in "layers 2". */
   get choices() {
-    return this.lab.choices.map(([name]) => `${name} ${this.settings[`model.${name}`]}`);
+    return this.modelMenus.map(([key]) => `${key.replace("model.", "")} ${this.settings[key]}`);
   }
 
   /** @returns {Run} the present one, with all that could tell it from another */
@@ -208,7 +189,7 @@ export class State {
     const { rows } = this.data;
     const used = new Set([rates[0], rates.at(-1)].map((rate) => rate ?? this.optimizer.rate));
     const facts = [
-      rows === this.given.rows ? data || "the given rows" : `${data} ${rows.length} rows`.trim(),
+      rows === this.given.rows ? (data ?? "the given rows") : `${data ?? ""} ${rows.length} rows`,
       ...this.choices,
       optimizer,
       `η ${[...used].join(" → ")}`,
@@ -218,19 +199,5 @@ export class State {
       edited ? "edited weights" : +draw ? `new weights ${draw}` : "first weights",
     ];
     return { number: (this.earlier.at(-1)?.number ?? -1) + 1, losses, heldLosses, facts };
-  }
-
-  /** Python that gives a model the present weights. */
-  python() {
-    const { own, meaning } = this.model;
-    const first = this.data.rows[0].length;
-    const weights = [...this.graph.numbers.subarray(first, first + own)].map(pythonic);
-    return [
-      `# The weights at step ${[this.trainer.steps, ...this.choices].join(", ")}`,
-      `weights = [${weights.join(", ")}]`,
-      "for parameter, weight in zip(model.parameters(), weights, strict=True):",
-      "    parameter.data = weight",
-      meaning && `model.output_meaning = "${meaning}"\n`,
-    ].join("\n");
   }
 }

@@ -30,10 +30,10 @@ export class Stepper {
     this.say = new Notation(new Steps(state.graph), state.graph.page.digits);
     this.stage = new Stage($("frame"), this.say);
     this.painter = new Painter(this.stage);
-    this.playground = "trainer" in state ? new Playground(state, $, () => this.show()) : null;
+    this.playground = "trainer" in state ? new Playground(state, $, this.show.bind(this)) : null;
     this.stage.onplace = () => {
       this.painter.paint(this.painter.moment);
-      this.playground?.show(this.stage); // zooming may have made room for its tiles
+      this.playground?.currentMap().draw(this.stage); // zooming may have made room for its tiles
     };
 
     this.step = this.steps.top[0];
@@ -70,6 +70,7 @@ export class Stepper {
     this.say = this.stage.notation = new Notation(new Steps(this.graph), this.page.digits);
     this.painter = new Painter(this.stage);
     [this.step, this.example, this.chosen] = [this.steps.top[0], 0, null];
+    this.stage.columns = [];
     this.stage.build(this.page.examples[0]);
     this.stage.refit();
   }
@@ -81,9 +82,8 @@ export class Stepper {
     this.step = step;
     this.example = step.example ?? this.example;
     this.chosen = null;
-    this.problem = "";
     this.say.asking = this.$("predict").checked && step.phase !== "start";
-    this.show();
+    this.show("");
     this.$("speech").scrollTo(0, 0);
     this.follow();
   }
@@ -145,7 +145,6 @@ export class Stepper {
   choose(node) {
     this.playground?.pause();
     this.chosen = node;
-    this.problem = "";
     this.say.asking = this.$("predict").checked && (node !== null || this.step.phase !== "start");
     if (node !== null) {
       const reach = Math.max(3, Math.ceil(2 * Math.abs(this.graph.value(node)))) || 3;
@@ -156,7 +155,7 @@ export class Stepper {
         );
       this.example = [this.example, ...this.page.examples.keys()].find(shows) ?? this.example;
     }
-    this.show();
+    this.show("");
     this.$("speech").scrollTo(0, 0);
   }
 
@@ -185,8 +184,10 @@ export class Stepper {
     this.go(this.steps.top[0]);
   }
 
-  show() {
+  /** @param {string} [problem]  why the reader's last change was refused */
+  show(problem = this.problem) {
     const { stage, page, playground } = this;
+    this.problem = problem;
     stage.tiled = playground?.currentMap().isPlane ?? false;
     if (this.say.graph !== this.graph) this.changeModel();
     if (stage.columns !== page.examples[this.example]) stage.build(page.examples[this.example]);
@@ -201,7 +202,7 @@ export class Stepper {
     refill(this.$("title"), title);
     refill(this.$("text"), hint, ...text);
     refill(this.$("detail"), ...detail);
-    refill(this.$("problem"), this.problem || playground?.refusal || playground?.trainer.problem);
+    refill(this.$("problem"), problem || playground?.trainer.problem);
   }
 
   /** Where an inner step is: "Layer 2 › z2[0] › edge 5 of 17". */

@@ -5,6 +5,10 @@
 /** @import { Program } from "./types.js" */
 import { filled, pythonic } from "./writing.js";
 
+/** @typedef {{at: number, op: string, operands: Float64Array[]}} Result  a term that is no leaf */
+
+const ONE = Float64Array.of(1);
+
 /** A number that an operation does not take. */
 export class Refusal extends Error {
   /** @param {string} message */
@@ -32,13 +36,11 @@ function pow(a, b) {
 }
 
 /**
- * Each gives null for a number outside its domain.
+ * Each gives null for a number outside its domain. mul, sub and tanh are in `runScalar`.
  * @type {Record<string, (a: number, b: number) => number | null>}
  */
 const SCALAR = {
   add: (a, b) => a + b,
-  mul: (a, b) => a * b,
-  sub: (a, b) => a - b,
   neg: (x) => -x,
   div: (a, b) => (b === 0 ? null : a / b),
   pow,
@@ -50,7 +52,6 @@ const SCALAR = {
   cos: Math.cos,
   tan: Math.tan,
   atan: Math.atan,
-  tanh: Math.tanh,
   sigmoid: (x) => (x >= 0 ? 1 : Math.exp(x)) / (1 + Math.exp(-Math.abs(x))),
   relu: (x) => Math.max(x, 0),
   step: (x) => Math.max(Math.sign(x), 0),
@@ -92,19 +93,23 @@ export function entry(column, row) {
 }
 
 /**
- * w·x + b. Most of a network's work is here, so it has a loop of its own.
+ * out += w · x, for each row. Most of a network's work is here, where w is one weight.
  * @param {Float64Array} out
- * @param {Float64Array[]} operands  the weights, the inputs and the bias
+ * @param {Float64Array} w
+ * @param {Float64Array} x
  */
+export function addProducts(out, w, x) {
+  const [n, weight, dw, dx] = [out.length, w[0], stride(w), stride(x)];
+  if (dx && !dw) for (let i = 0; i < n; i++) out[i] += weight * x[i];
+  else for (let i = 0; i < n; i++) out[i] += w[i * dw] * x[i * dx];
+}
+
+/** @param {Float64Array} out @param {Float64Array[]} operands  weights, inputs and a bias */
 function dot(out, operands) {
   const n = operands.length >> 1;
   out.fill(0);
-  for (let i = 0; i < n; i++) {
-    const [w, x] = [operands[i], operands[n + i]];
-    const [dw, dx] = [stride(w), stride(x)];
-    for (let row = 0; row < out.length; row++) out[row] += w[row * dw] * x[row * dx];
-  }
-  for (let row = 0; row < out.length; row++) out[row] += entry(operands[2 * n], row);
+  for (let i = 0; i < n; i++) addProducts(out, operands[i], operands[n + i]);
+  addProducts(out, operands[2 * n], ONE);
 }
 
 /**
@@ -166,26 +171,35 @@ export class Tape {
   /** Work out the terms from `first` to `last`. */
   run(first = 0, last = Infinity) {
     for (const result of this.results) {
-      const { at, op, operands } = result;
-      if (at < first || at > last) continue;
-      const out = this.columns[at];
-      if (op === "dot") dot(out, operands);
-      else if (op in FUSED) {
-        const [f, xs] = [FUSED[op], operands.map(() => NaN)];
-        for (let row = 0; row < out.length; row++) {
-          for (let i = 0; i < xs.length; i++) xs[i] = entry(operands[i], row);
-          out[row] = f(xs) ?? this.refuse(result, row);
-        }
-      } else {
-        const [f, a, b] = [SCALAR[op], operands[0], operands[operands.length - 1]];
-        const [da, db] = [stride(a), stride(b)];
-        for (let row = 0; row < out.length; row++)
-          out[row] = f(a[row * da], b[row * db]) ?? this.refuse(result, row);
-      }
+      if (result.at < first || result.at > last) continue;
+      if (result.op === "dot") dot(this.columns[result.at], result.operands);
+      else if (result.op in FUSED) this.runFused(result, this.columns[result.at]);
+      else this.runScalar(result, this.columns[result.at]);
     }
   }
 
-  /** @param {Tape["results"][0]} result @param {number} row */
+  /** @param {Result} result @param {Float64Array} out */
+  runScalar(result, out) {
+    const { op, operands } = result;
+    const [f, a, b] = [SCALAR[op], operands[0], operands[operands.length - 1]];
+    const [n, da, db] = [out.length, stride(a), stride(b)];
+    // A call through the table costs more than these three, which most of a network's terms are.
+    if (op === "mul") for (let i = 0; i < n; i++) out[i] = a[i * da] * b[i * db];
+    else if (op === "sub") for (let i = 0; i < n; i++) out[i] = a[i * da] - b[i * db];
+    else if (op === "tanh") for (let i = 0; i < n; i++) out[i] = Math.tanh(a[i]);
+    else for (let i = 0; i < n; i++) out[i] = f(a[i * da], b[i * db]) ?? this.refuse(result, i);
+  }
+
+  /** @param {Result} result @param {Float64Array} out */
+  runFused(result, out) {
+    const [f, xs] = [FUSED[result.op], result.operands.map(() => NaN)];
+    for (let row = 0; row < out.length; row++) {
+      for (let i = 0; i < xs.length; i++) xs[i] = entry(result.operands[i], row);
+      out[row] = f(xs) ?? this.refuse(result, row);
+    }
+  }
+
+  /** @param {Result} result @param {number} row */
   refuse({ at, op, operands }, row) {
     if (!this.strict) return NaN;
     const given = operands.map((column) => entry(column, row));

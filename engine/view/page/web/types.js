@@ -100,8 +100,9 @@
 /**
  * A playground is a lab with one model and one data set.
  * @typedef {object} Lab
- * @property {Model[]} models  one for each combination of the choices, the last changing fastest
- * @property {[string, string[]][]} choices  each menu's name and options
+ * @property {[string, string[]][]} menus  each one's setting and options. A choice of model is a
+ *     setting such as "model.units"
+ * @property {Model[]} models  one for each combination of those choices, the last changing fastest
  * @property {Data[]} datasets
  * @property {Record<string, Method>} methods
  * @property {Record<string, string>} settings  those to start with

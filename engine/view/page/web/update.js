@@ -4,7 +4,7 @@
 /** @import { Trainer } from "./trainer.js" */
 import { equals, note, table } from "./notation.js";
 import { entry } from "./tape.js";
-import { clamp, filledWithNumbers, make, written } from "./writing.js";
+import { clamp, filled, filledWithNumbers, make, written } from "./writing.js";
 
 const MOST_WORKED = 4; // weights whose update is written out; more stand in columns
 
@@ -15,24 +15,21 @@ function linesOf({ method, decay }) {
 
 /** @param {Notation} say @param {Optimizer} optimizer @param {Trainer} [trainer] @returns {Speech} */
 export function aboutUpdate(say, optimizer, trainer) {
-  const { movable, nodes, page, grads } = say.graph;
+  const { movable, nodes, page, grads, root } = say.graph;
   const { memories } = optimizer.method;
-  const names = ["w", "", ...memories, "t", "η", "λ", "w", ...memories];
-  const rule = linesOf(optimizer).map(([result, template]) => {
-    const parts = template.split(/\{(\d+)\}/);
-    const symbols = parts.map((part, i) => (i % 2 ? names[+part] || say.gradient("w") : part));
-    return make("p.math", `${["w", ...memories][result]} ← `, ...symbols);
-  });
+  const names = ["w", `∂${say.name(root)}/∂w`, ...memories, "t", "η", "λ", "w", ...memories];
+  const rule = linesOf(optimizer).map(([result, template]) =>
+    make("p.math", `${["w", ...memories][result]} ← ${filled(template, names, "")}`),
+  );
   const alone = trainer && "This update learns from the one example. ";
-  const then = page.frozen
-    ? [note(page.frozen)]
-    : [...outcome(say, optimizer, trainer), note(alone, "Next applies it and goes round again.")];
+  const next = note(page.frozen || `${alone || ""}Next applies it and goes round again.`);
+  const [warning, change] = page.frozen ? [] : outcome(say, optimizer, trainer);
+  // Of many weights, the one with the largest gradient is written out.
   const steepest = movable.reduce((a, b) => (Math.abs(grads[b]) > Math.abs(grads[a]) ? b : a));
-  const worked = movable.length > MOST_WORKED && working(say, optimizer, steepest);
-  const lines = (worked || []).map(([name, ...rest]) => note(name, " ", rest[0], " ", rest[1]));
+  const worked = movable.length > MOST_WORKED ? working(say, optimizer, steepest) : [];
   return {
-    title: `Update each ${trainer ? "parameter" : nodes[movable[0]].kind}`,
-    text: [...rule, ...lines, ...then],
+    title: `Update each ${nodes[movable[0]].kind}`,
+    text: [warning, ...rule, ...worked.map((line) => make("p.note.worked", ...line)), change, next],
     detail: [moves(say, optimizer, movable)],
   };
 }
@@ -48,10 +45,10 @@ function outcome(say, optimizer, trainer) {
     return make("span", " from ", say.number(before, digits), " to ", say.answer(after[k], digits));
   });
   const [rises, meanRises] = now.map((before, k) => after[k] > before && !say.asking);
-  const why = ": what suits this example is wrong for other rows. Train averages over the rows.";
+  const why = ": what suits this one example is wrong for other rows. Train averages over them.";
   return [
+    meanRises && !rises && make("p.notice", "The mean loss will rise", meanChange, why),
     note(`That takes ${say.name(graph.root)}`, change, ".", rises && " It rises: try a smaller η."),
-    meanRises && !rises && make("p.notice", "But the mean loss rises", meanChange, why),
   ];
 }
 
@@ -75,7 +72,7 @@ function working(say, optimizer, node) {
       return written(x, clamp(usual + (numbers[after] ? lost : 0), usual, 17));
     });
     return [
-      result ? optimizer.method.memories[result - 1] : say.link(node),
+      result ? make("span", optimizer.method.memories[result - 1]) : say.link(node),
       `← ${filledWithNumbers(template, texts)}`,
       equals(say.answer(numbers[after], digits)),
     ];

@@ -142,6 +142,14 @@ export function counted(count, noun) {
   return `${amount} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/**
+ * "a, b, c, d and 3 more".
+ * @param {string[]} names
+ */
+export function shortList(names) {
+  return names.slice(0, 4).join(", ") + (names.length > 4 ? ` and ${names.length - 4} more` : "");
+}
+
 /** @param {string} text */
 export function capitalised(text) {
   return text.charAt(0).toUpperCase() + text.slice(1);
