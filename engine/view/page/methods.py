@@ -45,7 +45,7 @@ def spelled(tape: Tape, t: int, known: dict[int, str]) -> tuple[str, int]:
     """A term as a formula, without what a 0 cancels, and how tightly it binds."""
     op, operands, constant = tape.terms[t]
     if t in known or isinstance(op, str):
-        return known.get(t) or number(constant, 6).replace("-", "−"), WHOLE
+        return known.get(t) or number(constant, 6).replace("e-0", "e-").replace("-", "−"), WHOLE
     parts = [spelled(tape, operand, known) for operand in operands]
     texts = [text for text, _ in parts]
     if op is ops.MUL and "0" in texts:

@@ -9,7 +9,7 @@ const FADED = 50; // times less gradient in the first layer than in the last
 
 /** @param {Trainer} trainer */
 export function findings(trainer) {
-  if (!Number.isFinite(trainer.loss)) return "";
+  if (trainer.problem) return unscaled(trainer) ?? "";
   const layers = trainer.model.examples[0].filter(({ cells }) => cells.some(({ z }) => z !== null));
   const refused = trainer.graph.attempt(() => trainer.batch("rows").backward());
   const ofLayers = refused ? [] : [identical, collapsed, dead, fading];
@@ -28,14 +28,14 @@ function fromOneExample({ lone, steps, losses, loss }) {
 }
 
 /** @param {Trainer} trainer */
-function overshooting({ climbing, problem, losses, steps, touched, size, data, optimizer }) {
+function overshooting({ climbing, losses, steps, touched, size, data, optimizer }) {
   const whole = size >= data.rows.length;
   const culprit = optimizer.decay ? "η or the weight decay" : "η";
   const cause = `${culprit} is too large${whole ? "" : ` for batches of ${size}`}`;
-  if (climbing && !problem) return `The loss is climbing, so ${cause}. Lower it to start again.`;
+  if (climbing) return `The loss is climbing, so ${cause}. Lower it to start again.`;
   const recent = losses.slice(Math.max(touched, steps - 20));
   const jumps = recent.filter((loss, i) => loss - recent[i - 1] > 0.02 * Math.abs(losses[0]));
-  if (whole && !problem && jumps.length >= 5) return `The loss jumps up and down, so ${cause}.`;
+  if (whole && jumps.length >= 5) return `The loss jumps up and down, so ${cause}.`;
 }
 
 /** @param {Trainer} trainer */
@@ -105,7 +105,8 @@ function fading(trainer, layers) {
   const reaching = ({ z }) => (z === null ? 0 : Math.hypot(...gradColumns[z]));
   const [small, large] = [first, last].map(({ cells }) => Math.hypot(...cells.map(reaching)));
   if (!small || small * FADED > large) return;
-  return `The gradient fades on its way back. ${capitalised(first.heading)} gets ${written(large / small, 2)} times less of it than ${last.heading}.`;
+  const ratio = Number((large / small).toPrecision(2));
+  return `The gradient fades on its way back. ${capitalised(first.heading)} gets ${written(ratio, 2)} times less of it than ${last.heading}.`;
 }
 
 /** @param {Trainer} trainer @param {Column[]} layers */

@@ -216,7 +216,7 @@ export class InputMap {
     const { classes, width } = this.model;
     const { rows, held } = this.data;
     const radius = rows.length < 10 ? 6 : rows.length < 100 ? 3.5 : 2.5;
-    const half = held.length < 10 ? 4 : 2; // of a square's side
+    const half = held.length < 10 ? 4 : this.canvas.clientWidth / 110; // of a square's side
     /** @param {ArrayLike<number>} point @param {number} size */
     const circle = (point, size) => {
       pen.beginPath();
@@ -228,13 +228,12 @@ export class InputMap {
       return `rgba(${(this.isPlane ? this.heat(row[2], 1) : [POSITIVE, 1]).flat()})`;
     };
     pen.save();
-    pen.lineWidth = 1.2;
+    pen.lineWidth = 1;
     for (const row of held) {
       pen.strokeStyle = colour(row);
       const [x, y] = this.pixel(this.point(row));
       pen.strokeRect(x - half, y - half, 2 * half, 2 * half);
     }
-    pen.lineWidth = 1;
     pen.strokeStyle = classes || !this.isPlane ? "white" : pen.fillStyle; // a pale dot needs the ink
     for (const row of rows) {
       pen.fillStyle = colour(row);

@@ -128,7 +128,10 @@ export class Playground {
     this.showScore("held", trainer.heldLosses[trainer.steps], $("held-loss"), $("held-right"));
     this.showExample();
     showSetup(this);
-    refill($("seen"), findings(trainer));
+    // On a phone the panel, which says why training stopped, is far below.
+    const stopped = $("card").dataset.layout === "narrow" && trainer.problem;
+    refill($("seen"), stopped || findings(trainer));
+    $("seen").classList.toggle("lone", trainer.lone === trainer.steps);
     const { earlier, run } = state;
     refill($("runs"), ...curveKey(earlier, run));
     drawCurve($("curve"), earlier, run);
