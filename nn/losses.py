@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from engine import Op, Value, mean, ops, total
+from engine import Value, mean, ops, total
 from engine.functions import Values
 from engine.math import exp, log, log1p, maximum, sigmoid
-from engine.plumbing.operation import Fused
+from engine.plumbing.operation import Builtin, Fused
 from engine.value import as_value, as_values
 from nn.checks.arguments import listed, sole_item
+from nn.checks.endings import as_share, refuse_probabilities
 
 Numbers = Iterable[Value | float]
 
@@ -21,7 +22,7 @@ def softmax(zs: Numbers) -> Values:
     """
     exps = [z.exp() for z in shifted(zs)]
     exp_sum = total(exps)
-    return Values(SOFTMAX(e, exp_sum) for e in exps)
+    return Values(as_share(e / exp_sum) for e in exps)
 
 
 def log_softmax(zs: Numbers) -> Values:
@@ -98,11 +99,11 @@ def cross_entropy_forward(logits: Sequence[Any], target: Any) -> Any:
     return log(ops.total([exp(z - top) for z in logits])) + (top - ops.entry(logits, target))
 
 
-def cross_entropy_derivatives(logits: Sequence[Any], target: Any, out: Any) -> list[Any]:
+def cross_entropy_derivatives(logits: Sequence[Any], target: Any, out: Any) -> tuple[Any, ...]:
     top = ops.largest(logits)
     exps = [exp(z - top) for z in logits]
     exp_sum = ops.total(exps)
-    return [e / exp_sum - ops.equal(target, float(i)) for i, e in enumerate(exps)] + [0.0]
+    return *[e / exp_sum - ops.equal(target, float(i)) for i, e in enumerate(exps)], 0.0
 
 
 def cross_entropy_formulas(logits: Sequence[str], target: str, out: str) -> list[str]:
@@ -124,9 +125,9 @@ CROSS_ENTROPY = Fused(
     formula=lambda zs, target: f"−log softmax({', '.join(zs)})[{target}]",
     local_formulas=cross_entropy_formulas,
     domain="the target must be a class number",
-    split=lambda flat: (flat[:-1], flat[-1]),
+    arguments=lambda flat: (flat[:-1], flat[-1]),
 )
-BINARY_CROSS_ENTROPY = Op(
+BINARY_CROSS_ENTROPY = Builtin(
     "binary_cross_entropy",
     forward=binary_forward,
     derivatives=lambda logit, target, out: (sigmoid(logit) - target, -logit),
@@ -134,28 +135,3 @@ BINARY_CROSS_ENTROPY = Op(
     local_formulas=("sigmoid({0}) − {1}", "−{0}"),
     domain="the target must be from 0 to 1",
 )
-# Softmax's last step is a division. Under a name of its own, it tells that it gives a probability.
-SOFTMAX = Op(
-    "softmax",
-    forward=ops.DIV.forward,
-    derivatives=lambda part, exp_sum, out: ops.DIV.derivatives(part, exp_sum, out),
-    formula=ops.DIV.formula,
-    local_formulas=ops.DIV.local_formulas,
-    domain=ops.DIV.domain,
-)
-
-
-def are_probabilities(outputs: Iterable[Any]) -> bool:
-    return all(getattr(p, "op", None) in (SOFTMAX, ops.SIGMOID, ops.STEP) for p in outputs)
-
-
-def refuse_probabilities(loss: str, outputs: Sequence[Any]) -> None:
-    if are_probabilities(outputs):
-        raise ValueError(squashed_twice(loss, f"these are probabilities from {outputs[0].op.name}"))
-
-
-def squashed_twice(loss: str, cause: str) -> str:
-    return (
-        f"{loss} takes logits and turns them into probabilities itself, but {cause}. "
-        'End the model before that step, as with the activation "linear", or use mse'
-    )

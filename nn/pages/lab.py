@@ -13,7 +13,8 @@ from engine.view import Stepper, packed, printable
 from nn.checks.arguments import Seed
 from nn.fitting.fit import PATIENCE
 from nn.losses import cross_entropy
-from nn.pages.recording import Candidate, Data, check_size, checked_data
+from nn.pages.data import Data, check_alike, check_size, data_set
+from nn.pages.recording import Candidate
 from nn.pages.settings import training
 from nn.training import Loss
 
@@ -81,9 +82,8 @@ def checked_datasets(data: Any) -> list[Data]:
         if not isinstance(given := data[key], (tuple, list)) or len(given) not in (2, 3):
             wanted = "(X, y) or (X, y, (X_held, y_held))"
             raise TypeError(f"data {name!r} must be {wanted}, got {given!r:.60}")
-        datasets.append(blaming(f"data {name!r}", checked_data, name, *given))
-        if (own := datasets[-1].shape) != (first := datasets[0].shape):
-            raise ValueError(f"data {name!r} has {own}, but {datasets[0].name!r} has {first}")
+        datasets.append(blaming(f"data {name!r}", data_set, name, *given))
+        check_alike(f"data {name!r}", datasets[-1].rows, repr(datasets[0].name), datasets[0].rows)
     return datasets
 
 

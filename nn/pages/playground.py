@@ -8,7 +8,8 @@ from nn.checks.tables import Examples
 from nn.losses import cross_entropy
 from nn.module import Module
 from nn.optimizers import Optimizer
-from nn.pages.recording import Candidate, checked_data
+from nn.pages.data import data_set
+from nn.pages.recording import Candidate
 from nn.pages.settings import training
 from nn.training import Loss
 
@@ -35,7 +36,7 @@ def playground(
     >>> playground(nn.MLP(2, [8, 2]), [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
     <Stepper: show it in a notebook, or call .save('playground.html')>
     """
-    datasets = [checked_data("", X, y, validation)]
+    datasets = [data_set("", X, y, validation)]
     lab = training(datasets, lr, batch_size, seed, optimizer, menus={})
     candidate = Candidate(model, loss, datasets, optimizer)
     lab["models"] = [candidate.briefing(set())]

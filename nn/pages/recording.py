@@ -1,9 +1,9 @@
-"""A model and its rows, checked and recorded for a page."""
+"""A model, checked on its rows and recorded for a page."""
 
 import math
 import re
 from collections import defaultdict
-from typing import Any, NamedTuple
+from typing import Any
 
 from engine import Value, ops, topological_order
 from engine.plumbing.errors import blaming
@@ -14,66 +14,13 @@ from nn.checks import tables
 from nn.checks.arguments import listed
 from nn.fitting import meaning
 from nn.fitting.fit import checked_optimizer
-from nn.fitting.guards import Guard, one_value
+from nn.fitting.guards import Guard
 from nn.fitting.recordable import with_recordable_loss
 from nn.module import Module
 from nn.optimizers import Optimizer
+from nn.pages.data import Data, Row, check_size
 from nn.training import Loss
 from nn.weights import parts
-
-Row = tuple[Any, Any]  # x and its target
-
-MOST = {
-    "parameters": 2500,
-    "rows": 1000,
-    "edges in one row's graph": 5000,
-    "networks": 500,
-    "parameters in all of its networks": 100_000,
-    "data sets": 20,
-}
-
-
-def check_size(what: str, count: int) -> None:
-    if count > MOST[what]:
-        raise ValueError(
-            f"a page takes up to {MOST[what]:,} {what}, got {count:,}. "
-            "Watch fewer or smaller models, or a sample of the data; fit takes any size"
-        )
-
-
-class Data(NamedTuple):
-    name: str  # "" in a playground
-    rows: list[Row]
-    held: list[Row]
-    shape: str
-    table: Any  # X as it was given, with any column names
-
-    def as_json(self) -> dict[str, Any]:
-        rows, held = ([flat(row) for row in part] for part in (self.rows, self.held))
-        return {"name": self.name, "rows": rows, "held": held}
-
-
-def checked_data(name: str, X: Any, y: Any, validation: Any = None) -> Data:
-    def checked(X: Any, y: Any, prefix: str) -> tuple[list[Row], str]:
-        check_size("rows", len(X := tables.sized(X)))
-        X, y = tables.examples(X, y, prefix=prefix)
-        for part, rows in (("X", X), ("y", y)):
-            tables.check_same_shape(rows, prefix + part, "; pad the rows to one length")
-        shape = f"inputs of size {tables.shape(X[0])} and targets of size {tables.shape(y[0])}"
-        return list(zip(X, y, strict=True)), shape.replace("size a lone", "one")
-
-    rows, shape = checked(X := tables.sized(X), y, "")
-    if validation is None:
-        return Data(name, rows, [], shape, X)
-    if not isinstance(validation, (tuple, list)) or len(validation) != 2:
-        raise TypeError(f"validation must be a pair (X, y), got {validation!r:.60}")
-    for part, trained, given in zip("Xy", (X, y), validation, strict=True):
-        known, names = tables.columns(trained), tables.columns(given)
-        tables.check_same_columns(known, names, f"validation {part}")
-    held, held_shape = checked(validation[0], validation[1], "validation ")
-    if held_shape != shape:
-        raise ValueError(f"validation has {held_shape}, but the training rows have {shape}")
-    return Data(name, rows, held, shape, X)
 
 
 class Candidate:
@@ -84,10 +31,9 @@ class Candidate:
     ) -> None:
         if not hasattr(model, "parameters"):
             raise TypeError(f"a page needs a model, such as an nn.Module, got {model!r:.60}")
-        self.model, self.loss, self.datasets = model, loss, datasets
-        self.own = list(model.parameters())
-        if not self.own:
+        if not (own := list(model.parameters())):
             raise ValueError("this model has no parameters, so there is nothing to train")
+        self.model, self.loss, self.datasets, self.own = model, loss, datasets, own
         self.moved = checked_optimizer(model, optimizer)[0].params
         self.parameters = list(dict.fromkeys([*self.own, *self.moved]))
         check_size("parameters", len(self.parameters))
@@ -96,17 +42,13 @@ class Candidate:
         self.try_rows(1)
         # An input of 0 gives its weights no gradient, so show the row that has the fewest.
         self.first = max(datasets[0].rows, key=lambda row: sum(map(bool, flat(row[0]))))
-        edges = sum(
-            len(node.inputs) for node in topological_order(self.one_row(datasets[0].rows[0]))
-        )
-        check_size("edges in one row's graph", edges)
+        nodes = topological_order(self.one_row(datasets[0].rows[0]))
+        check_size("edges in one row's graph", sum(len(node.inputs) for node in nodes))
 
     def one_row(self, row: Row) -> Value:
         """A row's loss in plain Python, unless the model has weights that it hides."""
-        guard = Guard(self.model, self.loss, self.parameters)
-        outputs = self.model(tables.fresh(row[0]))
-        guard.refuse_hidden_weights(guard.strangers(parts.values(outputs), set()))
-        return one_value(self.loss(outputs, tables.fresh(row[1])))
+        guard = Guard(self.model, self.loss, self.own, self.moved)
+        return guard.loss(guard.model(tables.fresh(row[0])), tables.fresh(row[1]))
 
     def try_rows(self, most: int | None = None) -> None:
         """Run the rows in plain Python, so that an error names the one at fault."""
@@ -162,8 +104,6 @@ class Candidate:
         last["heading"] = last["heading"] or "loss"
         counts = means in meaning.THRESHOLDS or (means is None and len(outputs) > 1)
         return page | {
-            "direction": "LR",
-            "digits": 4,
             "width": width,
             "own": len(self.own),
             "spreads": spreads(self.model, scene, self.moved),

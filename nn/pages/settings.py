@@ -9,7 +9,7 @@ from nn.checks.arguments import Seed, generator, whole_number
 from nn.fitting.fit import DEFAULT_LR
 from nn.fitting.run import PRIME
 from nn.optimizers import SGD, Adam, Optimizer
-from nn.pages.recording import MOST, Data
+from nn.pages.data import MOST, Data
 
 
 def training(

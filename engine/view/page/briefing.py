@@ -106,6 +106,8 @@ def outline(scene: Scene, places: Places, leaves: Container[Value], detail: Deta
         ],
         "network": network,
         "notes": notes,
+        "direction": "LR",
+        "digits": 4,
     }
 
 

@@ -3,7 +3,7 @@
 /** @import { Trainer } from "./trainer.js" */
 import { capitalised, shortList, written } from "./writing.js";
 
-const LARGE = 30; // new weights suit inputs below this size,
+const LARGE = 20; // new weights suit inputs below this size,
 const TINY = 0.01; // and above this
 const FADED = 50; // times less gradient in the first layer than in the last
 
