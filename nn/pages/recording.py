@@ -67,18 +67,6 @@ class Candidate:
         cost = self.one_row(self.first)
         return Scene(cost, {"L": cost, "model": self.model})
 
-    def recorded(self, rows: list[Row]) -> Recording:
-        """The graph of any row's loss, followed by the model's outputs."""
-
-        def with_loss(loss: Loss) -> Recording:
-            def run(x: Any, target: Any) -> list[Value]:
-                outputs = self.model(x)
-                return [loss(outputs, target), *as_values(listed(outputs))]
-
-            return record(run, rows, self.parameters)
-
-        return with_recordable_loss(with_loss, self.loss, lambda: [target for _, target in rows])
-
     def briefing(self, tried: set[object]) -> dict[str, Any]:
         """A `Model` of `web/types.js`. The rows have met the `demands` in `tried`."""
         if not tried:  # a bad row comes before a failure to record, which it may cause
@@ -86,7 +74,7 @@ class Candidate:
         rows = [row for data in self.datasets for row in (*data.rows, *data.held)]
         X, y = map(list, zip(*rows, strict=True))
         means = meaning.under(self.model, self.loss, X, y)
-        recording = self.recorded(rows)
+        recording = recorded(self.model, self.parameters, self.loss, rows)
         if (asked := demands(recording)) not in tried and tried:
             self.try_rows()
         tried.add(asked)
@@ -111,6 +99,19 @@ class Candidate:
             "threshold": meaning.THRESHOLDS.get(means or ""),
             "meaning": (means or "") if isinstance(self.model, Module) else "",
         }
+
+
+def recorded(model: Module, parameters: list[Value], loss: Loss, rows: list[Row]) -> Recording:
+    """The graph of any row's loss, followed by the model's outputs."""
+
+    def with_loss(loss: Loss) -> Recording:
+        def run(x: Any, target: Any) -> list[Value]:
+            outputs = model(x)
+            return [loss(outputs, target), *as_values(listed(outputs))]
+
+        return record(run, rows, parameters)
+
+    return with_recordable_loss(with_loss, loss, lambda: [target for _, target in rows])
 
 
 def demands(recording: Recording) -> object:

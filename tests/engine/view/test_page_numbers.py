@@ -12,8 +12,8 @@ from engine import Op, Value, grad, mean, pick, total, walk
 from engine import math as either
 from tests.browsers import Reader
 from tests.engine.view.reading import X, Y
-from tests.pages import batch
-from tests.tables import EVERY_OP, sample_inputs
+from tests.pages import LIVE_OPS, batch
+from tests.tables import sample_inputs
 
 
 def close(numbers):
@@ -34,7 +34,7 @@ def every_operation(points):
 
 def test_every_operation_before_and_after_edits(reader):
     rng = random.Random(0)
-    points = [{op: sample_inputs(op, rng)[0] for op in EVERY_OP} for _ in range(2)]
+    points = [{op: sample_inputs(op, rng)[0] for op in LIVE_OPS} for _ in range(2)]
     reader.open(walk(every_operation(points[0])[0], detail="values", digits=17))
     for point in points:
         named = every_operation(point)[1]

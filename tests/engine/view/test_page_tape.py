@@ -6,7 +6,8 @@ from pytest import approx
 
 from engine import Value, total, walk
 from tests.node import in_node
-from tests.tables import EVERY_OP, sample_inputs
+from tests.pages import LIVE_OPS
+from tests.tables import sample_inputs
 
 ON_ROWS = """
     const { page, rows } = given, batch = new Batch(page, rows.length, rows[0].length);
@@ -23,7 +24,7 @@ def graph(numbers):
 
 def test_every_operation_on_many_rows_with_a_shared_weight():
     rng = random.Random(0)
-    graphs = [graph({op: sample_inputs(op, rng)[0] for op in EVERY_OP}) for _ in range(5)]
+    graphs = [graph({op: sample_inputs(op, rng)[0] for op in LIVE_OPS}) for _ in range(5)]
     rows = [[leaf.data for leaf in leaves] for _, leaves, _ in graphs]
     script = """
         const loss = batch.forward();

@@ -1,6 +1,6 @@
 // Joins the buttons, the keys and the pointer to a stepper.
 /** @import { Stepper } from "./stepper.js" */
-import { make } from "./writing.js";
+import { make, refill } from "./writing.js";
 
 /** @param {Stepper} stepper */
 export function wire(stepper) {
@@ -119,9 +119,8 @@ function wireFields(stepper) {
   });
 
   $("examples").hidden = page.examples.length < 2;
-  $("example").append(
-    ...page.examples.map((_, i) => new Option(`${i + 1} of ${page.examples.length}`, String(i))),
-  );
+  for (const i of page.examples.keys())
+    $("example").add(new Option(`${i + 1} of ${page.examples.length}`, String(i)));
   $("example").oninput = () => {
     stepper.example = Number($("example").value);
     stepper.show();
@@ -170,10 +169,8 @@ function wirePointer(stepper) {
     if (node === undefined) return;
     const path = stage.wires.find(({ weight }) => weight === node)?.path;
     const parts = stage.home(node)?.parts ?? [];
-    (path ?? (parts.find((part) => part.node === node) ?? parts[0])?.box)?.setAttribute(
-      "data-pointed",
-      "",
-    );
+    const part = parts.find((other) => other.node === node) ?? parts[0];
+    (path ?? part?.box)?.setAttribute("data-pointed", "");
   };
   frame.addEventListener("pointermove", (event) => {
     const node = event.buttons ? undefined : pointedAt(event, 6);
@@ -184,15 +181,10 @@ function wirePointer(stepper) {
     const { painter, say } = stepper;
     const value = painter.value(node);
     const grad = painter.gradient(node);
-    tip.replaceChildren(
-      make("div", `${say.name(node)} = `, value === null ? "?" : say.number(value)),
-    );
-    if (grad !== null) {
-      const whole = stepper.steps.isComplete(node, painter.moment.time);
-      tip.append(
-        make("div", `${say.inlineGradient(node)}${whole ? "" : " so far"} = `, say.number(grad)),
-      );
-    }
+    const whole = stepper.steps.isComplete(node, painter.moment.time);
+    const gradient = `${say.inlineGradient(node)}${whole ? "" : " so far"} = `;
+    const first = make("div", `${say.name(node)} = `, value === null ? "?" : say.number(value));
+    refill(tip, first, grad !== null && make("div", gradient, say.number(grad)));
     const { x, y, width } = $("stage").getBoundingClientRect();
     tip.style.left = `${Math.max(0, Math.min(event.clientX - x + 12, width - tip.offsetWidth))}px`;
     tip.style.top = `${Math.max(0, event.clientY - y - tip.offsetHeight - 8)}px`;

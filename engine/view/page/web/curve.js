@@ -77,7 +77,7 @@ export function curveKey(earlier, now) {
   };
   /** @param {Run} run @param {Run[]} others */
   const differences = (run, others) =>
-    run.facts.filter((fact, i) => others.some(({ facts }) => facts[i] !== fact)).join(", ");
+    run.facts.filter((fact, i) => fact && others.some(({ facts }) => facts[i] !== fact)).join(", ");
   return [
     ...earlier.map((run) => item("i", differences(run, [now]) || "same settings", colourOf(run))),
     earlier.length > 0 && item("i", `now: ${differences(now, earlier)}`.replace(/: $/, "")),

@@ -61,22 +61,14 @@ async function upgrade(host, page) {
   host.replaceChildren(holder);
   wire(stepper);
   stepper.show();
-  const wanted = lab
-    ? 680
-    : clamp(
-        140 + 14 * stepper.stage.need[stepper.stage.upright ? 0 : 1],
-        page.network ? 520 : 420,
-        680,
-      );
+  const across = stepper.stage.need[stepper.stage.upright ? 0 : 1];
+  const wanted = lab ? 680 : clamp(140 + 14 * across, page.network ? 520 : 420, 680);
   card.style.setProperty("--wanted", `${wanted}px`);
 
   // Light text around us means a dark theme, whoever the host is.
   const matchTheme = () => {
-    const [red, green, blue] =
-      getComputedStyle(holder)
-        .color.match(/[\d.]+/g)
-        ?.map(Number) ?? [];
-    card.classList.toggle("dark", red + green + blue > 384);
+    const [red, green, blue] = getComputedStyle(holder).color.match(/[\d.]+/g) ?? [];
+    card.classList.toggle("dark", Number(red) + Number(green) + Number(blue) > 384);
     stepper.playground?.show(stepper.stage);
   };
   holder.ontransitionend = holder.onanimationend = matchTheme;

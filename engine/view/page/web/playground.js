@@ -44,8 +44,8 @@ export class Playground {
     const { trainer } = this;
     const refusal = this.state.set(changes);
     if (trainer !== this.trainer) this.pause();
-    this.onset();
     this.changed(refusal);
+    this.onset();
     return refusal;
   }
 

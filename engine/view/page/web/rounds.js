@@ -49,14 +49,11 @@ export function laterRound(say, past) {
 /** @param {Page} page @param {boolean} training @returns {Speech} */
 export function aboutTraining(page, training) {
   if (training) {
-    const what = note("Each step moves the weights by the gradient of the mean loss of a batch.");
+    const what = note("Each step moves the weights to lower the mean loss of a batch of rows.");
     const how = note("Press ", nextButton(), " at any time to go through a pass as it is now.");
     return { title: "Training", text: [what, how] };
   }
-  const how = note(
-    "Press Train to learn from the rows, or ",
-    nextButton(),
-    " to follow one example.",
-  );
+  const train = "Press Train to learn from the rows, or ";
+  const how = note(train, nextButton(), " to follow one example.");
   return { title: "Watch it learn", text: [how, note(invitation(page))] };
 }

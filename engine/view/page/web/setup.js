@@ -1,7 +1,7 @@
 // A lab's menus, the settings, and the address that keeps them.
 /** @import { Playground } from "./playground.js" */
 import { asPython } from "./weights.js";
-import { make } from "./writing.js";
+import { make, refill } from "./writing.js";
 
 /** @param {Playground} playground */
 function fieldsOf({ $ }) {
@@ -56,17 +56,9 @@ export function showSetup(playground) {
     field.ariaInvalid = null;
   }
   const { model, data, given } = state;
-  const adding = [...Array(model.classes).keys()].map((k) => [
-    `adds a row of class ${k}`,
-    String(k),
-  ]);
-  const tools = [
-    ["picks the example", ""],
-    ...(model.classes ? adding : [["adds a row", "add"]]),
-    ["removes a row", "remove"],
-  ];
-  if ($("tool").length !== tools.length)
-    $("tool").replaceChildren(...tools.map(([text, value]) => new Option(text, value)));
+  const classes = [...Array(model.classes).keys()].map((k) => [` of class ${k}`, String(k)]);
+  const adding = model.classes ? classes : [["", "add"]];
+  refill($("adding"), ...adding.map(([what, value]) => new Option(`adds a row${what}`, value)));
   $("tools").hidden = !playground.currentMap().isPlane;
   $("aim").hidden = $("tool").value !== "add";
   $("restore").hidden = data.rows === given.rows && data.held === given.held;

@@ -35,6 +35,8 @@ export class State {
     this.settings = { ...lab.settings };
     /** @type {Run[]} */
     this.earlier = [];
+    /** @type {Record<string, number>} those found so far */
+    this.defaultRates = {};
     this.graph = new Graph(this.model);
     /** The row that goes through the picture. */
     this.row = this.firstRow();
@@ -92,10 +94,9 @@ export class State {
    */
   set(changes) {
     const { trainer, run, settings } = this;
-    const objections = Object.entries(changes).map((change) => this.objection(...change));
-    const keys = Object.keys(changes).filter(
-      (k, i) => !objections[i] && changes[k] !== settings[k],
-    );
+    const changed = Object.keys(changes).filter((key) => changes[key] !== settings[key]);
+    const objections = changed.map((key) => this.objection(key, changes[key]));
+    const keys = changed.filter((_, i) => !objections[i]);
     for (const key of keys) settings[key] = changes[key];
     const sound = !trainer.problem && !trainer.climbing;
     if (String(keys) === "rate" && changes.rate && sound) this.optimizer.rate = +changes.rate;
@@ -103,7 +104,7 @@ export class State {
       if (this.graph.page !== this.model) this.graph = new Graph(this.model);
       if (keys.includes("data")) this.row = this.firstRow();
       const otherStart = keys.some((key) => /^(scale$|draw$|model\.)/.test(key));
-      this.restart(run, trainer.edited && !otherStart ? trainer.origin : undefined);
+      this.restart(run, otherStart ? undefined : trainer.edited);
     }
     return objections.find(Boolean) ?? "";
   }
@@ -122,14 +123,21 @@ export class State {
 
   /** @param {Float64Array} [edited]  starting weights that the reader has set */
   newRun(edited) {
-    const { rate: first, stated } = this.lab.methods[this.settings.optimizer];
+    const rate = this.settings.rate ? +this.settings.rate : this.defaultRate();
+    const trainer = this.trainerFrom(edited ?? startingNumbers(this), rate, +this.settings.decay);
+    trainer.edited = edited;
+    return trainer;
+  }
+
+  /** The η that Python stated, or else the largest that descends. */
+  defaultRate() {
+    const { data, optimizer, batch } = this.settings;
+    const { rate: first, stated } = this.lab.methods[optimizer];
+    const key = JSON.stringify([this.choices, data, optimizer, batch]);
     // An η that only just descends at first often fails later, so a larger one is tried.
     /** @param {number} rate */
     const safe = (rate) => rate <= first && this.descends(rate * (rate < first ? 2 : 1.1));
-    const rate = Number(this.settings.rate || (!stated && RATES.find(safe)) || first);
-    const trainer = this.trainerFrom(edited ?? startingNumbers(this), rate, +this.settings.decay);
-    trainer.edited = Boolean(edited);
-    return trainer;
+    return stated ? first : (this.defaultRates[key] ??= RATES.find(safe) ?? first);
   }
 
   /** @param {Float64Array} numbers @param {number} rate @param {number} decay */
@@ -185,7 +193,7 @@ export class State {
   /** @returns {Run} the present one, with all that could tell it from another */
   get run() {
     const { data, optimizer, batch, decay, scale, draw } = this.settings;
-    const { losses, heldLosses, rates, edited } = this.trainer;
+    const { losses, heldLosses, rates, edited, touched } = this.trainer;
     const { rows } = this.data;
     const used = new Set([rates[0], rates.at(-1)].map((rate) => rate ?? this.optimizer.rate));
     const facts = [
@@ -197,6 +205,7 @@ export class State {
       `decay ${+decay}`,
       `scale ${+scale}`,
       edited ? "edited weights" : +draw ? `new weights ${draw}` : "first weights",
+      touched ? `changed by hand at step ${touched}` : "",
     ];
     return { number: (this.earlier.at(-1)?.number ?? -1) + 1, losses, heldLosses, facts };
   }

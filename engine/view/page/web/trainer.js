@@ -64,9 +64,8 @@ export class Trainer {
     /** The last step at which the reader changed something, and the last from their example. */
     this.touched = 0;
     this.lone = -1;
-    /** Whether the reader has set a weight, and the numbers as they were before the first step. */
-    this.edited = false;
-    this.origin = this.graph.numbers.slice();
+    /** @type {Float64Array | undefined} the starting numbers, if the reader has set a weight there */
+    this.edited = undefined;
     this.problem = this.attempt(() => {});
   }
 
@@ -146,8 +145,8 @@ export class Trainer {
   edit(term, x) {
     const problem = this.attempt(() => (this.graph.numbers[term] = x));
     if (problem || term < this.model.width) return problem;
-    [this.touched, this.edited] = [this.steps, true];
-    if (!this.steps) this.origin[term] = x;
+    this.touched = this.steps;
+    if (!this.steps) this.edited = this.graph.numbers.slice();
     return "";
   }
 
