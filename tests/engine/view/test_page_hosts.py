@@ -139,8 +139,23 @@ def test_in_a_running_jupyterlab(lab, tmp_path):
     lab.keyboard.press("Shift+Enter")
     expect(cells.first.locator(".jp-InputPrompt")).to_have_text("[2]:", **slowly)
 
+    # A lab unpacks itself in a notebook too, and its fields have the digits.
+    cells.last.locator(".cm-content").fill(
+        "import nn; from nn.xor import X, Y; "
+        "nn.lab(lambda units: nn.MLP(2, [units, 2]), {'XOR': (X, Y)}, {'units': [4, 1]})"
+    )
+    lab.keyboard.press("Control+Enter")
+    card = lab.locator("#card.lab")
+    card.get_by_label("units", exact=True).select_option("1", **slowly)
+    press(card, "Settings")
+    card.get_by_label("batch size").press_sequentially("2")
+    press(card, "One step")
+    expect(card.get_by_label("batch size")).to_have_value("2")
+    expect(card.locator("#steps")).to_have_text("1")
+    assert "units" not in lab.url
+
     for menu in ("Settings", "Theme", "JupyterLab Dark"):
         lab.locator(".lm-MenuBar-itemLabel, .lm-Menu-itemLabel").get_by_text(
             menu, exact=True
         ).click()
-    expect(lab.locator("#card")).to_have_css("color-scheme", "dark", **slowly)
+    expect(card).to_have_css("color-scheme", "dark", **slowly)

@@ -33,7 +33,8 @@ export class Stepper {
     this.playground = "trainer" in state ? new Playground(state, $, this.show.bind(this)) : null;
     this.stage.onplace = () => {
       this.painter.paint(this.painter.moment);
-      this.playground?.currentMap().draw(this.stage); // zooming may have made room for its tiles
+      const { scale, fitting } = this.stage.camera; // zooming in may have made room for tiles
+      if (scale !== fitting) this.playground?.currentMap().draw(this.stage);
     };
 
     this.step = this.steps.top[0];
