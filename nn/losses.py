@@ -83,7 +83,9 @@ def mse(predictions: Value | float | Numbers, targets: Value | float | Numbers) 
     if len(ps) != len(ts):
         raise ValueError(f"mse got {len(ps)} predictions but {len(ts)} targets")
     # A model's outputs for one row are a list, even when there is just one.
-    ps = [p if type(p) is Value else as_value(sole_item(p, "number for each prediction")) for p in ps]
+    ps = [
+        p if type(p) is Value else as_value(sole_item(p, "number for each prediction")) for p in ps
+    ]
     errors = list(map(operator.sub, ps, ts))
     return errors[0] ** 2 if len(errors) == 1 else mean(error**2 for error in errors)
 

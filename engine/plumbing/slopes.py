@@ -42,7 +42,10 @@ def is_same(a: float, b: float) -> bool:
 def first_order(node: Value, i: int, why: str) -> Value:
     """A local derivative with the right number, which refuses to be differentiated itself."""
     assert node.op is not None
-    inputs, refusal = (*node.inputs, node), Unknown(f"{node.op.name} has no second derivative here. {why}")
+    inputs, refusal = (
+        (*node.inputs, node),
+        Unknown(f"{node.op.name} has no second derivative here. {why}"),
+    )
     slope = slope_of(node.op, i).node(node.local_grads[i], inputs, (refusal,) * len(inputs))
     slope.given = [input.item() for input in inputs]
     return slope

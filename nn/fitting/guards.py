@@ -67,7 +67,11 @@ class Guard:
         found = sources([cost], self.call_start)
         self.watched = found & self.known
         new = found - self.watched - self.others
-        strangers = [v for v in new if v.kind == "parameter" or (v.born < self.call_start and v.kind != "constant")]
+        strangers = [
+            v
+            for v in new
+            if v.kind == "parameter" or (v.born < self.call_start and v.kind != "constant")
+        ]
         if strangers or not self.unused.isdisjoint(found):
             in_model = sources(outputs, self.call_start)
             self.outside |= self.unused & in_model

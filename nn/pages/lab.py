@@ -4,6 +4,7 @@ import itertools
 import math
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from tqdm import tqdm
@@ -47,21 +48,31 @@ def lab(
     settings = training(datasets, lr, batch_size, seed, None, shown)
 
     # Make every model before recording any, so that most mistakes are met at once.
-    candidates, parameters = {}, 0
-    for combination in itertools.product(*(menu.items() for menu in menus.values())):
-        chosen = dict(zip(menus, combination, strict=True))
-        name = ", ".join(f"{key}={label}" for key, (label, _) in chosen.items()) or "the network"
-        arguments = {key: option for key, (_, option) in chosen.items()}
-        model = blaming(name, lambda given: network(**given), arguments)
-        candidates[name] = blaming(name, Candidate, model, loss, datasets)
-        parameters += len(candidates[name].parameters)
+    candidates, parameters = [], 0
+    for labels in with_bar(list(itertools.product(*menus.values()))):
+        chosen = dict(zip(menus, labels, strict=True))
+        name = ", ".join(f"{key}={label}" for key, label in chosen.items()) or "the network"
+        model = naming(name, partial(network, **{key: menus[key][chosen[key]] for key in menus}))
+        candidates.append((name, candidate := naming(name, Candidate, model, loss, datasets)))
+        parameters += len(candidate.parameters)
         check_size("parameters in all of its networks", parameters)
 
     tried: set[object] = set()
-    with tqdm(candidates.items(), unit=" networks", delay=PATIENCE, disable=not sys.stderr) as bar:
-        models = [blaming(name, candidate.briefing, tried) for name, candidate in bar]
+    models = [naming(name, each.briefing, tried) for name, each in with_bar(candidates)]
     page = {"name": "lab", "lab": settings, "packed": packed(models)}
-    return Stepper(page, next(iter(candidates.values())).still())
+    return Stepper(page, candidates[0][1].still())
+
+
+def with_bar(networks: list[Any]) -> Iterable[Any]:
+    return tqdm(networks, unit=" networks", delay=PATIENCE, disable=sys.stderr is None)
+
+
+def naming(combination: str, f: Callable[..., Any], *arguments: object) -> Any:
+    """Call `f`. An error says which combination it is about."""
+    try:
+        return blaming(combination, f, *arguments)
+    except (LookupError, AttributeError, OverflowError) as error:  # as from x[2] in a row of two
+        raise ValueError(f"{combination}: {error!r}") from error
 
 
 def checked_menus(choices: Any) -> dict[str, dict[str, Any]]:

@@ -26,10 +26,9 @@ def training(
     w = [Value(0)]
     offered = [SGD(w, 0.5 if lr is None else lr), SGD(w, 0.1, momentum=0.9), Adam(w, DEFAULT_LR)]
     first = offered[0] if optimizer is None else optimizer
-    if getattr(type(first), "step", None) is not Optimizer.step:
-        raise TypeError(
-            f"the page runs the rule of SGD or Adam, and cannot run the step() of {first!r:.60}"
-        )
+    own = [getattr(type(first), name, None) for name in ("step", "settings")]
+    if own not in ([SGD.step, SGD.settings], [Adam.step, Adam.settings]):
+        raise TypeError(f"the page runs SGD or Adam, not the step() or settings() of {first!r:.60}")
     methods = {name_of(each): method(each) for each in (*offered, first)}
     methods[name_of(first)]["stated"] = lr is not None or optimizer is not None
     if first.steps:
@@ -38,7 +37,7 @@ def training(
         "optimizer": name_of(first),
         "rate": "",  # that of the optimizer
         "batch": "" if batch_size is None else str(whole_number("batch_size", batch_size)),
-        "decay": str(float(getattr(first, "weight_decay", 0))).removesuffix(".0"),
+        "decay": str(first.settings()[-1]).removesuffix(".0"),
         "scale": "1",
         "draw": "0",  # the model's own weights
     }
@@ -60,12 +59,7 @@ def name_of(optimizer: Optimizer) -> str:
 
 def method(optimizer: Optimizer) -> dict[str, Any]:
     """Its rule, with η and the weight decay left open, and its other settings as they are."""
-    names, count = list(inspect.signature(optimizer.rule).parameters), len(optimizer.memory)
-    settings = dict(zip(names[count + 3 :], optimizer.settings(), strict=True))
-
-    def rule(*numbers: Any) -> Any:
-        *own, lr, decay = numbers
-        live = {"lr": lr, "weight_decay": decay}
-        return optimizer.rule(*own, *(live.get(name, fixed) for name, fixed in settings.items()))
-
-    return method_briefing(rule, settings["lr"], names[2 : count + 2])
+    rate, *fixed, _ = optimizer.settings()
+    memories = list(inspect.signature(optimizer.rule).parameters)[2 : 2 + len(optimizer.memory)]
+    rule = optimizer.rule
+    return method_briefing(lambda *xs: rule(*xs[:-1], *fixed, xs[-1]), rate, memories)

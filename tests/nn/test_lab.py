@@ -114,6 +114,11 @@ class Dropout(nn.MLP):
         return [z * (random.random() < 0.5) for z in super().__call__(x)]
 
 
+class Third(nn.MLP):
+    def __call__(self, x):
+        return super().__call__([x[0], x[2]])
+
+
 def of_kind(kind):
     return kind(2, [2])
 
@@ -140,6 +145,7 @@ MANY = list(range(1, 30))
         (sized, THREE, {"outputs": [3, 2]}, ValueError, "outputs=2: data 'three', row 2"),
         (of_kind, BELOW, {"kind": [nn.MLP, Logarithmic]}, ValueError, "mic: data 'below', row 1"),
         (of_kind, XOR, {"kind": [nn.MLP, Dropout]}, ReplayError, "kind=Dropout: cannot replay"),
+        (of_kind, XOR, {"kind": [nn.MLP, Third]}, ValueError, "kind=Third: IndexError"),
         (lambda a: Value(a), XOR, {"a": [1]}, TypeError, "a=1: .* needs a model"),
         (sized, XOR, {"depth": [1]}, TypeError, "depth=1: .* unexpected keyword"),
         (sized, XOR | {"wide": ([[1, 2, 3]], [0])}, {}, ValueError, "'wide' has inputs of size 3"),
@@ -156,3 +162,11 @@ MANY = list(range(1, 30))
 def test_what_a_lab_refuses(network, data, choices, error, words):
     with pytest.raises(error, match=words):
         nn.lab(network, data, choices)
+
+
+def test_only_a_long_build_has_a_progress_bar(capsys, monkeypatch):
+    nn.lab(sized, XOR, {"units": [1, 2]})
+    assert capsys.readouterr().err == ""
+    monkeypatch.setattr("nn.pages.lab.PATIENCE", 0)
+    nn.lab(sized, XOR, {"units": [1, 2]})
+    assert "2/2" in capsys.readouterr().err
