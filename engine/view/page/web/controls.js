@@ -1,6 +1,6 @@
 // Joins the buttons, the keys and the pointer to a stepper.
 /** @import { Stepper } from "./stepper.js" */
-import { make } from "./writing.js";
+import { make, refill } from "./writing.js";
 
 /** @param {Stepper} stepper */
 export function wire(stepper) {
@@ -11,17 +11,17 @@ export function wire(stepper) {
 
 /** @param {Stepper} stepper */
 function wireButtons(stepper) {
-  const { $, steps, playground } = stepper;
+  const { $, playground } = stepper;
   const { camera } = stepper.stage;
   /** @param {string} phase */
-  const jump = (phase) => () => stepper.go(steps.top.find((step) => step.phase === phase));
+  const jump = (phase) => () => stepper.go(stepper.steps.top.find((step) => step.phase === phase));
   /** @param {number} factor */
   const zoom = (factor) => () => {
     camera.zoom(factor);
     stepper.follow();
   };
   const actions = {
-    previous: () => stepper.go(steps.beside(stepper.step, -1)),
+    previous: () => stepper.go(stepper.steps.beside(stepper.step, -1)),
     next: () => stepper.next(),
     into: () => stepper.go(stepper.step.parts[0]),
     out: () => stepper.go(stepper.step.parent),
@@ -34,11 +34,11 @@ function wireButtons(stepper) {
     "zoom-in": zoom(1.4),
     "zoom-out": zoom(1 / 1.4),
     fit: () => camera.fit(),
-    once: () => playground?.once(stepper.rate),
+    once: () => playground?.once(),
     train: () => {
       if (playground?.training) return playground.pause();
-      stepper.go(steps.top[0]);
-      playground?.train(() => stepper.rate);
+      stepper.go(stepper.steps.top[0]);
+      playground?.train();
     },
   };
   for (const [id, action] of Object.entries(actions)) {
@@ -56,7 +56,7 @@ function wireButtons(stepper) {
     ArrowDown: actions.into,
     ArrowUp: actions.out,
     Home: jump("start"),
-    End: () => stepper.go(steps.top.findLast((step) => step.phase !== "update")),
+    End: () => stepper.go(stepper.steps.top.findLast((step) => step.phase !== "update")),
     Escape: actions.close,
     "+": actions["zoom-in"],
     "-": actions["zoom-out"],
@@ -70,7 +70,7 @@ function wireButtons(stepper) {
     if (key === "Escape" && stepper.chosen === null) return;
     event.stopPropagation();
     const typing =
-      target instanceof Element && target.matches("select, input:not(#slider, #predict)");
+      target instanceof Element && target.matches("select, textarea, input:not(#slider, #predict)");
     if (!keys[key] || (typing && key !== "Escape")) return;
     event.preventDefault();
     stepper.pause();
@@ -105,9 +105,9 @@ function wireFields(stepper) {
     field.oninput = () => {
       const fine = field.valueAsNumber >= 0;
       field.ariaInvalid = String(!fine);
-      if (fine) stepper.rate = field.valueAsNumber;
-      stepper.problem = fine ? "" : "η must be a number that is not negative";
-      stepper.show();
+      if (fine && stepper.playground) stepper.playground.set({ rate: field.value });
+      else if (fine) stepper.state.optimizer.rate = field.valueAsNumber;
+      stepper.show(fine ? "" : "η must be a number that is not negative");
     };
   }
   // A field that was left holding a refused or unfinished number goes back to the one in use.
@@ -119,9 +119,8 @@ function wireFields(stepper) {
   });
 
   $("examples").hidden = page.examples.length < 2;
-  $("example").append(
-    ...page.examples.map((_, i) => new Option(`${i + 1} of ${page.examples.length}`, String(i))),
-  );
+  for (const i of page.examples.keys())
+    $("example").add(new Option(`${i + 1} of ${page.examples.length}`, String(i)));
   $("example").oninput = () => {
     stepper.example = Number($("example").value);
     stepper.show();
@@ -139,7 +138,7 @@ function nodeAt(target) {
 
 /** @param {Stepper} stepper */
 function wirePointer(stepper) {
-  const { $, stage, painter, say } = stepper;
+  const { $, stage } = stepper;
   const frame = $("frame");
   const tip = $("tip");
   /** @param {MouseEvent} event @param {number} within */
@@ -170,10 +169,8 @@ function wirePointer(stepper) {
     if (node === undefined) return;
     const path = stage.wires.find(({ weight }) => weight === node)?.path;
     const parts = stage.home(node)?.parts ?? [];
-    (path ?? (parts.find((part) => part.node === node) ?? parts[0])?.box)?.setAttribute(
-      "data-pointed",
-      "",
-    );
+    const part = parts.find((other) => other.node === node) ?? parts[0];
+    (path ?? part?.box)?.setAttribute("data-pointed", "");
   };
   frame.addEventListener("pointermove", (event) => {
     const node = event.buttons ? undefined : pointedAt(event, 6);
@@ -181,17 +178,13 @@ function wirePointer(stepper) {
     frame.classList.toggle("pointing", node !== undefined);
     tip.hidden = node === undefined;
     if (node === undefined) return;
+    const { painter, say } = stepper;
     const value = painter.value(node);
     const grad = painter.gradient(node);
-    tip.replaceChildren(
-      make("div", `${say.name(node)} = `, value === null ? "?" : say.number(value)),
-    );
-    if (grad !== null) {
-      const whole = stepper.steps.isComplete(node, painter.moment.time);
-      tip.append(
-        make("div", `${say.inlineGradient(node)}${whole ? "" : " so far"} = `, say.number(grad)),
-      );
-    }
+    const whole = stepper.steps.isComplete(node, painter.moment.time);
+    const gradient = `${say.inlineGradient(node)}${whole ? "" : " so far"} = `;
+    const first = make("div", `${say.name(node)} = `, value === null ? "?" : say.number(value));
+    refill(tip, first, grad !== null && make("div", gradient, say.number(grad)));
     const { x, y, width } = $("stage").getBoundingClientRect();
     tip.style.left = `${Math.max(0, Math.min(event.clientX - x + 12, width - tip.offsetWidth))}px`;
     tip.style.top = `${Math.max(0, event.clientY - y - tip.offsetHeight - 8)}px`;

@@ -2,20 +2,13 @@
 /** @import { Edge } from "./graph.js" */
 /** @import { Steps } from "./steps.js" */
 /** @import { Content } from "./writing.js" */
-import {
-  abridged,
-  clamp,
-  counted,
-  enoughDigits,
-  filledWithNumbers,
-  make,
-  written,
-} from "./writing.js";
+import { abridged, clamp, counted, enoughDigits, filledWithNumbers } from "./writing.js";
+import { make, shortList, written } from "./writing.js";
 
 /** @typedef {{title: string, text: Content[], detail?: Content[]}} Speech */
 
 const MOST_ROWS = 400;
-const MOST_NAMED = 4; // of the values at which paths are closed
+const MOST_NAMED = 4; // of the constants in a formula
 const LONGEST_RECALLED = 9; // inputs of a formula that is written out again in full
 const CALL_AND_OFFSET = /^\w+\([^()]*\)(?:\[\d+\])? ([+−]) (\d+(?:\.\d+)?)$/; // as in f(0.3) − 1
 export const MOST_EQUATIONS = 40; // in one step; the rest are met by stepping into it
@@ -216,9 +209,7 @@ export class Notation {
     );
     if (whole?.heading && whole.cells.length === nodes.length)
       return `every unit of ${whole.heading}`;
-    const names = nodes.slice(0, MOST_NAMED).map((node) => this.name(node));
-    const more = nodes.length - names.length;
-    return names.join(", ") + (more ? ` and ${more} more` : "");
+    return shortList(nodes.map((node) => this.name(node)));
   }
 
   /**
@@ -270,28 +261,6 @@ export class Notation {
     const numbers = secret ? formula : this.substituted(node);
     const value = this.answer(this.graph.value(node));
     return equation(this.link(node), formula, numbers !== formula && numbers, value);
-  }
-
-  /**
-   * w ← w − η · ∂L/∂w in numbers: written out for a few, and in columns for many.
-   * @param {number[]} nodes
-   * @param {number} rate
-   */
-  moves(nodes, rate) {
-    const many = nodes.length > 4;
-    return table(many ? ["", "w", this.gradient("w"), "new w"] : [], nodes, (node) => {
-      const w = this.graph.value(node);
-      const grad = this.graph.grads[node];
-      const moved = w - rate * grad;
-      const digits = this.digitsApart(w, moved);
-      const answer = this.answer(moved, digits);
-      if (many) return [this.link(node), this.number(w, digits), this.number(grad), answer];
-      const working =
-        digits > this.digits
-          ? `${written(w, digits)} − ${this.product([rate, grad])}`
-          : this.working("{0} − {1} · {2}", [w, rate, grad], [1, -grad, -rate], moved);
-      return [this.link(node), `← ${working}`, equals(answer)];
-    });
   }
 }
 

@@ -1,0 +1,113 @@
+"""`lab`: a playground with a menu for each choice of model, and for the data."""
+
+import itertools
+import math
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from tqdm import tqdm
+
+from engine.plumbing.errors import blaming
+from engine.view import Stepper, packed, printable
+from nn.checks.arguments import Seed
+from nn.fitting.fit import PATIENCE
+from nn.losses import cross_entropy
+from nn.pages.data import Data, check_alike, check_size, data_set
+from nn.pages.recording import Candidate
+from nn.pages.settings import training
+from nn.training import Loss
+
+
+def lab(
+    network: Callable[..., Any],
+    data: Mapping[str, Sequence[Any]],
+    choices: Mapping[str, Any],
+    *,
+    loss: Loss = cross_entropy,
+    lr: float | None = None,
+    batch_size: int | None = None,
+    seed: Seed = None,
+) -> Stepper:
+    """A playground for `network(**choice)`, for each combination of `choices`, on each data set.
+
+    A data set is (X, y) or (X, y, (X_held, y_held)), and all have rows of one shape. The page opens
+    on the first of everything. It takes up to 500 networks with 100,000 parameters between them,
+    and 20 data sets. The other arguments and limits are as for `playground`.
+
+    >>> import nn
+    >>> xor = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+    >>> lab(lambda units: nn.MLP(2, [units, 2]), {"XOR": xor}, {"units": [1, 2, 8]})
+    <Stepper: show it in a notebook, or call .save('lab.html')>
+    """
+    menus, datasets = checked_menus(choices), checked_datasets(data)
+    check_size("networks", math.prod(map(len, menus.values())))
+    shown = {"data": [each.name for each in datasets]}
+    shown |= {f"model.{printable(key)}": list(menu) for key, menu in menus.items()}
+    settings = training(datasets, lr, batch_size, seed, None, shown)
+
+    # Make every model before recording any, so that most mistakes are met at once.
+    candidates, parameters = [], 0
+    for labels in with_bar(list(itertools.product(*menus.values()))):
+        chosen = dict(zip(menus, labels, strict=True))
+        name = ", ".join(f"{key}={label}" for key, label in chosen.items()) or "the network"
+        model = naming(name, partial(network, **{key: menus[key][chosen[key]] for key in menus}))
+        candidates.append((name, candidate := naming(name, Candidate, model, loss, datasets)))
+        parameters += len(candidate.parameters)
+        check_size("parameters in all of its networks", parameters)
+
+    tried: set[object] = set()
+    models = [naming(name, each.briefing, tried) for name, each in with_bar(candidates)]
+    page = {"name": "lab", "lab": settings, "packed": packed(models)}
+    return Stepper(page, candidates[0][1].still())
+
+
+def with_bar(networks: list[Any]) -> Iterable[Any]:
+    return tqdm(networks, unit=" networks", delay=PATIENCE, disable=sys.stderr is None)
+
+
+def naming(combination: str, f: Callable[..., Any], *arguments: object) -> Any:
+    """Call `f`. An error says which combination it is about."""
+    try:
+        return blaming(combination, f, *arguments)
+    except (LookupError, AttributeError, OverflowError) as error:  # as from x[2] in a row of two
+        raise ValueError(f"{combination}: {error!r}") from error
+
+
+def checked_menus(choices: Any) -> dict[str, dict[str, Any]]:
+    """Each choice's options, by their labels."""
+    if not isinstance(choices, Mapping) or not all(isinstance(key, str) for key in choices):
+        raise TypeError(f"choices must be a dict such as {{'units': [2, 8]}}, got {choices!r:.60}")
+    if "data" in choices:
+        raise ValueError("the menu of data sets is called 'data'; give that choice another name")
+    return {key: labelled(f"choices[{key!r}]", options) for key, options in choices.items()}
+
+
+def checked_datasets(data: Any) -> list[Data]:
+    if not isinstance(data, Mapping):
+        raise TypeError(f"data must be a dict such as {{'XOR': (X, y)}}, got {data!r:.60}")
+    check_size("data sets", len(data))
+    datasets: list[Data] = []
+    for name, key in labelled("data", data.keys()).items():
+        if not isinstance(given := data[key], (tuple, list)) or len(given) not in (2, 3):
+            wanted = "(X, y) or (X, y, (X_held, y_held))"
+            raise TypeError(f"data {name!r} must be {wanted}, got {given!r:.60}")
+        datasets.append(blaming(f"data {name!r}", data_set, name, *given))
+        check_alike(f"data {name!r}", datasets[-1].rows, repr(datasets[0].name), datasets[0].rows)
+    return datasets
+
+
+def labelled(what: str, options: Any) -> dict[str, Any]:
+    if isinstance(options, (str, Mapping)) or not isinstance(options, Iterable):
+        raise TypeError(f"{what} must be a list of options, got {options!r:.60}")
+    menu: dict[str, Any] = {}
+    for option in options:
+        label = printable(str(getattr(option, "__name__", option))) or repr(option)
+        if label in menu:
+            raise ValueError(f"{what} has two options called {label}; give each a name of its own")
+        menu[label] = option
+        check_size("networks", len(menu))
+    if not menu:
+        raise ValueError(f"{what} is empty; it needs at least 1 option")
+    return menu
