@@ -12,6 +12,8 @@ from typing import Any
 from engine import Value, ops
 from engine.order import results_in_order
 from engine.plumbing.shapes import copied, flat, mapped
+from nn import losses
+from nn.checks.arguments import listed
 from nn.checks.tables import Examples, fresh
 from nn.fitting.guards import GRAD, sources
 from nn.fitting.run import by_number
@@ -51,7 +53,7 @@ def groups_of(model: Any, parameters: Collection[Value]) -> dict[Value, Group]:
 
 
 class Survey:
-    """`loss` is the mean loss, and `constant_loss` that of always giving the mean outputs."""
+    """`loss` is the mean loss, and `constant_loss` that of an answer that ignores the inputs."""
 
     def __init__(self, model: Any, loss: Loss, data: Examples, parameters: list[Value]) -> None:
         self.group_of, self.weights = groups_of(model, parameters), set(parameters)
@@ -66,6 +68,8 @@ class Survey:
         finally:
             for leaf, old in self.grads.items():
                 leaf.grad = old
+        if (best := best_constant(loss, data[1])) is not None:
+            self.constant_loss = best
         if not all(group.reached for group in self.groups):  # the last call's mask is no weight
             held = set(model.parameters())
             self.groups = [g for g in self.groups if g.reached or not held.isdisjoint(g.weights)]
@@ -130,6 +134,18 @@ class Survey:
             group.outputs += z.data * z.data
         for group in self.groups:
             group.reached = group.reached or any(w.grad for w in group.weights if w in self.grads)
+
+
+def best_constant(loss: Any, y: Any) -> float | None:
+    """The least loss of an answer that ignores the inputs, if the loss is one of ours."""
+    targets = list(map(listed, y))
+    if loss is losses.mse and len(set(map(len, targets))) == 1 and type(targets[0][0]) is not list:
+        centre = [sum(column) / len(targets) for column in zip(*targets, strict=True)]
+        return sum(math.dist(row, centre) ** 2 for row in targets) / len(targets) / len(centre)
+    if loss not in (losses.cross_entropy, losses.binary_cross_entropy):
+        return None
+    shares = [count / len(targets) for count in Counter(t for [t] in targets).values()]
+    return None if any(t % 1 for [t] in targets) else -sum(p * math.log(p) for p in shares)
 
 
 def first_trouble(results: list[Value]) -> str:
