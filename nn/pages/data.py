@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from engine.tape import flat
+from engine.view import printable
 from nn.checks import tables
 from nn.fitting.fit import checked_data
 
@@ -26,7 +27,9 @@ class Data(NamedTuple):
 
     def as_json(self) -> dict[str, Any]:
         rows, held = ([flat(row) for row in part] for part in (self.rows, self.held))
-        return {"name": self.name, "rows": rows, "held": held}
+        names = tables.columns(self.table) or []
+        shown = list(map(printable, names)) if tables.named(names) else []
+        return {"name": self.name, "rows": rows, "held": held, "columns": shown}
 
 
 def data_set(name: str, X: Any, y: Any, validation: Any = None) -> Data:

@@ -4,6 +4,7 @@ import inspect
 import json
 from collections import defaultdict
 from collections.abc import Container, Sequence
+from functools import partial
 from typing import Any
 
 from engine.plumbing.operation import Op
@@ -11,11 +12,12 @@ from engine.tape import Tape
 from engine.value import Value
 from engine.view.network import Cell, Column
 from engine.view.pictures.boxes import top
+from engine.view.probabilities import is_cross_entropy, probabilities
 from engine.view.scene import Detail, Scene
 from engine.view.writing import formula, local_formulas
 
 Json = dict[str, Any]
-Places = dict[Value, list[int]]  # each node's term, and then those of its local derivatives
+Places = dict[Value, list[int]]  # each node's term, its local derivatives' and any probabilities'
 
 MOST_BOXES = 250  # at a box a value
 MOST_CELLS, MOST_LINES = 400, 3000  # in the picture of a network
@@ -39,6 +41,8 @@ def live_briefing(
     for node in scene.nodes:
         if node.op:
             places[node] += tape.local_grads(node)
+        if node.op and is_cross_entropy(op := node.op):
+            places[node] += tape.spell(op, partial(probabilities, op), *tape.terms_of(node.inputs))
 
     moved = tape.terms_of(movable)
     live = {"moved": moved, "outputs": output_terms, "frozen": ""}
@@ -64,7 +68,8 @@ def frozen_briefing(scene: Scene, movable: Sequence[Value], detail: Detail, reas
     places: Places = {}
     for node, now in scene.now.items():
         start = len(terms)
-        terms += map(json.dumps, (now.data, *now.local_grads))
+        chances = probabilities(now.op, *[input.data for input in now.inputs])
+        terms += map(json.dumps, (now.data, *now.local_grads, *chances))
         places[node] = list(range(start, len(terms)))
     moved = [places[leaf][0] for leaf in movable]
     fixed = {"terms": terms, "refusals": {}, "moved": moved, "outputs": [], "frozen": reason}
@@ -80,10 +85,11 @@ def outline(scene: Scene, places: Places, leaves: Container[Value], detail: Deta
             "name": scene.names.get(node, ""),
             "kind": node.kind if node.op or node in leaves else "constant",
             "term": places[node][0],
-            "locals": places[node][1:],
+            "locals": places[node][1 : (end := 1 + len(node.inputs))],
             "inputs": [number[input] for input in node.inputs],
             "rule": rules.setdefault(json.dumps(rule(node, scene)), len(rules)),
         }
+        | ({"chances": places[node][end:]} if places[node][end:] else {})
         for node in scene.nodes
     ]
 

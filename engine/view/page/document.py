@@ -51,8 +51,8 @@ def asset(name: str) -> str:
 
 
 def style_sheet() -> str:
-    sheets = (asset(f"{name}.css") for name in ("card", "picture", "panel", "playground"))
-    return " ".join(" ".join(sheets).split())
+    sheets = (asset(f"{name}.css") for name in ("card", "picture", "panel", "playground", "views"))
+    return " ".join(re.sub(r"/\*.*?\*/", "", " ".join(sheets), flags=re.DOTALL).split())
 
 
 @cache

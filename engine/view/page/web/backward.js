@@ -5,6 +5,7 @@
 /** @import { Step } from "./steps.js" */
 /** @import { Content } from "./writing.js" */
 import { chain, equation, equals, MOST_EQUATIONS, note, table } from "./notation.js";
+import { softmaxBackward } from "./softmax.js";
 import { make } from "./writing.js";
 
 const MOST_DEFINED = 4; // hidden values before a step's working; more would bury it
@@ -103,11 +104,11 @@ function shares(say, step, edges) {
   return table([], edges, (edge) => {
     const input = graph.source(edge);
     const withheld = say.asking && step.nodes.includes(edge.node);
+    const local =
+      say.asking && graph.nodes[edge.node].chances ? "?" : say.operand(graph.local(edge));
     const upstream = withheld ? "?" : say.product([graph.grads[edge.node]]);
     const [working, numbers] =
-      edge.node === graph.root
-        ? say.localWorking(edge)
-        : [`${upstream} · ${say.operand(graph.local(edge))}`];
+      edge.node === graph.root ? say.localWorking(edge) : [`${upstream} · ${local}`];
     const gradient = say.link(input, say.inlineGradient(input));
     const answer = equals(say.answer(graph.share(edge)));
     const [left, first] = graph.isShared(input)
@@ -141,6 +142,11 @@ function byFormula(say, step, edges) {
     });
   const passes = nodes.flatMap((node) => {
     const into = edges.filter((edge) => edge.node === node);
+    if (say.graph.nodes[node].chances) {
+      const chained =
+        node !== say.graph.root || into.some((e) => say.graph.isShared(say.graph.source(e)));
+      return [...softmaxBackward(say, node), chained && shares(say, step, into)];
+    }
     // A look-up has an edge from every row of its table, and all but one are closed.
     const open = into.filter((edge) => say.graph.local(edge) !== 0);
     const closed = into.length - open.length;
@@ -155,19 +161,9 @@ function byFormula(say, step, edges) {
   return [...definitions, ...passes];
 }
 
-/**
- * The edge from a neuron's sum to its output, if the one leads only and straight to the other.
- * @param {Notation} say
- * @param {Cell} cell
- */
-function activationEdge(say, { z, value }) {
-  const uses = z === null ? [] : say.graph.uses[z];
-  return uses.length === 1 && uses[0].node === value ? uses[0] : undefined;
-}
-
 /** @param {Notation} say @param {Step} step @param {Cell} cell @param {number} z */
 function unitBackward(say, step, cell, z) {
-  const activation = cell.value !== say.graph.root && activationEdge(say, cell);
+  const activation = cell.value !== say.graph.root && say.graph.activationEdge(cell);
   const others = step.edges.filter((edge) => edge.node !== z);
   const text = activation ? [chainRule(say, activation)] : byFormula(say, step, others);
   if (cell.value === z) text.push(equation(say.gradient(z), say.number(say.graph.grads[z])));
@@ -187,11 +183,10 @@ function stoppage(say, cells) {
   const { graph } = say;
   const earlier = graph.barrier(cells.map(({ value }) => value));
   const here = cells
-    .flatMap((cell) => activationEdge(say, cell) ?? [])
+    .flatMap((cell) => graph.activationEdge(cell) ?? [])
     .filter((edge) => graph.local(edge) === 0 && graph.grads[edge.node] !== 0);
   const [opening, edges] = earlier.length ? ["Only zeros arrive here. ", earlier] : ["", here];
-  const where = `A slope of 0 stops the gradient at ${say.places(edges)}.`;
-  return edges.length > 0 && make("p.notice", opening, where);
+  return edges.length > 0 && make("p.notice", opening, say.blame(edges, "stops the gradient"));
 }
 
 /** @param {Notation} say @param {Step} step @param {Cell[]} cells */
@@ -199,7 +194,7 @@ function layerBackward(say, step, cells) {
   const { graph, steps } = say;
   const linear = cells.every(({ z, value }) => z === value);
   const slopes = cells
-    .flatMap((cell) => activationEdge(say, cell) ?? [])
+    .flatMap((cell) => graph.activationEdge(cell) ?? [])
     .map((edge) => graph.local(edge));
   const shared = cells.some((cell) => graph.isShared(cell.weights[0]));
 

@@ -1,7 +1,7 @@
 // A graph's forward and backward pass, on any number of rows at once.
 /** @import { Page } from "./types.js" */
 import { addProducts, divided, entry, Refusal, stride, Tape, times } from "./tape.js";
-import { filled, pythonic } from "./writing.js";
+import { filled, pythonic, sum, upTo } from "./writing.js";
 
 /**
  * The chain rule along one edge: grad += upstream · local, for each row.
@@ -14,9 +14,9 @@ function passBack(grad, upstream, local) {
   const [n, dg, dl] = [upstream.length, stride(grad), stride(local)];
   // A plain product is quicker than `times`, and differs from it only where 0 meets inf or nan.
   if (dg && !dl && local[0] && Number.isFinite(local[0])) return addProducts(grad, local, upstream);
-  let sum = dg ? NaN : 0;
-  if (!dg) for (let i = 0; i < n; i++) sum += upstream[i] * local[i * dl];
-  if (!Number.isNaN(sum)) grad[0] += sum;
+  let total = dg ? NaN : 0;
+  if (!dg) for (let i = 0; i < n; i++) total += upstream[i] * local[i * dl];
+  if (!Number.isNaN(total)) grad[0] += total;
   else for (let i = 0; i < n; i++) grad[i * dg] += times(upstream[i], local[i * dl]);
 }
 
@@ -32,12 +32,12 @@ export class Batch {
     this.nodes = nodes;
     this.rules = page.rules;
     this.root = nodes.length - 1;
-    this.tape = new Tape(page, count, width);
+    this.tape = new Tape(page, count, upTo(width));
     /** The values come first on the tape, and after this term only local derivatives. */
     this.lastValue = Math.max(...nodes.map(({ term }) => term), ...page.outputs);
     const lengths = nodes.map((_, node) => this.values(node).length);
     /** With one row, `grads[node]` is that node's gradient. */
-    this.grads = new Float64Array(lengths.reduce((a, b) => a + b));
+    this.grads = new Float64Array(sum(lengths));
     this.gradColumns = divided(this.grads, lengths);
     const leaves = new Map(
       nodes.map(({ term, inputs }, node) => [inputs.length ? -1 : term, node]),
@@ -87,7 +87,8 @@ export class Batch {
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       const { term, row, message } = error;
-      const { rule, inputs } = this.nodes.find((v) => v.term >= term) ?? this.nodes[this.root];
+      const { rule, inputs } =
+        this.nodes.find((v) => v.inputs.length && v.term >= term) ?? this.nodes[this.root];
       const given = inputs.map((input) => pythonic(entry(this.values(input), row)));
       throw new Refusal(filled(this.rules[rule].refusal, given, message), term, row);
     }

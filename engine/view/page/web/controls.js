@@ -1,6 +1,8 @@
 // Joins the buttons, the keys and the pointer to a stepper.
 /** @import { Stepper } from "./stepper.js" */
-import { make, refill } from "./writing.js";
+import { make, refill, upTo } from "./writing.js";
+
+const DESCENT = 10; // updates at one press, on a walk's loss surface
 
 /** @param {Stepper} stepper */
 export function wire(stepper) {
@@ -34,20 +36,33 @@ function wireButtons(stepper) {
     "zoom-in": zoom(1.4),
     "zoom-out": zoom(1 / 1.4),
     fit: () => camera.fit(),
-    once: () => playground?.once(),
+    descend: () => upTo(DESCENT).every(() => stepper.update()) && stepper.go(stepper.steps.top[0]),
+    enlarge: () => {
+      $("view").value = "inputs";
+      stepper.show();
+    },
+    once: () => stepper.refusing || playground?.once(),
     train: () => {
-      if (playground?.training) return playground.pause();
+      if (playground?.training || stepper.refusing) return playground?.pause();
       stepper.go(stepper.steps.top[0]);
       playground?.train();
     },
   };
-  for (const [id, action] of Object.entries(actions)) {
-    $(/** @type {keyof typeof actions} */ (id)).onclick = () => {
-      stepper.pause();
-      action();
-    };
-  }
-  $("play").onclick = () => (stepper.timer ? stepper.pause() : stepper.play());
+  /** @param {() => unknown} action  any but Reveal ends Play */
+  const act = (action) => {
+    if (action !== actions.next || !stepper.say.asking) stepper.pause();
+    keeping($("card"), action);
+  };
+  for (const [id, action] of Object.entries(actions)) $(id).onclick = () => act(action);
+  $("play").onclick = () => {
+    if (stepper.timer) return stepper.pause();
+    if (!stepper.steps.beside(stepper.step, 1)) stepper.go(stepper.steps.top[0]);
+    if (!stepper.say.asking) stepper.next();
+    stepper.play();
+  };
+  // A refused number keeps the focus, and its message, when a button would act on it.
+  for (const id of ["apply", "next", "once", "train", "descend"])
+    $(id).onmousedown = (event) => void (stepper.refusing && event.preventDefault());
 
   /** @type {Record<string, () => void>} */
   const keys = {
@@ -63,25 +78,25 @@ function wireButtons(stepper) {
   };
   $("card").onkeydown = (event) => {
     const { key, target } = event;
-    // Chords are the host's, such as a notebook's Ctrl+S and Shift+Enter. Plain keys are ours:
-    // a notebook would take a digit typed in a field for a command.
-    if (event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && key === "Enter"))
-      return;
-    if (key === "Escape" && stepper.chosen === null) return;
-    event.stopPropagation();
     const typing =
       target instanceof Element && target.matches("select, textarea, input:not(#slider, #predict)");
+    // Chords are the host's, such as a notebook's Ctrl+S and Shift+Enter. In a field the rest of
+    // them edit it, and plain keys are always ours: a notebook would take any for a command.
+    const chord =
+      event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && key === "Enter");
+    if (chord && (!typing || ["s", "S", "Enter"].includes(key))) return;
+    if (key === "Escape" && stepper.chosen === null) return;
+    event.stopPropagation();
     if (!keys[key] || (typing && key !== "Escape")) return;
     event.preventDefault();
-    stepper.pause();
-    keeping($("card"), keys[key]);
+    act(keys[key]);
   };
 }
 
 /**
  * Do what may remove the element that has the focus, and keep the focus here.
  * @param {HTMLElement} card
- * @param {() => void} action
+ * @param {() => unknown} action
  */
 function keeping(card, action) {
   action();
@@ -98,10 +113,11 @@ function wireFields(stepper) {
   };
   $("predict").onchange = () => stepper.choose(stepper.chosen);
   for (const field of [$("leaf"), $("drag")])
-    field.oninput = () => stepper.edit(stepper.chosen ?? 0, field);
+    field.oninput = () => stepper.edit([stepper.chosen ?? 0], [field.valueAsNumber], field);
   $("frame").oninput = ({ target }) =>
-    target instanceof HTMLInputElement && stepper.edit(nodeAt(target) ?? 0, target);
-  for (const field of [$("rate"), $("train-rate")]) {
+    target instanceof HTMLInputElement &&
+    stepper.edit([nodeAt(target) ?? 0], [target.valueAsNumber], target);
+  for (const field of [$("rate"), $("train-rate"), $("surface-rate")]) {
     field.oninput = () => {
       const fine = field.valueAsNumber >= 0;
       field.ariaInvalid = String(!fine);
@@ -121,10 +137,9 @@ function wireFields(stepper) {
   $("examples").hidden = page.examples.length < 2;
   for (const i of page.examples.keys())
     $("example").add(new Option(`${i + 1} of ${page.examples.length}`, String(i)));
-  $("example").oninput = () => {
-    stepper.example = Number($("example").value);
-    stepper.show();
-  };
+  for (const menu of [$("example"), $("row")])
+    menu.oninput = () => stepper.showExample(+menu.value);
+  for (const id of ["view", "layer", "across", "up"]) $(id).oninput = () => stepper.show();
 }
 
 /**
@@ -141,22 +156,20 @@ function wirePointer(stepper) {
   const { $, stage } = stepper;
   const frame = $("frame");
   const tip = $("tip");
+  const root = /** @type {ShadowRoot} */ (frame.getRootNode());
   /** @param {MouseEvent} event @param {number} within */
-  const pointedAt = ({ target, clientX, clientY }, within) =>
-    nodeAt(target) ?? stage.wireAt(clientX, clientY, within)?.weight;
+  const pointedAt = ({ clientX, clientY }, within) =>
+    nodeAt(root.elementFromPoint(clientX, clientY)) ??
+    stage.wireAt(clientX, clientY, within)?.weight;
   /** @param {number | null} node */
   const choose = (node) => {
-    stepper.pause();
+    if (!stepper.say.asking) stepper.pause(); // with a question open, Play is waiting anyway
     keeping($("card"), () => stepper.choose(node));
   };
   frame.onclick = (event) => {
     if (frame.classList.contains("dragged") || event.target instanceof HTMLInputElement) return;
-    const node = pointedAt(event, 12) ?? null;
+    const node = nodeAt(event.target) ?? pointedAt(event, 12) ?? null;
     if (node !== stepper.chosen) choose(node);
-  };
-  $("speech").onclick = ({ target }) => {
-    const node = nodeAt(target);
-    if (node !== undefined) choose(node);
   };
 
   /**
@@ -172,12 +185,15 @@ function wirePointer(stepper) {
     const part = parts.find((other) => other.node === node) ?? parts[0];
     (path ?? part?.box)?.setAttribute("data-pointed", "");
   };
-  frame.addEventListener("pointermove", (event) => {
-    const node = event.buttons ? undefined : pointedAt(event, 6);
+  /** @type {MouseEvent | undefined} where the pointer rests on the picture */
+  let resting;
+  /** @param {MouseEvent} [event] */
+  const point = (event) => {
+    const node = (resting = event) && !event.buttons ? pointedAt(event, 6) : undefined;
     mark(node);
     frame.classList.toggle("pointing", node !== undefined);
     tip.hidden = node === undefined;
-    if (node === undefined) return;
+    if (!event || node === undefined) return;
     const { painter, say } = stepper;
     const value = painter.value(node);
     const grad = painter.gradient(node);
@@ -188,14 +204,12 @@ function wirePointer(stepper) {
     const { x, y, width } = $("stage").getBoundingClientRect();
     tip.style.left = `${Math.max(0, Math.min(event.clientX - x + 12, width - tip.offsetWidth))}px`;
     tip.style.top = `${Math.max(0, event.clientY - y - tip.offsetHeight - 8)}px`;
-  });
-  frame.addEventListener("pointerleave", () => {
-    tip.hidden = true;
-    mark(undefined);
-  });
-  frame.addEventListener("click", () => (tip.hidden = true));
+  };
+  frame.addEventListener("pointermove", point);
+  for (const kind of ["pointerleave", "click"]) frame.addEventListener(kind, () => point());
+  stepper.onshow = () => resting && point(resting);
 
-  // Pointing at a name in the panel finds it in the picture, and at a path lights that one alone.
+  // Pointing at a name or an entry finds it in the picture, and at a path lights that one alone.
   /** @param {EventTarget | null} target */
   const find = (target) => {
     const path =
@@ -203,7 +217,11 @@ function wirePointer(stepper) {
     if (stepper.chosen !== null) stepper.light(path ? Number(path) : undefined);
     mark(nodeAt(target));
   };
-  $("speech").onpointerover = ({ target }) => find(target);
-  $("speech").addEventListener("focusin", ({ target }) => find(target));
-  $("speech").onpointerleave = () => find(null);
+  for (const text of [$("speech"), $("sheet")]) {
+    text.onclick = ({ target }) =>
+      void (nodeAt(target) !== undefined && choose(nodeAt(target) ?? 0));
+    text.onpointerover = ({ target }) => find(target);
+    text.addEventListener("focusin", ({ target }) => find(target));
+    text.onpointerleave = () => find(null);
+  }
 }

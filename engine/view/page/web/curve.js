@@ -1,7 +1,8 @@
 // The loss chart: the present run, and earlier ones behind it.
 /** @import { Run } from "./state.js" */
-import { begin, span } from "./canvas.js";
-import { brief, clamp, make } from "./writing.js";
+import { begin, span } from "./chart.js";
+import { keyed } from "./field.js";
+import { brief, clamp } from "./writing.js";
 
 const HEADROOM = 3; // the chart ends at this many times the first loss, so a spike flattens nothing
 const FAINT = ["#9a6fd0", "#2a9d8f", "#c49a1c", "#d66a9c", "#7d8ba1"];
@@ -28,11 +29,13 @@ export function drawCurve(canvas, earlier, now) {
   const runs = [...earlier, now];
   const curves = runs.map((run) => [run.losses, run.heldLosses].map(thinned));
   const all = [0, ...curves.flat(2).map(([, loss]) => loss)];
-  const [low, most] = span(all, 0);
+  const [low, most] = span(all);
   const start = Math.max(now.losses[0] || 0, now.heldLosses[0] || 0);
   const high = start > 0 ? Math.min(most, HEADROOM * start) : most;
   const steps = Math.max(50, ...runs.map(({ losses }) => losses.length - 1));
-  const [left, bottom] = [40, height - 15]; // the rest is for the axes' numbers
+  const labels = [`${high < most ? "≥" : ""}${brief(high)}`, brief(low)];
+  const left = 6 + Math.max(30, ...labels.map((text) => pen.measureText(text).width));
+  const bottom = height - 15; // the rest is for the axes' numbers
   /** @param {number[]} point @returns {[number, number]} */
   const at = ([step, loss]) => [
     left + (step / steps) * (width - left - 4),
@@ -57,8 +60,7 @@ export function drawCurve(canvas, earlier, now) {
   pen.fillRect(left, 6, 0.5, bottom - 6);
   pen.fillRect(left, bottom, width, 0.5);
   pen.textAlign = "right";
-  pen.fillText(`${high < most ? "≥" : ""}${brief(high)}`, left - 4, 11, left - 4);
-  pen.fillText(brief(low), left - 4, bottom + 3, left - 4);
+  labels.forEach((text, i) => pen.fillText(text, left - 4, i ? bottom + 3 : 11));
   if (bottom > 50) pen.fillText("loss", left - 4, bottom / 2 + 7);
   pen.fillText(`step ${steps.toLocaleString("en")}`, width - 1, height - 2);
 }
@@ -69,19 +71,15 @@ export function drawCurve(canvas, earlier, now) {
  * @param {Run} now
  */
 export function curveKey(earlier, now) {
-  /** @param {string} kind @param {string} text */
-  const item = (kind, text, colour = "var(--ink)") => {
-    const line = make(kind);
-    line.style.color = colour;
-    return make("span", line, text);
-  };
   /** @param {Run} run @param {Run[]} others */
   const differences = (run, others) =>
     run.facts.filter((fact, i) => fact && others.some(({ facts }) => facts[i] !== fact)).join(", ");
   return [
-    ...earlier.map((run) => item("i", differences(run, [now]) || "same settings", colourOf(run))),
-    earlier.length > 0 && item("i", `now: ${differences(now, earlier)}`.replace(/: $/, "")),
+    ...earlier.map((run) =>
+      keyed("line", differences(run, [now]) || "same settings", colourOf(run)),
+    ),
+    earlier.length > 0 && keyed("line", `now: ${differences(now, earlier)}`.replace(/: $/, "")),
     [now, ...earlier].some(({ heldLosses }) => !Number.isNaN(heldLosses[0])) &&
-      item("i.held", "held out"),
+      keyed("line.dashed", "held out"),
   ];
 }

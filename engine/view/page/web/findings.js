@@ -1,6 +1,7 @@
 // What the page sees in a run, in a line. Each finding gives a sentence, or nothing.
 /** @import { Cell, Column } from "./types.js" */
 /** @import { Trainer } from "./trainer.js" */
+import { unitsOf } from "./rows.js";
 import { capitalised, shortList, written } from "./writing.js";
 
 const LARGE = 20; // new weights suit inputs below this size,
@@ -10,9 +11,8 @@ const FADED = 50; // times less gradient in the first layer than in the last
 /** @param {Trainer} trainer */
 export function findings(trainer) {
   if (trainer.problem) return unscaled(trainer) ?? "";
-  const layers = trainer.model.examples[0].filter(({ cells }) => cells.some(({ z }) => z !== null));
-  const refused = trainer.graph.attempt(() => trainer.batch("rows").backward());
-  const ofLayers = refused ? [] : [identical, collapsed, dead, fading];
+  const layers = trainer.model.examples[0].filter((column) => unitsOf(column).length);
+  const ofLayers = trainer.overAllRows() ? [identical, collapsed, dead, fading] : [];
   const first = [fromOneExample, overshooting, overfitting, ...ofLayers].reduce(
     (found, finding) => found || finding(trainer, layers) || "",
     "",
@@ -76,8 +76,7 @@ function identical(trainer, layers) {
     const numbers = [...weights, bias ?? []].flat().map((node) => trainer.graph.value(node));
     return `${numbers} ${sources} ${activation}`;
   };
-  for (const { cells } of layers.slice(0, -1)) {
-    const units = cells.filter(({ z }) => z !== null);
+  for (const units of layers.slice(0, -1).map(unitsOf)) {
     const makeups = units.map(makeup);
     const twin = makeups.find((text, i) => makeups.indexOf(text) < i);
     const twins = units.filter((_, i) => makeups[i] === twin);

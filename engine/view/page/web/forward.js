@@ -3,7 +3,8 @@
 /** @import { Notation, Speech } from "./notation.js" */
 /** @import { Step } from "./steps.js" */
 import { equation, equals, MOST_EQUATIONS, note, table } from "./notation.js";
-import { make } from "./writing.js";
+import { softmaxForward } from "./softmax.js";
+import { make, sum } from "./writing.js";
 
 /** @param {Notation} say @param {Step} step @returns {Speech} */
 export function aboutForward(say, step) {
@@ -21,7 +22,12 @@ export function aboutForward(say, step) {
     if (step.term !== undefined) return oneTerm(say, cell, step.term);
     return { title: `Compute ${subject}`, ...unitForward(say, cell, cell.z, nodes) };
   }
-  const text = nodes.slice(-MOST_EQUATIONS).map((node) => say.definition(node, nodes));
+  if (step.stage) return softmaxForward(say, last, step.stage);
+  const text = nodes
+    .slice(-MOST_EQUATIONS)
+    .flatMap((node) =>
+      say.graph.nodes[node].chances ? softmaxForward(say, node).text : say.definition(node, nodes),
+    );
   return { title: `Compute ${subject}`, text };
 }
 
@@ -68,15 +74,15 @@ function products(say, { weights, sources, bias }, count, asked) {
 function oneTerm(say, cell, term) {
   const { text, numbers } = products(say, cell, term + 1, term);
   const adding = term > 0 && !say.asking && say.sum(numbers);
-  const sum = equation("so far", adding, say.answer(numbers.reduce((a, b) => a + b)));
-  return { title: `Add term ${term + 1} of ${cell.weights.length}`, text, detail: [sum] };
+  const total = equation("so far", adding, say.answer(sum(numbers)));
+  return { title: `Add term ${term + 1} of ${cell.weights.length}`, text, detail: [total] };
 }
 
 /** @param {Notation} say @param {Cell} cell @param {number} z @param {number[]} nodes */
 function unitForward(say, cell, z, nodes) {
   const { text, numbers } = products(say, cell, Infinity);
   const adding = numbers.length > 1 && say.sum(numbers);
-  const sum = equation(say.link(z), adding, say.answer(say.graph.value(z)));
+  const total = equation(say.link(z), adding, say.answer(say.graph.value(z)));
   const activation = nodes.filter((node) => node !== z).map((node) => say.definition(node, nodes));
-  return { text, detail: [sum, ...activation] };
+  return { text, detail: [total, ...activation] };
 }

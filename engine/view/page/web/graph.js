@@ -1,7 +1,8 @@
 // One row's graph, edge by edge: what each passes back, and the paths that they form.
-/** @import { Page } from "./types.js" */
+/** @import { Cell, Column, Page } from "./types.js" */
 import { Batch } from "./batch.js";
-import { Refusal, times } from "./tape.js";
+import { entry, Refusal, Tape, times } from "./tape.js";
+import { sum } from "./writing.js";
 
 /** @typedef {{node: number, place: number}} Edge  into `node`, from its input at `place` */
 /** @typedef {{edges: Edge[], product: number}} Path */
@@ -28,6 +29,50 @@ export class Graph extends Batch {
   /** @param {number} node */
   value(node) {
     return this.numbers[this.nodes[node].term];
+  }
+
+  /** @param {number[]} nodes */
+  numbersOf(nodes) {
+    return nodes.map((node) => this.value(node));
+  }
+
+  /** @param {number[]} nodes */
+  termsOf(nodes) {
+    return nodes.map((node) => this.nodes[node].term);
+  }
+
+  /**
+   * A way to ask what some terms would be if the `given` ones had the numbers of each point.
+   * @param {number[]} given
+   * @param {number[][]} points
+   */
+  probe(given, points) {
+    const tape = new Tape(this.page, points.length, given);
+    tape.strict = false;
+    tape.setRows(points);
+    return (/** @type {number[]} */ terms, numbers = this.numbers) => {
+      tape.setShared(numbers);
+      tape.run(0, Math.max(...terms));
+      return points.map((_, i) => terms.map((term) => entry(tape.columns[term], i)));
+    };
+  }
+
+  /**
+   * The first cross-entropy in an example's picture.
+   * @param {Column[]} columns
+   */
+  crossEntropyIn(columns) {
+    const nodes = columns.flatMap(({ cells }) => cells.flatMap((c) => [...c.inside, c.value]));
+    return nodes.find((node) => this.nodes[node].chances);
+  }
+
+  /**
+   * The edge from a neuron's sum to its output, if the one leads only and straight to the other.
+   * @param {Cell} cell
+   */
+  activationEdge({ z, value }) {
+    const uses = z === null ? [] : this.uses[z];
+    return uses.length === 1 && uses[0].node === value ? uses[0] : undefined;
   }
 
   /** @param {Edge} edge */
@@ -91,42 +136,50 @@ export class Graph extends Batch {
   }
 
   /**
+   * Some nodes, and all that they lead to.
+   * @param {number[]} starts
+   * @param {(edge: Edge) => boolean} open  which edges lead on
+   */
+  onward(starts, open = () => true) {
+    const reached = new Set(starts);
+    for (const node of reached)
+      for (const edge of this.uses[node]) if (open(edge)) reached.add(edge.node);
+    return reached;
+  }
+
+  /**
    * Edges with a slope of 0 that between them close every path from `starts` to the root, or none
    * if a path is open. They are the first met from one end or the other, whichever are fewer.
    * @param {number[]} starts
    */
   barrier(starts) {
-    const reached = new Set(starts);
-    const open = new Set(starts);
-    for (const node of reached) for (const edge of this.uses[node]) reached.add(edge.node);
-    for (const node of open)
-      for (const edge of this.uses[node]) if (this.local(edge) !== 0) open.add(edge.node);
+    const open = this.onward(starts, (edge) => this.local(edge) !== 0);
     if (open.has(this.root)) return [];
 
     const felt = new Set([this.root]);
     for (const node of felt)
       for (const edge of this.edgesInto(node))
         if (this.local(edge) !== 0) felt.add(this.source(edge));
-    const edges = [...reached].flatMap((node) => this.uses[node]);
+    const edges = [...this.onward(starts)].flatMap((node) => this.uses[node]);
     const first = edges.filter((edge) => open.has(this.source(edge)) && !open.has(edge.node));
     const last = edges.filter((edge) => felt.has(edge.node) && !felt.has(this.source(edge)));
     return (first.length < last.length ? first : last).sort((a, b) => a.node - b.node);
   }
 
   /**
-   * The paths from `start` to the root: their number, their edges, and the `most` largest.
+   * The paths from `start` to the root: their number, their edges, the `most` largest, and the
+   * sum of the rest.
    * They may be countless, so each node keeps only the best few that lead on from it.
    * @param {number} start
    * @param {number} most
    */
   paths(start, most) {
-    const reached = new Set([start]);
-    for (const node of reached) for (const edge of this.uses[node]) reached.add(edge.node);
+    const reached = this.onward([start]);
 
     /** @typedef {{product: number, edge?: Edge, rest?: Trail}} Trail */
     /** @type {Trail[][]} */
     const best = [];
-    const counts = new Float64Array(this.nodes.length);
+    const [counts, rests] = [0, 0].map(() => new Float64Array(this.nodes.length));
     best[this.root] = [{ product: 1 }];
     counts[this.root] = 1;
     for (const node of [...reached].sort((a, b) => b - a).slice(1)) {
@@ -139,7 +192,11 @@ export class Graph extends Batch {
       );
       onward.sort((a, b) => Math.abs(b.product) - Math.abs(a.product));
       best[node] = onward.slice(0, most);
-      for (const edge of this.uses[node]) counts[node] += counts[edge.node];
+      rests[node] = sum(onward.slice(most).map(({ product }) => product));
+      for (const edge of this.uses[node]) {
+        counts[node] += counts[edge.node];
+        rests[node] += times(this.local(edge), rests[edge.node]);
+      }
     }
     const edges = [...reached].flatMap((node) => this.uses[node]);
     const largest = best[start].map((trail) => {
@@ -148,6 +205,6 @@ export class Graph extends Batch {
       for (let on = trail; on.edge && on.rest; on = on.rest) path.edges.push(on.edge);
       return path;
     });
-    return { count: counts[start], edges, largest };
+    return { count: counts[start], edges, largest, rest: rests[start] };
   }
 }

@@ -1,6 +1,7 @@
 // Where each cell and edge goes, and how much a cell has room to say.
 // Places are fractions: `along` from the inputs to the root, and `across` within a column.
 /** @import { Cell, Column } from "./types.js" */
+import { sum } from "./writing.js";
 
 /**
  * A cell's place or, with no cell, a place where a long edge passes through a column.
@@ -26,7 +27,7 @@ const PASSING = 0.3; // the room that an edge takes in a column, beside a cell's
  * @param {number[]} depths  the room that each column wants
  */
 export function arrange(columns, sorted, depths) {
-  const length = depths.reduce((a, b) => a + b);
+  const length = sum(depths);
   let reached = 0;
   const alongs = depths.map((depth) => ((reached += depth) - depth / 2) / length);
   /** @type {Map<number, Spot>[]} */
@@ -35,13 +36,8 @@ export function arrange(columns, sorted, depths) {
   const spots = new Map();
   /** @param {number} column @param {number} value @param {Cell} [cell] */
   const spotAt = (column, value, cell) => {
-    const spot = stacks[column].get(value) ?? {
-      cell,
-      value,
-      column,
-      along: alongs[column],
-      across: 0,
-    };
+    const along = alongs[column];
+    const spot = stacks[column].get(value) ?? { cell, value, column, along, across: 0 };
     stacks[column].set(value, spot);
     return spot;
   };
@@ -71,9 +67,7 @@ export function arrange(columns, sorted, depths) {
   }
 
   const size = (/** @type {Spot} */ spot) => (spot.cell ? 1 : PASSING);
-  const heights = stacks.map((stack) =>
-    [...stack.values()].reduce((sum, spot) => sum + size(spot), 0),
-  );
+  const heights = stacks.map((stack) => sum([...stack.values()].map(size)));
   const tallest = Math.max(...heights);
   // A short column spreads out a little, so that its edges do not bunch.
   const pitches = heights.map((height) => 1 / Math.sqrt(height * tallest));
@@ -81,7 +75,7 @@ export function arrange(columns, sorted, depths) {
     const stack = [...stacks[k].values()];
     const pull = (/** @type {Spot} */ spot) => {
       const next = onward.get(spot) ?? [];
-      return next.reduce((sum, { across }) => sum + across, 0) / next.length;
+      return sum(next.map(({ across }) => across)) / next.length;
     };
     if (sorted) stack.sort((a, b) => pull(a) - pull(b));
     let across = (1 - heights[k] * pitches[k]) / 2;
@@ -90,13 +84,6 @@ export function arrange(columns, sorted, depths) {
       across += size(spot) * pitches[k];
     }
   }
-  return {
-    spots: [...spots.values()],
-    links,
-    alongs,
-    shares: depths.map((depth) => depth / length),
-    pitches,
-    length,
-    tallest,
-  };
+  const shares = depths.map((depth) => depth / length);
+  return { spots: [...spots.values()], links, alongs, shares, pitches, length, tallest };
 }

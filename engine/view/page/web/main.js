@@ -6,11 +6,14 @@
 // draws and exports weights, and state.js holds the settings and the runs.
 // The picture: layout.js, stage.js, paint.js and camera.js.
 // The panel: forward.js, backward.js, update.js, rounds.js and why.js, written with notation.js.
-// Training's panels: playground.js, with setup.js, plane.js and curve.js.
-// stepper.js and controls.js hold those together.
+// The other views: views.js chooses softmax.js, matrices.js, hidden.js, surface.js or plane.js.
+// Those that are charts draw rows.js and field.js on a chart.js.
+// Training's panels: playground.js, with setup.js and curve.js.
+// stepper.js and controls.js hold those together, and host.js suits them to the page around.
 /** @import { Lab, Method, Page } from "./types.js" */
 import { wire } from "./controls.js";
 import { Graph } from "./graph.js";
+import { askForHeight, followTheme } from "./host.js";
 import { walkOf } from "./optimizer.js";
 import { keepInAddress } from "./setup.js";
 import { State } from "./state.js";
@@ -20,10 +23,11 @@ import { clamp, make } from "./writing.js";
 /**
  * Finds an element of page.html by its id.
  * @typedef {<Id extends string>(id: Id) =>
- *   Id extends "slider" | "predict" | "leaf" | "drag" | "rate" | "train-rate" | "target" | "code"
+ *   Id extends "slider" | "predict" | "leaf" | "drag" | "rate" | `${string}-rate` | "target" | "code"
  *     ? HTMLInputElement
- *   : Id extends "example" | "row" | "tool" ? HTMLSelectElement
- *   : Id extends "map" | "curve" ? HTMLCanvasElement : HTMLElement} Find
+ *   : Id extends "example" | "row" | "tool" | "view" | "layer" | "across" | "up"
+ *     ? HTMLSelectElement
+ *   : Id extends "map" | "curve" | "large" ? HTMLCanvasElement : HTMLElement} Find
  */
 
 const PANEL = 370; // pixels that the panel takes when it is beside the picture
@@ -65,13 +69,14 @@ async function upgrade(host, page) {
   const wanted = lab ? 680 : clamp(140 + 14 * across, page.network ? 520 : 420, 680);
   card.style.setProperty("--wanted", `${wanted}px`);
 
-  // Light text around us means a dark theme, whoever the host is.
-  const matchTheme = () => {
-    const [red, green, blue] = getComputedStyle(holder).color.match(/[\d.]+/g) ?? [];
-    card.classList.toggle("dark", Number(red) + Number(green) + Number(blue) > 384);
+  const saved = document.body.style.getPropertyValue("--gradwalk-height");
+  if (!saved && window !== window.top)
+    askForHeight(holder, card, card.clientWidth < 620 ? 680 : wanted);
+  const matchTheme = followTheme(holder, saved ? null : window.frameElement, (dark) => {
+    card.classList.toggle("dark", dark);
     stepper.playground?.show(stepper.stage);
-  };
-  holder.ontransitionend = holder.onanimationend = matchTheme;
+    stepper.views.show();
+  });
 
   new ResizeObserver(() => {
     const { clientWidth: width, clientHeight: height } = card;
@@ -79,6 +84,7 @@ async function upgrade(host, page) {
     const long = !upright && (width - PANEL) / need[0] < 9 && need[0] > 3 * need[1] && height > 500;
     // In a lab the charts keep their place, whichever network is chosen.
     card.dataset.layout = width < 620 ? "narrow" : long && !page.packed ? "below" : "beside";
+    card.classList.toggle("low", height < 500 && width >= 620);
   }).observe(card);
   new ResizeObserver(() => {
     if (!$("frame").clientWidth) return; // not on screen yet
@@ -88,7 +94,7 @@ async function upgrade(host, page) {
   }).observe($("frame"));
 
   // A saved page has the address to itself, and alone in its window it has the keys too.
-  if (!document.body.style.getPropertyValue("--gradwalk-height")) return;
+  if (!saved) return;
   if (stepper.playground) keepInAddress(stepper.playground);
   if (window === window.top) card.focus({ preventScroll: true });
 }

@@ -2,15 +2,21 @@
 /** @import { Edge } from "./graph.js" */
 /** @import { Steps } from "./steps.js" */
 /** @import { Content } from "./writing.js" */
-import { abridged, clamp, counted, enoughDigits, filledWithNumbers } from "./writing.js";
-import { make, shortList, written } from "./writing.js";
+import {
+  abridged,
+  capitalised,
+  clamp,
+  counted,
+  enoughDigits,
+  filledWithNumbers,
+} from "./writing.js";
+import { make, shortList, sum, written } from "./writing.js";
 
 /** @typedef {{title: string, text: Content[], detail?: Content[]}} Speech */
 
 const MOST_ROWS = 400;
 const MOST_NAMED = 4; // of the constants in a formula
 const LONGEST_RECALLED = 9; // inputs of a formula that is written out again in full
-const CALL_AND_OFFSET = /^\w+\([^()]*\)(?:\[\d+\])? ([+−]) (\d+(?:\.\d+)?)$/; // as in f(0.3) − 1
 export const MOST_EQUATIONS = 40; // in one step; the rest are met by stepping into it
 
 export class Notation {
@@ -42,16 +48,12 @@ export class Notation {
    * @param {Content} [content]
    */
   link(node, content = this.name(node)) {
-    const link = make("button.link", content);
-    link.dataset.node = String(node);
-    return link;
+    return make("button.link", { "data-node": node }, content);
   }
 
   /** @param {number} x */
   number(x, digits = this.digits) {
-    const element = make("data", written(x, digits));
-    element.setAttribute("value", String(x));
-    return element;
+    return make("data", { value: x }, written(x, digits));
   }
 
   /**
@@ -82,21 +84,14 @@ export class Notation {
    */
   working(template, numbers, slopes, result) {
     const digits = enoughDigits(numbers, slopes, result, this.digits);
-    return filledWithNumbers(
-      template,
-      numbers.map((x) => written(x, digits)),
-    );
+    const texts = numbers.map((x) => written(x, digits));
+    return filledWithNumbers(template, texts);
   }
 
   /** @param {number[]} terms */
   sum(terms) {
     const template = terms.map((_, i) => `{${i}}`).join(" + ");
-    return this.working(
-      template,
-      terms,
-      terms.map(() => 1),
-      terms.reduce((a, b) => a + b),
-    );
+    return this.working(template, terms, Array(terms.length).fill(1), sum(terms));
   }
 
   /** @param {number[]} factors */
@@ -120,10 +115,9 @@ export class Notation {
   formula(node, place) {
     const { rule, inputs } = this.graph.nodes[node];
     const { formula } = this.graph.rules[rule];
-    return filledWithNumbers(
-      place !== undefined && inputs.length > LONGEST_RECALLED ? abridged(formula, place) : formula,
-      inputs.map((input) => this.name(input)),
-    );
+    const long = place !== undefined && inputs.length > LONGEST_RECALLED;
+    const names = inputs.map((input) => this.name(input));
+    return filledWithNumbers(long ? abridged(formula, place) : formula, names);
   }
 
   /**
@@ -150,9 +144,13 @@ export class Notation {
   substituted(node) {
     const { graph } = this;
     const { rule, inputs } = graph.nodes[node];
-    const numbers = inputs.map((input) => graph.value(input));
     const slopes = inputs.map((_, place) => graph.local({ node, place }));
-    return this.working(graph.rules[rule].formula, numbers, slopes, graph.value(node));
+    return this.working(
+      graph.rules[rule].formula,
+      graph.numbersOf(inputs),
+      slopes,
+      graph.value(node),
+    );
   }
 
   /**
@@ -161,24 +159,21 @@ export class Notation {
    */
   localWorking(edge) {
     const { graph } = this;
-    const { rule, inputs } = graph.nodes[edge.node];
+    const { rule, inputs, chances } = graph.nodes[edge.node];
     const template = graph.rules[rule].locals[edge.place];
     const local = graph.local(edge);
+    if (chances && edge.place < inputs.length - 1) {
+      const k = edge.place + Number(inputs.length === 2); // a lone logit is class 1's
+      const p = graph.numbers[chances[k]];
+      return [`P(${k}) − truth`, this.working("{0} − {1}", [p, p - local], [1, -1], local)];
+    }
     const slots = template.replaceAll("{out}", `{${inputs.length}}`);
     /** @param {(node: number) => string} write */
     const using = (write) => filledWithNumbers(slots, [...inputs, edge.node].map(write));
 
     // A small slope may be the difference of two large numbers, as in 1 − 0.99997².
     const lost = local ? clamp(Math.floor(-Math.log10(Math.abs(local))), 0, 17 - this.digits) : 0;
-    let numbers = settled(using((node) => written(graph.value(node), this.digits + lost)));
-    // A call is hard to work out by hand, so give its value: the slope without the offset.
-    const exact = settled(using((node) => written(graph.value(node), 17)));
-    const [, sign, offset] = exact.match(CALL_AND_OFFSET) ?? [];
-    if (offset) {
-      const way = sign === "+" ? 1 : -1;
-      const parts = [local - way * Number(offset), Number(offset)];
-      numbers = this.working(`{0} ${sign} {1}`, parts, [1, way], local);
-    }
+    const numbers = using((node) => written(graph.value(node), this.digits + lost));
     const lines = new Set([
       using((node) => this.name(node)),
       /^\{\d+\}$/.test(slots) ? "" : numbers,
@@ -196,6 +191,28 @@ export class Notation {
     const derivative = this.derivative(edge.node, this.graph.source(edge));
     const math = make("span.math", derivative, ...working, " = ", value);
     return note(`${this.since(edge.node, edge.place)}${this.along(edge)} `, math);
+  }
+
+  /**
+   * What a barrier is made of. Where a slope is another value, such as a weight, that is named.
+   * @param {Edge[]} barrier
+   * @param {string} effect  such as "stops the gradient"
+   */
+  blame(barrier, effect) {
+    const { nodes } = this.graph;
+    const factors = barrier.map(({ node, place }) =>
+      nodes[node].inputs
+        .map((i) => nodes[i])
+        .find((v) => v.name && v.term === nodes[node].locals[place]),
+    );
+    const zeros = [...new Set(factors.flatMap((factor) => factor ?? []))];
+    const flat = barrier.filter((_, i) => !factors[i]);
+    const kind = zeros.every((v) => v.kind === "parameter") ? "weight" : "factor";
+    const causes = [
+      zeros.length && `a ${kind} of 0 ${effect} at ${shortList(zeros.map(({ name }) => name))}`,
+      flat.length && `a slope of 0 ${effect} at ${this.places(flat)}`,
+    ];
+    return `${capitalised(causes.filter(Boolean).join(", and "))}.`;
   }
 
   /**
@@ -262,14 +279,6 @@ export class Notation {
     const value = this.answer(this.graph.value(node));
     return equation(this.link(node), formula, numbers !== formula && numbers, value);
   }
-}
-
-/**
- * A formula with 1 for [2 = 2], and 0 for [2 = 3].
- * @param {string} formula
- */
-function settled(formula) {
-  return formula.replace(/\[(\d+) = (\d+)\]/g, (_, a, b) => (a === b ? "1" : "0"));
 }
 
 /** @param {Content[]} contents */

@@ -2,14 +2,19 @@
 /** @import { Method } from "./types.js" */
 /** @import { Graph } from "./graph.js" */
 import { Refusal, Tape } from "./tape.js";
-import { pythonic } from "./writing.js";
+import { pythonic, upTo } from "./writing.js";
 
 /**
  * What runs again when a weight moves, and can refuse the move: a graph, or a trainer.
  * @typedef {{attempt: (change: () => void) => string}} Learner
  */
 
+const LONGEST_TRAIL = 800;
+
 export class Optimizer {
+  /** @type {Float64Array[]} the weights before each update so far, thinned out in a long run */
+  trail = [];
+
   /** @param {Method} method @param {Graph} graph */
   constructor(method, graph, rate = method.rate, decay = 0) {
     this.method = method;
@@ -18,7 +23,7 @@ export class Optimizer {
     this.decay = decay;
     this.steps = method.steps ?? 0;
     const varying = 2 + method.memories.length;
-    this.tape = new Tape(method.program, graph.moved.length, varying);
+    this.tape = new Tape(method.program, graph.moved.length, upTo(varying));
     this.tape.strict = false; // `move` refuses what is not finite
     this.leaves = this.tape.columns.slice(0, varying + 3);
     this.memory = this.leaves.slice(2, varying);
@@ -61,6 +66,8 @@ export class Optimizer {
     if (problem) return problem;
     this.memory.forEach((column, k) => column.set(this.results[k + 1]));
     this.steps++;
+    if (this.trail.push(this.leaves[0].slice()) > LONGEST_TRAIL)
+      this.trail = this.trail.filter((_, i) => i < LONGEST_TRAIL / 4 || i % 3 === 0);
     return "";
   }
 

@@ -1,8 +1,10 @@
 // Colours the picture for a moment of the pass. Hue is a number's sign; depth or width, its size.
 /** @import { Column } from "./types.js" */
+/** @import { Batch } from "./batch.js" */
 /** @import { Edge } from "./graph.js" */
 /** @import { Drawn, Stage, Wire } from "./stage.js" */
-import { brief, clamp, make, rounded, written } from "./writing.js";
+import { classesOf } from "./softmax.js";
+import { brief, clamp, make, refill, written } from "./writing.js";
 
 /**
  * @typedef {object} Moment
@@ -12,6 +14,7 @@ import { brief, clamp, make, rounded, written } from "./writing.js";
  * @property {Edge[]} edges  with the edges that stay lit if there are any
  * @property {Column} [column]  a whole layer to point out instead
  * @property {number} [chosen]  a node whose paths those edges are
+ * @property {Batch} [rows]  a playground's, with the gradient that training uses
  * @property {boolean} asking  whether those nodes' numbers are for the reader to predict
  */
 
@@ -36,7 +39,7 @@ function strength(x, most) {
 }
 
 /** @param {number} x */
-function hue(x) {
+export function hue(x) {
   return x > 0 ? "var(--positive)" : x < 0 ? "var(--negative)" : "var(--faint)";
 }
 
@@ -47,16 +50,18 @@ function shade(element, x, most) {
 }
 
 /**
- * Put a number in a field, unless someone is typing there.
+ * Put a number in a field, unless someone is typing there. The field grows to show all of it.
  * @param {HTMLInputElement} field
  * @param {number} x
  * @param {number} digits
  */
 export function fillField(field, x, digits) {
-  if (field.matches(":focus")) return;
-  field.value = Number.isFinite(x) ? String(rounded(x, digits)) : "";
-  field.placeholder = written(x, digits);
-  field.ariaInvalid = null;
+  if (!field.matches(":focus")) {
+    field.value = Number.isFinite(x) ? written(x, digits).replaceAll("−", "-") : "";
+    field.placeholder = written(x, digits);
+    field.ariaInvalid = null;
+  }
+  field.style.setProperty("--length", `${field.value.length}`);
 }
 
 export class Painter {
@@ -85,15 +90,13 @@ export class Painter {
     const cells = [...stage.cells.values()];
     this.moment = moment;
     stage.world.classList.toggle("backward", moment.backward);
-    stage.world.classList.toggle(
-      "focused",
-      moment.edges.length > 0 && !(moment.backward && moment.column),
-    );
+    const wholeLayer = moment.backward && moment.column;
+    stage.world.classList.toggle("focused", moment.edges.length > 0 && !wholeLayer);
     stage.world.style.setProperty("--lit", moment.edges.length > 30 ? "0.4" : "1");
     const nodes = cells.flatMap((cell) => cell.parts.map((part) => part.node));
     const inner = nodes.filter((node) => node !== graph.root);
     const most = {
-      value: Math.max(largest(inner.map((node) => graph.value(node))), 1),
+      value: Math.max(largest(graph.numbersOf(inner)), 1),
       grad: largest((stage.page.network ? inner : nodes).map((node) => graph.grads[node])),
     };
     const pointed = new Set(moment.nodes);
@@ -106,6 +109,25 @@ export class Painter {
       band.classList.toggle("current", stage.columns[k] === moment.column),
     );
     this.paintWires();
+    this.paintChances();
+  }
+
+  /** Beside each logit, its class's probability, from the step before the loss is known. */
+  paintChances() {
+    const { stage, graph } = this;
+    if (stage.loss === undefined) return;
+    const known = this.steps.computed[stage.loss] - 1 <= this.moment.time;
+    const classes = classesOf(graph, stage.loss);
+    for (const { k, p, place, target, predicted } of classes) {
+      const { chance } = stage.cells.get(graph.nodes[stage.loss].inputs[place]) ?? {};
+      if (!chance) continue;
+      const marks = [target && make("i.target"), predicted && make("i.predicted")];
+      refill(
+        chance,
+        ...(known ? [make("span", make("small", `P(${k}) `), p.toFixed(2)), ...marks] : []),
+      );
+      chance.setAttribute("value", known ? String(p) : "");
+    }
   }
 
   /**
@@ -134,10 +156,8 @@ export class Painter {
       else shade(box, page.network ? x : null, most.value);
       box.classList.toggle("waiting", x === null);
       box.classList.toggle("reached", slope !== null || (asked && moment.backward));
-      box.classList.toggle(
-        "current",
-        pointed.has(node) && !moment.column && pointed.size <= MOST_RINGS,
-      );
+      const ringed = pointed.has(node) && !moment.column && pointed.size <= MOST_RINGS;
+      box.classList.toggle("current", ringed);
     }
     const { z = null, value = 0, bias = null, inside = [] } = cell ?? {};
     const hidden = [...inside.filter((node) => node !== z), ...(bias === null ? [] : [bias])];
@@ -164,9 +184,7 @@ export class Painter {
     const { stage, graph, moment, steps } = this;
     const { backward, chosen } = moment;
     const weights = stage.wires.flatMap(({ weight }) => weight ?? []);
-    const most = largest(
-      weights.map((weight) => (backward ? graph.grads[weight] : graph.value(weight))),
-    );
+    const most = largest(backward ? weights.map((w) => graph.grads[w]) : graph.numbersOf(weights));
     const widest = clamp(stage.pitch / 12, 1.5, 6);
     const lit = new Set(moment.edges.map(({ node, place }) => `${node} ${place}`));
     const few = weights.length <= MOST_TAGS && stage.plan.tallest < 3;
@@ -218,10 +236,8 @@ export class Painter {
         .find(isFree);
       if (!place) return tags.replaceChildren(); // some numbers without the rest would mislead
       taken.push(place);
-      const tag = make("span", brief(number));
-      tag.dataset.node = String(weight);
-      tag.style.cssText = `left:${place[0]}px;top:${place[1]}px;color:${hue(number)}`;
-      made.push(tag);
+      const style = `left:${place[0]}px;top:${place[1]}px;color:${hue(number)}`;
+      made.push(make("span", { "data-node": weight ?? 0, style }, brief(number)));
     }
     tags.replaceChildren(...made);
   }
@@ -232,7 +248,10 @@ export class Painter {
     const weights = columns.map(({ cells }) => cells.flatMap((cell) => cell.weights));
     this.stage.frame.parentElement?.classList.toggle("deep", deep);
     weights.forEach((layer, k) => {
-      const grads = deep ? layer.flatMap((weight) => this.gradient(weight) ?? []) : [];
+      const reached = deep ? layer.filter((weight) => this.gradient(weight) !== null) : [];
+      const grads = reached.map(
+        (w) => this.moment.rows?.gradColumns[w][0] ?? this.gradient(w) ?? 0,
+      );
       lanes[k].foot.textContent = grads.length ? brief(largest(grads)) : "";
     });
   }

@@ -1,17 +1,20 @@
 // The training panel: it keeps the pace, and shows the score, the rows and the charts.
+/** @import { Chart } from "./chart.js" */
 /** @import { Find } from "./main.js" */
 /** @import { Stage } from "./stage.js" */
 /** @import { State } from "./state.js" */
 import { curveKey, drawCurve } from "./curve.js";
 import { findings } from "./findings.js";
-import { InputMap, legend } from "./plane.js";
+import { legend } from "./field.js";
+import { InputMap } from "./plane.js";
+import { taskOfTraining } from "./rows.js";
 import { showSetup, wireSetup } from "./setup.js";
-import { classOf } from "./trainer.js";
-import { make, refill, written } from "./writing.js";
+import { refill, written } from "./writing.js";
 
 // Between two drawings, train for this much longer than one takes, so that controls still answer.
 const WORK_MS = 10;
 const REACH = 14; // pixels from its dot within which a click removes a row
+const WRONG = "× "; // before a row in the list
 
 export class Playground {
   /**
@@ -27,11 +30,10 @@ export class Playground {
     this.map = undefined;
     /** @type {number[][]} the rows that the menu of examples has */
     this.listed = [];
+    this.task = taskOfTraining(state.trainer);
     this.training = 0;
     /** Hears of each change of the settings. */
     this.onset = () => {};
-    $("row").oninput = () => this.changed(state.choose(Number($("row").value)));
-    $("map").onclick = ({ offsetX, offsetY }) => this.changed(this.click(offsetX, offsetY));
     wireSetup(this);
   }
 
@@ -51,36 +53,37 @@ export class Playground {
 
   /** The map of the present model and data. Its axes stay still while rows come and go. */
   currentMap() {
-    const { $, trainer } = this;
-    if (this.map?.graph === trainer.graph && this.map.data === trainer.data) return this.map;
-    const map = new InputMap($("map"), trainer);
-    $("plot").hidden = !map.shown;
-    $("plot").replaceChildren($("map"), ...map.axes());
-    const held = trainer.data.held.length > 0 && make("span", make("i.held"), "held out");
-    refill($("legend"), ...(map.shown ? [...legend(trainer.model.classes), held] : []));
-    return (this.map = map);
+    const { trainer, map } = this;
+    if (map?.graph === trainer.graph && map.data === trainer.data) return map;
+    return (this.map = new InputMap(trainer));
+  }
+
+  /** @param {HTMLCanvasElement} canvas  the small one, or the large one */
+  drawMap(canvas) {
+    const chart = this.currentMap().draw(canvas, this.task, this.state.row);
+    canvas.onclick = (click) => this.changed(this.click(chart, click));
   }
 
   /**
-   * Choose, add or remove the row at a pixel of the map.
-   * @param {number} x
-   * @param {number} y
+   * Choose, add or remove a row.
+   * @param {Chart} chart
+   * @param {MouseEvent} click
    */
-  click(x, y) {
+  click(chart, click) {
     const { state, $ } = this;
     const { rows, held } = state.data;
-    const map = this.currentMap();
+    const points = this.currentMap().points(this.task.rows);
     const tool = $("tool").value;
-    if (!tool) return state.choose(map.nearest(rows, x, y));
+    if (!tool) return state.choose(chart.nearest(points.slice(0, rows.length), click));
     if (tool === "remove") {
-      const at = map.nearest([...rows, ...held], x, y, REACH);
+      const at = chart.nearest(points, click, REACH);
       if (at >= rows.length) return state.setRows(rows, held.toSpliced(at - rows.length, 1));
       return at < 0 ? "" : state.setRows(rows.toSpliced(at, 1));
     }
     const wanted = tool === "add" ? $("target").valueAsNumber : Number(tool);
     if (!Number.isFinite(wanted)) return "A new row needs a number as its target.";
     const target = rows[0].slice(2).map((_, k, all) => (all.length > 1 ? +(k === wanted) : wanted));
-    return state.setRows([...rows, [...map.inputsAt(x, y), ...target]]);
+    return state.setRows([...rows, [...chart.pointAt(click), ...target]]);
   }
 
   once() {
@@ -121,6 +124,10 @@ export class Playground {
   /** @param {Stage} stage */
   show(stage) {
     const { $, state, trainer } = this;
+    const map = this.currentMap();
+    this.task = taskOfTraining(trainer);
+    $("plot").hidden = $("legend").hidden = !map.shown;
+    refill($("legend"), ...legend(this.task, !map.isPlane));
     $("train").textContent = this.training ? "Pause" : "Train";
     $("steps").textContent = trainer.steps.toLocaleString("en");
     $("held").hidden = !state.data.held.length;
@@ -135,7 +142,8 @@ export class Playground {
     const { earlier, run } = state;
     refill($("runs"), ...curveKey(earlier, run));
     drawCurve($("curve"), earlier, run);
-    this.currentMap().draw(stage);
+    if (map.shown) this.drawMap($("map"));
+    map.drawTiles(stage);
   }
 
   /**
@@ -145,31 +153,33 @@ export class Playground {
    * @param {HTMLElement} count  and how many rows are right
    */
   showScore(part, loss, number, count) {
-    const { length } = this.state.data[part];
-    const right = length && this.state.model.classes ? this.trainer.right(part) : null;
+    const rows = this.task.rows.filter(({ held }) => held === (part === "held"));
+    const right = rows.filter(({ wrong }) => !wrong).length;
     number.textContent = written(loss, 3);
     number.setAttribute("value", String(loss));
-    count.textContent = right === null ? "" : `${right} of ${length} right`;
-    count.classList.toggle("all", right === length);
+    count.textContent = this.task.classes && rows.length ? `${right} of ${rows.length} right` : "";
+    count.classList.toggle("all", right === rows.length);
   }
 
   showExample() {
     const { $ } = this;
     const { data, model, graph, row } = this.state;
     const numbers = (/** @type {number[]} */ xs) => xs.map((x) => written(x, 3)).join(", ");
+    const { rows } = this.task;
     /** @param {number[]} xs @param {number} i */
-    const option = (xs, i) => {
-      const [inputs, target] = [xs.slice(0, model.width), xs.slice(model.width)].map(numbers);
-      return new Option(`${i + 1}: (${inputs}) → ${target}`, String(i));
-    };
+    const option = (xs, i) =>
+      new Option(
+        `${i + 1}: (${numbers(rows[i].inputs)}) → ${numbers(xs.slice(model.width))}`,
+        `${i}`,
+      );
     if (this.listed !== data.rows) $("row").replaceChildren(...data.rows.map(option));
     this.listed = data.rows;
+    for (const [i, item] of [...$("row").options].entries())
+      if (item.text.startsWith(WRONG) !== rows[i].wrong)
+        item.text = rows[i].wrong ? WRONG + item.text : item.text.replace(WRONG, "");
     $("row").value = String(row);
-    const example = data.rows[row];
-    const wanted = model.classes
-      ? `class ${classOf(example, model.width)}`
-      : numbers(example.slice(model.width));
-    $("edited").hidden = example.every((x, i) => x === graph.numbers[i]);
+    const wanted = `${model.classes ? "class " : ""}${numbers(rows[row].targets)}`;
+    $("edited").hidden = data.rows[row].every((x, i) => x === graph.numbers[i]);
     $("edited").textContent = `Input edited. The target is still this row's: ${wanted}.`;
   }
 }

@@ -30,17 +30,20 @@ export function firstRound(say, page) {
 
 /**
  * @param {Notation} say
- * @param {number[]} past  the root's value before each update
+ * @param {number[][]} past  the root's value before and after each update
  * @returns {Speech}
  */
 export function laterRound(say, past) {
-  const now = say.graph.value(say.graph.root);
-  const before = past[past.length - 1];
-  const verb = now < before ? "fell" : now > before ? "rose" : "stayed as it was";
-  const digits = say.digitsApart(before, now);
-  const history = past.slice(-MOST_RECALLED).flatMap((x) => [say.number(x, digits), " → "]);
+  const [before, after] = past[past.length - 1];
+  const verb = after < before ? "fell" : after > before ? "rose" : "stayed as it was";
+  const number = (/** @type {number} */ x) => say.number(x, say.digitsApart(before, after));
+  const recalled = past.slice(-MOST_RECALLED);
+  const history = recalled.flatMap(([, end], i) => {
+    const next = recalled[i + 1]?.[0] ?? say.graph.value(say.graph.root);
+    return [" → ", number(end), ...(Object.is(next, end) ? [] : [", edited to ", number(next)])];
+  });
   const text = [
-    make("p.math", past.length > MOST_RECALLED && "… ", ...history, say.number(now, digits)),
+    make("p.math", past.length > MOST_RECALLED && "… ", number(recalled[0][0]), ...history),
     note("Press ", nextButton(), " to go forward from the new numbers."),
   ];
   return { title: `Round ${past.length + 1}: ${say.name(say.graph.root)} ${verb}`, text };

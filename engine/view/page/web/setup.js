@@ -1,7 +1,7 @@
 // A lab's menus, the settings, and the address that keeps them.
 /** @import { Playground } from "./playground.js" */
 import { asPython } from "./weights.js";
-import { make, refill } from "./writing.js";
+import { make, refill, upTo } from "./writing.js";
 
 /** @param {Playground} playground */
 function fieldsOf({ $ }) {
@@ -14,7 +14,7 @@ export function wireSetup(playground) {
   for (const name of state.menus.keys()) {
     if (name === "optimizer") continue; // which is among the settings
     const label = name.replace("model.", "");
-    const menu = Object.assign(make("select"), { name, ariaLabel: label });
+    const menu = make("select", { name, "aria-label": label });
     $("menus").append(make("label", `${label} `, menu));
   }
   for (const field of fieldsOf(playground)) {
@@ -54,9 +54,10 @@ export function showSetup(playground) {
     if (field.matches("input:focus")) continue;
     if (field.value !== state.settings[field.name]) field.value = state.settings[field.name];
     field.ariaInvalid = null;
+    field.style.setProperty("--length", `${field.value.length}`);
   }
   const { model, data, given } = state;
-  const classes = [...Array(model.classes).keys()].map((k) => [` of class ${k}`, String(k)]);
+  const classes = upTo(model.classes).map((k) => [` of class ${k}`, String(k)]);
   const adding = model.classes ? classes : [["", "add"]];
   refill($("adding"), ...adding.map(([what, value]) => new Option(`adds a row${what}`, value)));
   $("tools").hidden = !playground.currentMap().isPlane;

@@ -4,12 +4,13 @@
 /** @import { Notation } from "./notation.js" */
 import { Camera } from "./camera.js";
 import { arrange } from "./layout.js";
+import { unitsOf } from "./rows.js";
 import { capitalised, clamp, make } from "./writing.js";
 
 /**
  * One value within a cell: a neuron has two, its sum and its activation.
  * @typedef {{node: number, box: HTMLElement, value: HTMLElement, grad: HTMLElement}} Part
- * @typedef {{spot: Spot, element: HTMLElement, parts: Part[], tile?: HTMLCanvasElement}} Drawn
+ * @typedef {{spot: Spot, element: HTMLElement, parts: Part[], chance: HTMLElement, tile?: HTMLCanvasElement}} Drawn
  * @typedef {Link & {path: SVGPathElement, ends: number[]}} Wire
  */
 
@@ -38,6 +39,7 @@ const PART = 3.5; // in ems: the width of a number in a network,
 const TALL = 5.2; // the height that a full cell needs,
 const FLAT = 1.9; // that of a flat one,
 const TILE = 3.6; // the side of a unit's picture,
+const CHANCE = 4; // the room for a probability beside its logit,
 const GAP = 2.4; // and the room between two columns of boxes
 const SMALLEST = 12; // pixels an em
 const LARGEST_FIT = 19;
@@ -62,6 +64,7 @@ export class Stage {
     /** @type {Wire[]} */ this.wires = [];
     /** @type {Lane[]} */
     this.lanes = [];
+    /** @type {number | undefined} the example's cross-entropy */ this.loss = undefined;
     this.tags = make("div.tags");
     this.plan = arrange([], false, [1]);
     /** In pixels: the picture from inputs to root, the picture across, and its text. */
@@ -80,16 +83,16 @@ export class Stage {
   build(columns) {
     const { page } = this;
     const first = this.columns.length === 0;
-    const lastLayer = columns.findLastIndex(({ cells }) => cells.some(({ z }) => z !== null));
+    const lastLayer = columns.findLastIndex((column) => unitsOf(column).length);
+    this.loss = this.notation.graph.crossEntropyIn(columns);
+    const logits = page.nodes[this.loss ?? -1]?.inputs ?? [];
     this.columns = columns;
     this.lanes = columns.map(({ heading, cells }, k) => {
       const longest = Math.max(...cells.map((cell) => this.label(cell.value).length));
       const activations = new Set(cells.map((cell) => cell.activation));
-      const head = make("div.heading", make("b"), make("span"));
-      head.title = capitalised(heading);
       return {
         activation: activations.size === 1 ? cells[0].activation : "",
-        head,
+        head: make("div.heading", { title: capitalised(heading) }, make("b"), make("span")),
         foot: make("div.foot"),
         band: make("div.band"),
         part: page.network
@@ -99,13 +102,11 @@ export class Stage {
         tile: this.tiled && k < lastLayer && cells.every(({ z }) => z !== null),
       };
     });
-    const depth = (/** @type {number} */ k) =>
-      (this.upright ? TALL : this.width(k)) + (page.network ? 4 : GAP);
-    this.plan = arrange(
-      columns,
-      !page.network,
-      columns.map((_, k) => depth(k)),
-    );
+    const depths = columns.map(({ cells }, k) => {
+      const chances = cells.some(({ value }) => logits.includes(value)) ? CHANCE : 0;
+      return (this.upright ? TALL : this.width(k)) + (page.network ? 4 : GAP) + chances;
+    });
+    this.plan = arrange(columns, !page.network, depths);
 
     const svg = document.createElementNS(SVG, "svg");
     this.wires = this.plan.links.map((link) => ({
@@ -114,15 +115,11 @@ export class Stage {
       ends: [],
     }));
     this.cells = new Map(this.plan.spots.map((spot) => [spot.value, this.draw(spot)]));
-    const lanes = page.network
-      ? this.lanes.flatMap(({ head, foot, band }) => [band, head, foot])
-      : [];
-    this.world.replaceChildren(
-      ...lanes,
-      svg,
-      ...[...this.cells.values()].map((cell) => cell.element),
-      this.tags,
+    const lanes = this.lanes.flatMap(({ head, foot, band }) =>
+      page.network ? [band, head, foot] : [],
     );
+    const cells = [...this.cells.values()].map((cell) => cell.element);
+    this.world.replaceChildren(...lanes, svg, ...cells, this.tags);
     if (!first) this.place(this.camera.scale);
   }
 
@@ -152,19 +149,27 @@ export class Stage {
       const label = this.notation.link(node, this.label(node));
       label.ariaLabel = `Explain ${name}`;
       const editable = !inputs.length && kind !== "constant" && !this.page.frozen;
-      const number = editable
-        ? Object.assign(make("input"), { type: "number", step: "any", ariaLabel: name })
-        : make("data");
+      const field = { type: "number", step: "any", "aria-label": name };
+      const number = editable ? make("input.value", field) : make("data.value");
       const grad = make("data.grad");
-      number.classList.add("value");
-      const box = make(`div.part.${kind}`, label, make("div.numbers", number, grad));
-      box.dataset.node = String(node);
+      const box = make(
+        `div.part.${kind}`,
+        { "data-node": node },
+        label,
+        make("div.numbers", number, grad),
+      );
       return { node, box, value: number, grad };
     });
     const tile = this.lanes[spot.column].tile ? document.createElement("canvas") : undefined;
     if (tile) tile.dataset.node = String(value);
-    const element = make("div.cell", make("div.parts", ...parts.map((part) => part.box)), tile);
-    return { spot, element, parts, tile };
+    const chance = make("data.chance");
+    const element = make(
+      "div.cell",
+      make("div.parts", ...parts.map(({ box }) => box)),
+      tile,
+      chance,
+    );
+    return { spot, element, parts, chance, tile };
   }
 
   /** The least room, in ems, in which every cell says all that it can: along, and across. */
@@ -175,7 +180,7 @@ export class Stage {
 
   /** Whether there are layers enough for a gradient to fade. */
   get deep() {
-    return this.columns.filter(({ cells }) => cells.some(({ z }) => z !== null)).length > 3;
+    return this.columns.filter((column) => unitsOf(column).length).length > 3;
   }
 
   /** The room for the cells: along, and across. */
@@ -269,6 +274,13 @@ export class Stage {
   placeCell({ spot, element, tile }, form) {
     const [x, y] = this.point(spot.along, spot.across);
     const { part } = this.lanes[spot.column];
+    const { alongs, pitches } = this.plan;
+    // What is free beside it, and between it and its neighbours, for a probability.
+    const beside = (alongs[spot.column + 1] - spot.along) * this.length - 2 * form.reach;
+    const apart = pitches[spot.column] * this.breadth;
+    const room =
+      beside < 40 ? "none" : apart < 15 ? "few" : beside < 66 || apart < 50 ? "signs" : "words";
+    element.dataset.room = room;
     element.className = `cell ${form.shape}${form.named ? " named" : ""}`;
     const sizes = `--part:${part}em;--tile:${form.tile}px;--dot:${form.dot}px`;
     element.style.cssText = `left:${x}px;top:${y}px;${sizes}`;

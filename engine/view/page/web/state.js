@@ -3,6 +3,7 @@
 /** @import { Lab } from "./types.js" */
 import { Graph } from "./graph.js";
 import { Optimizer } from "./optimizer.js";
+import { fullest } from "./rows.js";
 import { Trainer } from "./trainer.js";
 import { startingNumbers } from "./weights.js";
 
@@ -37,7 +38,7 @@ export class State {
     this.earlier = [];
     /** @type {Record<string, number>} those found so far */
     this.defaultRates = {};
-    this.graph = new Graph(this.model);
+    this.graph = this.newGraph();
     /** The row that goes through the picture. */
     this.row = this.firstRow();
     this.trainer = this.newRun();
@@ -68,11 +69,16 @@ export class State {
     return this.trainer.optimizer;
   }
 
-  /** An input of 0 gives its weights no gradient, so start with the row that has the fewest. */
+  /** The model's graph, whose inputs take the names of the data's columns. */
+  newGraph() {
+    const { model, data } = this;
+    for (const node of model.nodes.filter(({ term }) => term < model.width))
+      node.name = node.inputs.length ? node.name : data.columns[node.term] || `x[${node.term}]`;
+    return new Graph(model);
+  }
+
   firstRow() {
-    const { width } = this.model;
-    const counts = this.data.rows.map((row) => row.slice(0, width).filter(Boolean).length);
-    return counts.indexOf(Math.max(...counts));
+    return fullest(this.data.rows.map((row) => row.slice(0, this.model.width)));
   }
 
   /**
@@ -101,7 +107,7 @@ export class State {
     const sound = !trainer.problem && !trainer.climbing;
     if (String(keys) === "rate" && changes.rate && sound) this.optimizer.rate = +changes.rate;
     else if (keys.length) {
-      if (this.graph.page !== this.model) this.graph = new Graph(this.model);
+      if (this.graph.page !== this.model || keys.includes("data")) this.graph = this.newGraph();
       if (keys.includes("data")) this.row = this.firstRow();
       const otherStart = keys.some((key) => /^(scale$|draw$|model\.)/.test(key));
       this.restart(run, otherStart ? undefined : trainer.edited);

@@ -4,6 +4,7 @@
 /** @import { State } from "./state.js" */
 /** @import { Step } from "./steps.js" */
 /** @import { Speech } from "./notation.js" */
+/** @import { Moment } from "./paint.js" */
 /** @import { Find } from "./main.js" */
 import { aboutBackward } from "./backward.js";
 import { aboutForward } from "./forward.js";
@@ -11,15 +12,28 @@ import { Notation } from "./notation.js";
 import { fillField, Painter } from "./paint.js";
 import { Playground } from "./playground.js";
 import { aboutTraining, firstRound, laterRound } from "./rounds.js";
+import { winner } from "./rows.js";
 import { Stage } from "./stage.js";
 import { Steps } from "./steps.js";
 import { aboutUpdate } from "./update.js";
+import { Views } from "./views.js";
 import { why } from "./why.js";
 import { capitalised, make, refill } from "./writing.js";
 
 const PLAY_MS = 1600;
 
 export class Stepper {
+  /** @type {number | null} the node whose gradient is being explained */
+  chosen = null;
+  /** @type {number[][]} the root's value before and after each update so far */
+  past = [];
+  /** Whether Predict has given this step's answers. */
+  revealed = true;
+  problem = "";
+  timer = 0;
+  /** Hears of each drawing. */
+  onshow = () => {};
+
   /**
    * @param {State | {graph: Graph, optimizer: Optimizer}} state  a playground's, or a walk's
    * @param {Find} $
@@ -34,23 +48,12 @@ export class Stepper {
     this.stage.onplace = () => {
       this.painter.paint(this.painter.moment);
       const { scale, fitting } = this.stage.camera; // zooming in may have made room for tiles
-      if (scale !== fitting) this.playground?.currentMap().draw(this.stage);
+      if (scale !== fitting) this.playground?.currentMap().drawTiles(this.stage);
     };
 
     this.step = this.steps.top[0];
-    this.example = 0;
-    /**
-     * The node whose gradient is being explained.
-     * @type {number | null}
-     */
-    this.chosen = null;
-    /**
-     * The root's value before each update so far.
-     * @type {number[]}
-     */
-    this.past = [];
-    this.problem = "";
-    this.timer = 0;
+    this.example = this.steps.lead;
+    this.views = new Views(this);
   }
 
   get graph() {
@@ -65,49 +68,69 @@ export class Stepper {
     return this.say.steps;
   }
 
+  /** @param {number} [lead]  the example that goes first */
+  planSteps(lead) {
+    this.say = this.stage.notation = new Notation(new Steps(this.graph, lead), this.page.digits);
+    this.painter = new Painter(this.stage);
+    [this.step, this.example, this.chosen] = [this.steps.top[0], this.steps.lead, null];
+  }
+
   /** Start a pass through another of a lab's models. */
   changeModel() {
     this.pause();
-    this.say = this.stage.notation = new Notation(new Steps(this.graph), this.page.digits);
-    this.painter = new Painter(this.stage);
-    [this.step, this.example, this.chosen] = [this.steps.top[0], 0, null];
+    this.planSteps();
+    this.views = new Views(this);
     this.stage.columns = [];
     this.stage.build(this.page.examples[0]);
     this.stage.refit();
   }
 
+  /**
+   * Put another row through the network, and stay at the same place in the pass.
+   * @param {number} example
+   */
+  showExample(example) {
+    if (this.playground) return this.show(this.playground.state.choose(example));
+    const [route, { phase }] = [this.steps.route(this.step), this.step];
+    const lead = this.steps.top[route[0]].size !== "example";
+    const inner = route.slice(1, this.step.example === undefined ? 1 : undefined);
+    this.planSteps(example);
+    const { top } = this.steps;
+    const first = top.find((step) => step.phase === phase && step.example === example);
+    this.go(lead ? inner.reduce((step, i) => step?.parts[i] ?? step, top[route[0]]) : first);
+  }
+
   /** @param {Step | undefined} step */
   go(step) {
     if (!step) return;
-    this.playground?.pause();
-    this.step = step;
-    this.example = step.example ?? this.example;
-    this.chosen = null;
-    this.say.asking = this.$("predict").checked && step.phase !== "start";
-    this.show("");
-    this.$("speech").scrollTo(0, 0);
-    this.follow();
+    [this.step, this.revealed] = [step, step.phase === "start"];
+    if (step.phase === "start") this.example = this.steps.lead;
+    this.choose(null);
   }
 
-  /** Bring the step's cells into view. The one that changes comes last, so that it wins. */
+  /** Bring what is explained into view. The cell that changes comes last, so that it wins. */
   follow() {
-    const { edges, nodes } = this.step;
-    const { camera } = this.stage;
-    if (camera.scale === camera.fitting) return;
-    const around = edges.slice(0, 9).flatMap((edge) => [edge.node, this.graph.source(edge)]);
-    const first = this.steps.top[1]?.nodes ?? [];
-    for (const node of this.step.phase === "start" ? first : [...around, ...nodes.slice(0, 1)]) {
+    const { edges, nodes } = this.painter.moment;
+    const near = edges.slice(0, this.chosen === null ? 9 : 1);
+    const around = near.flatMap((edge) => [edge.node, this.graph.source(edge)]);
+    for (const node of nodes.length ? [...around, nodes[0]] : (this.steps.top[1]?.nodes ?? [])) {
       const cell = this.stage.home(node);
-      if (cell) camera.reveal(cell.element);
+      if (cell) this.stage.camera.reveal(cell.element);
     }
   }
 
   next() {
     if (this.say.asking) {
-      this.say.asking = false;
+      [this.say.asking, this.revealed] = [false, true];
+      if (this.timer) this.play(); // afresh, so that the answer stays for a whole beat
       this.show();
     } else if (this.step.phase !== "update") this.go(this.steps.beside(this.step, 1));
     else if (this.update()) this.go(this.steps.top[0]);
+  }
+
+  /** Whether a field holds a number that was refused. Nothing is updated until that is mended. */
+  get refusing() {
+    return Boolean(this.$("card").querySelector("[aria-invalid=true]"));
   }
 
   /**
@@ -115,25 +138,23 @@ export class Stepper {
    * @returns {boolean} whether that could be done
    */
   update() {
-    if (this.page.frozen) return false;
+    if (this.page.frozen || this.refusing) return false;
     const before = this.graph.value(this.graph.root);
     this.problem = this.playground?.trainer.learn() ?? this.state.optimizer.step(this.graph);
-    if (!this.problem) this.past.push(before);
+    if (!this.problem) this.past.push([before, this.graph.value(this.graph.root)]);
     this.show();
     return !this.problem;
   }
 
+  /** Step on at each beat. That never gives an answer away, and never changes a weight. */
   play() {
-    if (!this.steps.beside(this.step, 1)) this.go(this.steps.top[0]);
-    const advance = () => {
-      if (this.$("card").isConnected && !this.say.asking) this.next();
-      // Playing never gives an answer away, and never changes a weight.
-      if (!this.$("card").isConnected || this.say.asking || !this.steps.beside(this.step, 1))
-        this.pause();
-    };
-    this.timer = window.setInterval(advance, PLAY_MS);
+    this.pause();
+    const over = () => !this.$("card").isConnected || !this.steps.beside(this.step, 1);
+    this.timer = window.setInterval(() => {
+      if (!over() && !this.say.asking) this.next();
+      if (over()) this.pause();
+    }, PLAY_MS);
     this.$("play").textContent = "Pause";
-    advance();
   }
 
   pause() {
@@ -146,55 +167,52 @@ export class Stepper {
   choose(node) {
     this.playground?.pause();
     this.chosen = node;
-    this.say.asking = this.$("predict").checked && (node !== null || this.step.phase !== "start");
+    this.say.asking = this.$("predict").checked && (node !== null || !this.revealed);
     if (node !== null) {
       const reach = Math.max(3, Math.ceil(2 * Math.abs(this.graph.value(node)))) || 3;
       Object.assign(this.$("drag"), { min: -reach, max: reach });
-      const shows = (/** @type {number} */ example) =>
-        this.page.examples[example].some(({ cells }) =>
-          cells.some((cell) => [cell.value, ...cell.inside, ...cell.weights].includes(node)),
-        );
-      this.example = [this.example, ...this.page.examples.keys()].find(shows) ?? this.example;
     }
     this.show("");
     this.$("speech").scrollTo(0, 0);
+    this.follow();
   }
 
   /**
-   * Give a leaf the number in a field.
-   * @param {number} node
-   * @param {HTMLInputElement} field
+   * Give leaves other numbers. The path on the loss surface then starts afresh.
+   * @param {number[]} nodes
+   * @param {number[]} numbers
+   * @param {HTMLInputElement} [field]  where one was typed
    */
-  edit(node, field) {
-    if (!Number.isFinite(field.valueAsNumber)) return; // half typed
-    const { graph } = this;
-    const { term } = graph.nodes[node];
-    const change = () => (graph.numbers[term] = field.valueAsNumber);
-    this.problem =
-      this.playground?.trainer.edit(term, field.valueAsNumber) ?? graph.attempt(change);
-    field.ariaInvalid = String(Boolean(this.problem));
-    this.show();
+  edit(nodes, numbers, field) {
+    if (!numbers.every(Number.isFinite)) return; // half typed
+    const { graph, playground } = this;
+    const terms = graph.termsOf(nodes);
+    const change = () => terms.forEach((term, i) => (graph.numbers[term] = numbers[i]));
+    const problem = playground?.trainer.edit(terms, change) ?? graph.attempt(change);
+    if (!problem && graph.movable.includes(nodes[0])) this.state.optimizer.trail = [];
+    if (field) field.ariaInvalid = String(Boolean(problem));
+    this.show(problem);
   }
 
   /** Put the numbers back. The settings stay. */
   reset() {
     if ("trainer" in this.state) this.state.reset();
     else this.graph.attempt(() => this.graph.numbers.set(this.graph.start));
-    this.past = [];
-    this.example = 0;
+    [this.past, this.state.optimizer.trail] = [[], []];
     this.go(this.steps.top[0]);
   }
 
   /** @param {string} [problem]  why the reader's last change was refused */
   show(problem = this.problem) {
-    const { stage, page, playground } = this;
+    const { stage, playground } = this;
     this.problem = problem;
     stage.tiled = playground?.currentMap().isPlane ?? false;
     if (this.say.graph !== this.graph) this.changeModel();
-    if (stage.columns !== page.examples[this.example]) stage.build(page.examples[this.example]);
+    this.$("card").dataset.view = this.$("view").value;
     this.light();
     this.showControls();
     playground?.show(stage);
+    this.views.show();
     const { title, text, detail = [] } = this.speech();
     const { size } = this.step;
     const tooMuch = this.say.asking && this.chosen === null && ["column", "example"].includes(size);
@@ -204,6 +222,7 @@ export class Stepper {
     refill(this.$("text"), hint, ...text);
     refill(this.$("detail"), ...detail);
     refill(this.$("problem"), problem || playground?.trainer.problem);
+    this.onshow();
   }
 
   /** Where an inner step is: "Layer 2 › z2[0] › edge 5 of 17". */
@@ -214,8 +233,8 @@ export class Stepper {
     const noun = { column: "layer", cell: "unit", edge: "edge" }[String(step.size)] ?? "part";
     const crumbs = [`${noun} ${parts.indexOf(step) + 1} of ${parts.length}`];
     for (let outer = step; outer.parent; outer = outer.parent) {
-      const { cell, column, example = 0 } = outer.parent;
-      if (cell) crumbs.unshift(say.name(cell.value));
+      const { size, nodes, cell, column, example = 0 } = outer.parent;
+      if (size === "cell") crumbs.unshift(say.name(cell?.value ?? nodes[0]));
       else if (column) crumbs.unshift(capitalised(column.heading) || say.range(column.cells));
       else crumbs.unshift(`Example ${example + 1}`);
     }
@@ -227,32 +246,55 @@ export class Stepper {
    * @param {number} [path]  the only one of the chosen node's paths to light
    */
   light(path) {
-    const { step, chosen } = this;
+    const { $, step, chosen, stage, page } = this;
     const { asking } = this.say;
+    /** @type {Moment} */
+    let moment = { time: this.time, backward: true, nodes: step.nodes, edges: step.edges, asking };
     if (chosen === null) {
-      // A playground is never idle: between passes it shows the whole forward pass.
-      const time =
-        step.phase === "start" && this.playground ? Infinity : asking ? step.start : step.end;
-      const backward = step.phase === "backward" || step.phase === "update";
-      const column = step.size === "column" ? step.column : undefined;
-      this.painter.paint({ time, backward, nodes: step.nodes, edges: step.edges, column, asking });
+      moment.backward = step.phase === "backward" || step.phase === "update";
+      moment.column = step.size === "column" ? step.column : undefined;
+      this.example =
+        step.example ?? this.exampleWith(step.nodes.slice(0, step.parts.length ? 0 : 1));
     } else {
       const { edges, largest } = this.graph.paths(chosen, (path ?? 0) + 1);
-      const lit = path === undefined ? edges : largest[path].edges;
-      const time = asking ? this.steps.seeded : Infinity;
       const barrier = asking ? [] : this.graph.barrier([chosen]);
       const nodes = [chosen, ...barrier.map((edge) => edge.node)];
-      this.painter.paint({ time, backward: true, nodes, edges: lit, chosen, asking });
+      const time = asking ? Math.min(this.time, this.steps.seeded) : Infinity;
+      const way = largest[path ?? 0].edges;
+      moment = { ...moment, time, nodes, chosen, edges: path === undefined ? edges : way };
+      this.example = this.exampleWith([chosen, ...way.map((edge) => edge.node)]);
     }
-    this.$("stage").dataset.shows = this.painter.moment.backward ? "gradients" : "values";
+    if (stage.columns !== page.examples[this.example]) stage.build(page.examples[this.example]);
+    if (stage.deep && moment.backward) moment.rows = this.playground?.trainer.overAllRows();
+    this.painter.paint(moment);
+    $("example").value = String(this.example);
+    $("stage").dataset.shows = moment.backward ? "gradients" : "values";
+  }
+
+  /** How far the pass has come. Between passes a playground, or a view, shows all of the values. */
+  get time() {
+    const { $, step } = this;
+    const live = this.playground || ($("view").value !== "network" && !$("predict").checked);
+    if (step.phase === "start" && live) return Infinity;
+    return $("predict").checked && !this.revealed ? step.start : step.end;
+  }
+
+  /**
+   * The example whose picture has the most of these nodes, and at a tie the present one.
+   * @param {number[]} nodes
+   */
+  exampleWith(nodes) {
+    const counts = this.page.examples.map((columns) => {
+      const cells = columns.flatMap((column) => column.cells);
+      return cells.filter((c) => nodes.some((v) => v === c.value || c.inside.includes(v))).length;
+    });
+    return winner(counts.with(this.example, counts[this.example] + 0.5));
   }
 
   showControls() {
     const { $, step, steps, chosen, graph, page } = this;
     const updating = step.phase === "update" && chosen === null;
-    let outermost = step;
-    while (outermost.parent) outermost = outermost.parent;
-    const at = steps.top.indexOf(outermost);
+    const [at] = steps.route(step);
     const last = steps.top.length - 1;
     Object.assign($("slider"), { max: last, value: at });
     $("count").textContent = `${at} / ${last}`;
@@ -264,7 +306,14 @@ export class Stepper {
     $("previous").ariaDisabled = String(!steps.beside(step, -1));
     $("into").ariaDisabled = String(!step.parts.length);
     $("out").ariaDisabled = String(!step.parent);
-    const by = step.size === "example" ? "layer" : step.size === "column" ? "unit" : "edge";
+    const by =
+      step.size === "example"
+        ? "layer"
+        : step.size === "column"
+          ? "unit"
+          : step.parts[0]?.stage
+            ? "part"
+            : "edge";
     $("finer").textContent =
       step.parts.length && chosen === null ? `Step into it to go ${by} by ${by}.` : "";
     $("card").dataset.phase = chosen === null ? step.phase : "chosen";
@@ -272,7 +321,6 @@ export class Stepper {
       $(phase).ariaCurrent = chosen === null && step.phase === phase ? "step" : null;
       $(phase).ariaDisabled = String(!steps.top.some((other) => other.phase === phase));
     }
-    $("example").value = String(this.example);
 
     const leaf =
       chosen !== null && !page.frozen && ["input", "parameter"].includes(graph.nodes[chosen].kind);
@@ -285,7 +333,8 @@ export class Stepper {
     $("updater").hidden = !updating;
     $("apply").hidden = Boolean(page.frozen);
     $("card").classList.toggle("network", page.network);
-    for (const field of [$("rate"), $("train-rate")])
+    $("depth").hidden = !steps.top.some(({ parts }) => parts.length);
+    for (const field of [$("rate"), $("train-rate"), $("surface-rate")])
       fillField(field, this.state.optimizer.rate, 17);
   }
 
@@ -293,7 +342,9 @@ export class Stepper {
   speech() {
     const { step, say, chosen, page, playground } = this;
     const { optimizer } = this.state;
-    if (chosen !== null) return why(say, chosen, this.stage.home(chosen)?.spot.cell, optimizer);
+    const pending = this.time < this.steps.seeded - 1 || !this.revealed ? step : undefined;
+    if (chosen !== null)
+      return why(say, chosen, this.stage.home(chosen)?.spot.cell, optimizer, pending);
     if (step.phase === "forward") return aboutForward(say, step);
     if (step.phase === "backward") return aboutBackward(say, step);
     if (step.phase === "update") return aboutUpdate(say, optimizer, playground?.trainer);

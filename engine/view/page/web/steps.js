@@ -1,6 +1,8 @@
 // The steps of a pass, as a tree: an example holds layers, a layer units, and a unit edges.
 /** @import { Cell, Column } from "./types.js" */
 /** @import { Edge, Graph } from "./graph.js" */
+import { fullest } from "./rows.js";
+import { sum } from "./writing.js";
 
 /**
  * Time counts the smallest steps, and a step lasts from `start` until `end`.
@@ -11,6 +13,7 @@
  * @property {Column} [column]
  * @property {Cell} [cell]
  * @property {number} [term]  which of a neuron's products it adds
+ * @property {number} [stage]  which stage of a cross-entropy it is; softmax.js numbers them
  * @property {number[]} nodes  the nodes whose value or gradient it works out,
  * @property {Edge[]} edges  and the edges that it uses
  * @property {Step[]} parts
@@ -38,11 +41,14 @@ function grouped(parts, fields) {
 }
 
 export class Steps {
-  /** @param {Graph} graph */
-  constructor(graph) {
+  /** @param {Graph} graph @param {number} [lead]  the example that goes first, layer by layer */
+  constructor(graph, lead) {
     const { page } = graph;
+    const inputs = page.examples.map(([{ cells }]) => cells.map(({ value }) => graph.value(value)));
     this.graph = graph;
-    this.columns = page.examples.flat();
+    this.lead = lead ?? fullest(inputs);
+    this.order = [...new Set([this.lead, ...page.examples.keys()])];
+    this.columns = this.order.flatMap((example) => page.examples[example]);
     /**
      * Each result belongs to the first cell that stands for it.
      * @type {Map<number, Cell>}
@@ -57,7 +63,7 @@ export class Steps {
     const results = [...this.owners.keys()].sort((a, b) => a - b);
     const forward = page.network
       ? this.throughNetwork(page.examples, "forward")
-      : results.map((node) => this.computing(node, {}));
+      : results.flatMap((node) => grouped(this.computing(node, {}), { size: "cell" }));
     const backward = page.network
       ? this.throughNetwork(page.examples, "backward")
       : results.reverse().flatMap((node) => this.passingBack(node, {}));
@@ -94,11 +100,11 @@ export class Steps {
       return grouped(parts, { ...where, size: "column" });
     };
     // The examples meet in the last column. The first goes layer by layer, the rest at a stroke.
-    const each = ordered([...examples.entries()]).flatMap(([example, columns], i) => {
-      const parts = ordered(columns.slice(0, -1)).flatMap((column) => overColumn(column, example));
+    const each = this.order.flatMap((example, i) => {
+      const parts = ordered(examples[example].slice(0, -1)).flatMap((c) => overColumn(c, example));
       return i ? grouped(parts, { phase, example, size: "example" }) : parts;
     });
-    const meeting = overColumn(examples[0][examples[0].length - 1]);
+    const meeting = overColumn(examples[this.lead][examples[this.lead].length - 1]);
     return ordered([each, meeting]).flat();
   }
 
@@ -110,19 +116,26 @@ export class Steps {
       return grouped(parts, { ...where, size: "cell" });
     }
     const parts = results.flatMap((node) => {
-      const whole = this.computing(node, where);
       const terms = (node === cell.z ? cell.weights : []).map((weight, term) => {
-        const edges = whole.edges.filter((edge) => this.graph.source(edge) === weight);
+        const edges = this.graph.uses[weight].filter((edge) => edge.node === node);
         return newStep({ ...where, size: "term", term, nodes: [node], edges });
       });
-      return [...terms, whole];
+      return [...terms, ...this.computing(node, where)];
     });
     return grouped(parts, { ...where, size: "cell" });
   }
 
-  /** @param {number} node @param {Partial<Step>} where */
+  /**
+   * The steps that work a value out: one, or the four stages of a cross-entropy.
+   * @param {number} node
+   * @param {Partial<Step>} where
+   */
   computing(node, where) {
-    return newStep({ ...where, size: "node", nodes: [node], edges: this.graph.edgesInto(node) });
+    const whole = { ...where, nodes: [node], edges: this.graph.edgesInto(node) };
+    if (!this.graph.nodes[node].chances) return [newStep({ ...whole, size: "node" })];
+    return [1, 2, 3, 4].map((stage) =>
+      newStep({ ...whole, stage, size: stage < 4 ? "term" : "node" }),
+    );
   }
 
   /** @param {number} node @param {Partial<Step>} where */
@@ -144,6 +157,16 @@ export class Steps {
       if (step.size === "whole" && step.phase === "backward") this.seeded = time;
     }
     return time;
+  }
+
+  /**
+   * The place of a step among its siblings, after those of the steps that hold it.
+   * @param {Step} step
+   * @returns {number[]}
+   */
+  route(step) {
+    const { parent } = step;
+    return parent ? [...this.route(parent), parent.parts.indexOf(step)] : [this.top.indexOf(step)];
   }
 
   /**
@@ -180,6 +203,6 @@ export class Steps {
     if (time < this.seeded || this.graph.nodes[node].kind === "constant") return null;
     if (node === this.graph.root) return 1;
     const edges = this.received(node, time);
-    return edges.length ? edges.reduce((sum, edge) => sum + this.graph.share(edge), 0) : null;
+    return edges.length ? sum(edges.map((edge) => this.graph.share(edge))) : null;
   }
 }

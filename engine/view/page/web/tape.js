@@ -3,7 +3,7 @@
 // It runs many rows at once: a term is a column, with a number for each row. A term that is the
 // same for all of them, such as a weight, is a column of one.
 /** @import { Program } from "./types.js" */
-import { filled, pythonic } from "./writing.js";
+import { filled, pythonic, sum, upTo } from "./writing.js";
 
 /** @typedef {{at: number, op: string, operands: Float64Array[]}} Result  a term that is no leaf */
 
@@ -73,8 +73,8 @@ const SCALAR = {
  * @type {Record<string, (xs: number[]) => number | null>}
  */
 const FUSED = {
-  total: (xs) => xs.reduce((sum, x) => sum + x, 0),
-  mean: (xs) => xs.reduce((sum, x) => sum + x, 0) / xs.length,
+  total: sum,
+  mean: (xs) => sum(xs) / xs.length,
   largest: (xs) => xs.reduce((most, x) => Math.max(most, x)),
   pick: (xs) => (xs[xs.length - 1] < xs.length - 1 ? (xs[xs[xs.length - 1]] ?? null) : null),
 };
@@ -126,12 +126,12 @@ export class Tape {
   /**
    * @param {Program} program
    * @param {number} count  of rows
-   * @param {number} width  how many of the first terms differ from row to row
+   * @param {number[]} given  the terms that each row gives. A result among them is not worked out
    */
-  constructor(program, count, width) {
+  constructor(program, count, given) {
     this.program = program;
-    this.count = count;
-    this.width = width;
+    this.given = given;
+    this.shared = upTo(program.leaves ?? 0).filter((term) => !given.includes(term));
     /** Whether a number outside a domain is refused, or just gives NaN. */
     this.strict = true;
 
@@ -139,11 +139,11 @@ export class Tape {
     const lengths = [];
     for (const term of program.terms) {
       const [, ...operands] = typeof term === "string" ? [term] : term;
-      const varies = lengths.length < width || operands.some((t) => lengths[t] > 1);
+      const varies = given.includes(lengths.length) || operands.some((t) => lengths[t] > 1);
       lengths.push(varies ? count : 1);
     }
     /** With one row, `numbers[term]` is that term's number. */
-    this.numbers = new Float64Array(lengths.reduce((a, b) => a + b));
+    this.numbers = new Float64Array(sum(lengths));
     this.columns = divided(this.numbers, lengths);
     this.results = program.terms.flatMap((term, at) => {
       if (typeof term === "string") {
@@ -151,13 +151,16 @@ export class Tape {
         return [];
       }
       const [op, ...operands] = term;
-      return [{ at, op, operands: operands.map((t) => this.columns[t]) }];
+      return given.includes(at) ? [] : [{ at, op, operands: operands.map((t) => this.columns[t]) }];
     });
   }
 
   /** @param {number[][]} rows */
   setRows(rows) {
-    for (let k = 0; k < this.width; k++) rows.forEach((row, i) => (this.columns[k][i] = row[k]));
+    this.given.forEach((term, k) => {
+      const column = this.columns[term];
+      for (let i = 0; i < rows.length; i++) column[i] = rows[i][k];
+    });
   }
 
   /**
@@ -165,7 +168,7 @@ export class Tape {
    * @param {Float64Array} numbers
    */
   setShared(numbers) {
-    this.numbers.set(numbers.subarray(this.width, this.program.leaves), this.width * this.count);
+    for (const term of this.shared) this.columns[term][0] = numbers[term];
   }
 
   /** Work out the terms from `first` to `last`. */

@@ -2,7 +2,8 @@
 /** @import { Data, Model } from "./types.js" */
 /** @import { Optimizer } from "./optimizer.js" */
 import { Batch } from "./batch.js";
-import { entry, Refusal } from "./tape.js";
+import { Refusal } from "./tape.js";
+import { sum } from "./writing.js";
 
 const PRIME = 2 ** 31 - 1;
 
@@ -12,27 +13,6 @@ const PRIME = 2 ** 31 - 1;
  */
 export function generator(state) {
   return () => (state = (state * 48271) % PRIME) / 2 ** 31;
-}
-
-/**
- * The class that a row's target names, by its number or as a one-hot row.
- * @param {number[]} row
- * @param {number} width
- */
-export function classOf(row, width) {
-  return row.length === width + 1 ? row[width] : row.indexOf(1, width) - width;
-}
-
-/**
- * The class that a model's outputs name, with a score for each class, and how sure it is.
- * @param {number[]} outputs
- * @param {number | null} threshold
- */
-export function verdict(outputs, threshold) {
-  const scores = outputs.length > 1 ? outputs : [threshold ? 1 - outputs[0] : 0, outputs[0]];
-  const winner = scores.indexOf(Math.max(...scores));
-  const lead = scores[winner] - Math.max(...scores.filter((_, k) => k !== winner));
-  return { scores, winner, sureness: threshold ? Math.min(lead, 1) : Math.tanh(lead / 2) };
 }
 
 export class Trainer {
@@ -82,7 +62,7 @@ export class Trainer {
     const recent = this.losses.slice(Math.max(this.touched, this.steps - 5));
     const start = Math.max(this.losses[0], this.losses[this.touched]);
     const margin = (this.size < this.data.rows.length ? 0.5 : 0.1) * Math.abs(start);
-    return recent.reduce((a, b) => a + b) / recent.length > start + margin;
+    return sum(recent) / recent.length > start + margin;
   }
 
   /**
@@ -111,17 +91,10 @@ export class Trainer {
     if (!Number.isFinite(this.loss)) throw new Refusal("that would make the loss inf or nan");
   }
 
-  /**
-   * How many rows get their own class.
-   * @param {"rows" | "held"} part
-   */
-  right(part) {
-    const { outputs, threshold, width } = this.model;
-    const { columns } = this.batch(part).tape;
-    return this.data[part].filter((row, i) => {
-      const numbers = outputs.map((term) => entry(columns[term], i));
-      return verdict(numbers, threshold).winner === classOf(row, width);
-    }).length;
+  /** All of the rows, with the gradient of their mean loss, unless a derivative refuses them. */
+  overAllRows() {
+    const batch = this.batch("rows");
+    return this.graph.attempt(() => batch.backward()) ? undefined : batch;
   }
 
   /**
@@ -138,12 +111,12 @@ export class Trainer {
   }
 
   /**
-   * Set a weight, or an input of the example.
-   * @param {number} term
-   * @param {number} x
+   * Set weights, or inputs of the example.
+   * @param {number[]} terms
+   * @param {() => void} change  sets them
    */
-  edit(term, x) {
-    const problem = this.attempt(() => (this.graph.numbers[term] = x));
+  edit([term], change) {
+    const problem = this.attempt(change);
     if (problem || term < this.model.width) return problem;
     this.touched = this.steps;
     if (!this.steps) this.edited = this.graph.numbers.slice();

@@ -22,6 +22,7 @@
  * @property {"input" | "parameter" | "constant" | "result"} kind
  * @property {number} term  where the tape keeps its number,
  * @property {number[]} locals  and its derivative for each of its inputs
+ * @property {number[]} [chances]  a cross-entropy's terms for the probability of each class
  * @property {number[]} inputs
  * @property {number} rule
  */
@@ -93,8 +94,8 @@
  */
 
 /**
- * Each row is its inputs and then its target.
- * @typedef {{name: string, rows: number[][], held: number[][]}} Data
+ * Each row is its inputs and then its target. `columns` names the inputs, if they came in a table.
+ * @typedef {{name: string, rows: number[][], held: number[][], columns: string[]}} Data
  */
 
 /**

@@ -1,11 +1,12 @@
 // What the panel says of a chosen value: why its gradient is what it is.
-/** @import { Path } from "./graph.js" */
+/** @import { Edge, Path } from "./graph.js" */
 /** @import { Cell } from "./types.js" */
 /** @import { Notation, Speech } from "./notation.js" */
+/** @import { Step } from "./steps.js" */
 /** @import { Optimizer } from "./optimizer.js" */
 import { chain, equation, note, table } from "./notation.js";
 import { moves } from "./update.js";
-import { counted, make } from "./writing.js";
+import { counted, make, sum } from "./writing.js";
 
 const MOST_PATHS = 4;
 const MOST_FACTORS = 60;
@@ -15,20 +16,22 @@ const MOST_FACTORS = 60;
  * @param {number} node
  * @param {Cell | undefined} cell  the cell that shows it
  * @param {Optimizer} optimizer
+ * @param {Step} [pending]  the step whose answers Predict has yet to reveal
  * @returns {Speech}
  */
-export function why(say, node, cell, optimizer) {
+export function why(say, node, cell, optimizer, pending) {
   const { graph } = say;
   const name = say.name(node);
   const root = say.name(graph.root);
   const barrier = say.asking ? [] : graph.barrier([node]);
   const closed = barrier.length > 0;
-  const { count, largest } = graph.paths(node, closed ? 1 : MOST_PATHS);
+  const { count, largest, rest } = graph.paths(node, closed ? 1 : MOST_PATHS);
   const total = graph.grads[node];
   const products = largest.map((path) => path.product);
   const others = closed ? 0 : count - largest.length;
-  const listed = products.reduce((a, b) => a + b);
-  const rest = total - listed;
+  const listed = sum(products);
+  // Before the forward pass is over, a local derivative or a formula's numbers would give it away.
+  const early = say.asking && ["start", "forward"].includes(pending?.phase ?? "");
   const adding = products.length > 1 && !say.asking && say.sum(others ? [listed, rest] : products);
   const split = others > 0 && `the ${largest.length} largest paths + the rest`;
 
@@ -38,8 +41,12 @@ export function why(say, node, cell, optimizer) {
       `Path ${i + 1}${via(say, path, largest)}: `,
       say.answer(path.product),
     );
-    const details = make("details.path", summary, factors(say, path));
-    details.dataset.path = String(i);
+    /** @param {Edge} edge  on its own, or as the last of a path, its slope is a gradient */
+    const secret = (edge) =>
+      early ||
+      path.edges.length === 1 ||
+      (edge.node === graph.root && Boolean(pending?.nodes.includes(graph.source(edge))));
+    const details = make("details.path", { "data-path": i }, summary, factors(say, path, secret));
     details.toggleAttribute("open", i === 0 || largest.length * path.edges.length <= 10);
     return details;
   });
@@ -50,15 +57,15 @@ export function why(say, node, cell, optimizer) {
   const leads = `${counted(count, "path")} ${count === 1 ? "leads" : "lead"}`;
   const text = [
     equation(say.gradient(node), split, adding, say.answer(total)),
-    closed && make("p.notice", `A slope of 0 closes every path, at ${say.places(barrier)}.`),
+    closed && make("p.notice", say.blame(barrier, "closes every path,")),
     node !== graph.root && note(`${leads} from ${name} to ${root}. ${how}`),
   ];
   const detail = [
     closed && say.slope(barrier[0]),
     ...(node === graph.root ? [] : paths),
     others > 0 && note(`The rest, ${counted(others, "path")}: `, say.answer(rest)),
-    ...origin(say, node, cell),
-    ...(graph.movable.includes(node)
+    ...(early ? [] : origin(say, node, cell)),
+    ...(graph.movable.includes(node) && !say.asking
       ? [make("h4", "Its update"), moves(say, optimizer, [node])]
       : []),
   ];
@@ -78,14 +85,16 @@ function via(say, path, all) {
   return names.length ? `, through ${names.join(", ")}` : "";
 }
 
-/** @param {Notation} say @param {Path} path */
-function factors(say, { edges }) {
+/** @param {Notation} say @param {Path} path @param {(edge: Edge) => boolean} secret */
+function factors(say, { edges }, secret) {
   const { graph } = say;
   const items = edges
     .slice(0, MOST_FACTORS)
     .map((edge) => [
       say.derivative(edge.node, graph.source(edge)),
-      make(graph.local(edge) === 0 ? "b.closed" : "span", say.number(graph.local(edge))),
+      say.asking && secret(edge)
+        ? say.answer(NaN)
+        : make(graph.local(edge) === 0 ? "b.closed" : "span", say.number(graph.local(edge))),
       ...(say.along(edge) ? [make("small", say.along(edge))] : []),
     ]);
   const more =

@@ -3,15 +3,18 @@
 /** @typedef {Node | string | null | undefined | false} Content */
 
 /**
- * An element such as "p.note".
+ * An element such as "p.note". A plain object among its contents gives attributes.
  * @param {string} kind
- * @param {Content[]} contents
+ * @param {(Content | Record<string, string | number>)[]} contents
  */
 export function make(kind, ...contents) {
   const [tag, ...classes] = kind.split(".");
   const element = document.createElement(tag);
-  element.classList.add(...classes);
-  for (const content of contents) if (content) element.append(content);
+  if (classes.length) element.classList.add(...classes);
+  for (const content of contents) {
+    if (typeof content === "string" || content instanceof Node) element.append(content);
+    else for (const [name, x] of Object.entries(content || {})) element.setAttribute(name, `${x}`);
+  }
   return element;
 }
 
@@ -28,6 +31,19 @@ export function refill(element, ...contents) {
 /** @param {number} x @param {number} low @param {number} high */
 export function clamp(x, low, high) {
   return Math.max(low, Math.min(x, high));
+}
+
+/** @param {number[]} numbers */
+export function sum(numbers) {
+  return numbers.reduce((a, b) => a + b, 0);
+}
+
+/**
+ * 0, 1, ..., count − 1.
+ * @param {number} count
+ */
+export function upTo(count) {
+  return [...Array(count).keys()];
 }
 
 /**
@@ -85,7 +101,7 @@ export function enoughDigits(numbers, slopes, result, digits) {
   const allowed = Math.abs(result) * Math.min(0.05, 2 * 10 ** (1 - digits));
   for (let more = digits; more < 17; more++) {
     const moves = numbers.map((x, i) => (rounded(x, more) - x) * slopes[i] || 0);
-    if (!(Math.abs(moves.reduce((a, b) => a + b, 0)) > allowed)) return more;
+    if (!(Math.abs(sum(moves)) > allowed)) return more;
   }
   return 17;
 }

@@ -1,0 +1,83 @@
+// A layer as a matrix: h = g(Wx + b) going forward, and δ, Wᵀδ and δxᵀ going back.
+// Every entry is read from the graph, and waits for its moment in the pass as the picture does.
+/** @import { Column } from "./types.js" */
+/** @import { Painter } from "./paint.js" */
+import { hue } from "./paint.js";
+import { unitsOf } from "./rows.js";
+import { brief, capitalised, make, sum } from "./writing.js";
+
+/** @typedef {{x: number | null, node?: number}} Entry  a number if it is known, and whose it is */
+
+/** @param {string} name @param {Entry[][]} rows */
+function matrix(name, rows) {
+  const entries = rows.flat().map(({ x, node }) => {
+    const looks = { value: x ?? "", style: `color:${x ? hue(x) : "inherit"}`, ...(node !== undefined && { "data-node": node }) };
+    return make("data", looks, x === null ? "?" : brief(x));
+  });
+  const caption = make("figcaption", make("b", name), ` ${rows.length}×${rows[0].length}`);
+  const numbers = make("div", { style: `--columns:${rows[0].length}` }, ...entries);
+  return make("figure.matrix", { "aria-label": name }, caption, numbers);
+}
+
+/** @param {Entry[][]} rows */
+function transposed(rows) {
+  return rows[0].map((_, i) => rows.map((row) => row[i]));
+}
+
+/** @param {Painter} painter @param {Column} column */
+export function asMatrices(painter, column) {
+  const { graph, steps, moment } = painter;
+  const units = unitsOf(column);
+  const sources = [...new Set(units.flatMap((unit) => unit.sources))];
+  const [zs, hs] = [units.map(({ z }) => z ?? 0), units.map(({ value }) => value)];
+  const linear = `${zs}` === `${hs}`;
+  const g =
+    (units.every((u) => u.activation === units[0].activation) && units[0].activation) || "g";
+  /** @param {number | null} node @returns {Entry} a missing weight or bias is a 0 */
+  const valueOf = (node) => (node === null ? { x: 0 } : { x: painter.value(node), node });
+  /** @param {(number | null)[]} nodes */
+  const vector = (nodes, read = valueOf) => nodes.map((node) => [read(node)]);
+  const weights = units.map((u) => sources.map((x) => u.weights[u.sources.indexOf(x)] ?? null));
+  const [W, x] = [weights.map((row) => row.map(valueOf)), vector(sources)];
+  /** @param {string} title @param {(Node | string)[]} parts */
+  const line = (title, ...parts) => make("section", make("h4", title), make("div", ...parts));
+
+  if (!moment.backward) {
+    const biased = units.some(({ bias }) => bias !== null);
+    const b = biased ? ["+", matrix("b", vector(units.map(({ bias }) => bias)))] : [];
+    const h = linear ? [] : [`→ ${g} →`, matrix("h", vector(hs))];
+    const z = biased ? "Wx + b" : "Wx";
+    const title = `${capitalised(column.heading)}: ${linear ? `z = ${z}` : `h = ${g}(${z})`}`;
+    return [line(title, matrix("W", W), matrix("x", x), ...b, "=", matrix("z", vector(zs)), ...h)];
+  }
+
+  /** @param {number | null} node @param {number[]} into @returns {Entry} what those pass back to it */
+  const passed = (node, into) => {
+    if (node === null) return { x: 0 };
+    const edges = graph.uses[node].filter((edge) => into.includes(edge.node));
+    const known = edges.every((edge) => Math.max(...steps.passed[edge.node]) <= moment.time);
+    return { x: known ? sum(edges.map((edge) => graph.share(edge))) : null, node };
+  };
+  /** @param {number | null} node */
+  const whole = (node) => ({
+    x: steps.isComplete(node ?? 0, moment.time) ? painter.gradient(node ?? 0) : null,
+    node: node ?? 0,
+  });
+  const delta = () => matrix("δ", vector(zs, whole));
+  const [root, edges] = [
+    graph.nodes[graph.root].name,
+    units.flatMap((u) => graph.activationEdge(u) ?? []),
+  ];
+  const slopes = edges.map((edge) => [{ x: graph.local(edge), node: edge.node }]);
+  const chain =
+    edges.length < units.length
+      ? []
+      : [matrix(`∂${root}/∂h`, vector(hs, whole)), "⊙", matrix(`${g}′(z)`, slopes), "="];
+  const outer = weights.map((row, j) => row.map((weight) => passed(weight, [zs[j]])));
+  const back = vector(sources, (node) => passed(node, zs));
+  return [
+    line(`${capitalised(column.heading)}: δ = ∂${root}/∂z`, ...chain, delta()),
+    line("To the inputs: Wᵀδ", matrix("Wᵀ", transposed(W)), delta(), "=", matrix("Wᵀδ", back)),
+    line("To the weights: δxᵀ", delta(), matrix("xᵀ", transposed(x)), "=", matrix("δxᵀ", outer)),
+  ];
+}

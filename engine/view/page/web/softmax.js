@@ -1,0 +1,127 @@
+// A cross-entropy, opened up: from logits to probabilities and the loss, and back.
+// The probabilities, the loss and its gradient are read from the tape.
+/** @import { Graph } from "./graph.js" */
+/** @import { Notation, Speech } from "./notation.js" */
+/** @import { Content } from "./writing.js" */
+import { equation, note, table } from "./notation.js";
+import { scoresOf, winner } from "./rows.js";
+import { make, sum, written } from "./writing.js";
+
+/** The stages of the working. Each of the four in the middle is a step. */
+export const [LOGITS, EXPS, SUM, CHANCES, LOSS, GRADIENT] = [0, 1, 2, 3, 4, 5];
+const LARGEST_PLAIN = 30; // past this size, the largest logit is taken off before exp
+const STAGES = [
+  ["", ""],
+  ["Take each logit's exponential", "That makes them all positive, and keeps their order."],
+  ["Add the exponentials", "Each class will get its share of this sum."],
+  ["Divide by the sum", "These are the probabilities, which add up to 1. That is softmax."],
+  ["Take −log of the target's probability", "A probability of 1 would cost nothing."],
+];
+
+/**
+ * Each class of a cross-entropy. With one logit, class 0 has none of its own.
+ * @param {Graph} graph
+ * @param {number} node
+ */
+export function classesOf(graph, node) {
+  const { inputs, chances = [] } = graph.nodes[node];
+  const numbers = graph.numbersOf(inputs);
+  const [scores, target] = [scoresOf(numbers.slice(0, -1), 0), numbers[numbers.length - 1]];
+  const [lone, best] = [inputs.length === 2, winner(scores)];
+  return scores.map((z, k) => {
+    const truth = lone ? [1 - target, target][k] : Number(k === target);
+    const [place, p] = [k - Number(lone), graph.numbers[chances[k]]];
+    return { k, z, p, truth, place, target: truth > 0.5, predicted: k === best };
+  });
+}
+
+/**
+ * The working from one stage to another.
+ * @param {Notation} say
+ * @param {number} node
+ * @param {number[]} stages  the first and the last
+ * @param {(x: number, stage: number) => Content} write  gives a number, or withholds it
+ * @param {number} known  the last stage that the reader has been told
+ */
+export function opened(say, node, [first, last], write, known) {
+  const classes = classesOf(say.graph, node);
+  const top = Math.max(...classes.map(({ z }) => z));
+  const shift = Math.abs(top) > LARGEST_PLAIN ? top : 0;
+  const exps = classes.map(({ z }) => Math.exp(z - shift));
+  const has = (/** @type {number} */ stage) => first <= stage && stage <= last;
+  const stages = [LOGITS, EXPS, CHANCES, GRADIENT, GRADIENT];
+  const kept = (/** @type {Content[]} */ cells) => cells.filter((_, i) => has(stages[i]));
+  const head = ["logit z", shift ? "exp(z − max)" : "exp(z)", "probability", "truth", "P − truth"];
+  const rows = table(["class", ...kept(head), ""], classes, (each) => {
+    const { k, z, p, truth, place, target, predicted } = each;
+    const logit = say.graph.nodes[node].inputs[place];
+    const bar = make(
+      "span.bar",
+      { style: `--share:${known < CHANCES ? 0 : p}` },
+      write(p, CHANCES),
+    );
+    const slope = place >= 0 && write(say.graph.local({ node, place }), GRADIENT);
+    const marks = [target && "target", predicted && known >= LOGITS && "predicted"];
+    const cells = kept([write(z, LOGITS), write(exps[k], EXPS), bar, say.number(truth), slope]);
+    const label = logit === undefined ? String(k) : say.link(logit, String(k));
+    return [label, ...cells, make("b.marks", marks.filter(Boolean).join(", "))];
+  });
+  const wanted = classes.filter(({ truth }) => truth);
+  /** @param {(k: number, i: number) => string} chance */
+  const cost = (chance) =>
+    wanted
+      .map(
+        ({ k, truth }, i) =>
+          `−${truth < 1 ? `${written(truth, say.digits)} · ` : ""}log ${chance(k, i)}`,
+      )
+      .join(" ");
+  const loss = say.graph.value(node);
+  const [ps, slopes] = [wanted.map(({ p }) => p), wanted.map(({ p, truth }) => -truth / p)];
+  const numbers =
+    known >= CHANCES &&
+    ps.every(Boolean) &&
+    say.working(
+      cost((_, i) => `{${i}}`),
+      ps,
+      slopes,
+      loss,
+    );
+  return [
+    classes[0].place < 0 && note("One logit stands against a fixed 0, so P(1) = sigmoid(z)."),
+    rows,
+    has(SUM) &&
+      equation("Σ exp", known >= EXPS && exps.length < 7 && say.sum(exps), write(sum(exps), SUM)),
+    has(LOSS) &&
+      equation(
+        say.link(node),
+        cost((k) => `P(${k})`),
+        numbers,
+        write(loss, LOSS),
+      ),
+  ];
+}
+
+/**
+ * The forward pass through a cross-entropy: one stage of it, or all of them.
+ * @param {Notation} say
+ * @param {number} node
+ * @param {number} [stage]
+ * @returns {Speech}
+ */
+export function softmaxForward(say, node, stage) {
+  const asked = stage ?? EXPS;
+  /** @param {number} x @param {number} at */
+  const write = (x, at) => (at < asked ? say.number(x) : say.answer(x));
+  const working = opened(say, node, [LOGITS, stage ?? LOSS], write, say.asking ? asked - 1 : LOSS);
+  const whole = [`Compute ${say.name(node)}`, "Softmax makes probabilities: P = exp(z) / Σ exp."];
+  const [title, words] = stage ? STAGES[stage] : whole;
+  return { title, text: [note(words), ...working] };
+}
+
+/** @param {Notation} say @param {number} node */
+export function softmaxBackward(say, node) {
+  /** @param {number} x @param {number} stage */
+  const write = (x, stage) => (stage < GRADIENT ? say.number(x) : say.answer(x));
+  const rule = make("p.math", say.derivative(node, "z"), " = probability − truth");
+  return [rule, ...opened(say, node, [CHANCES, GRADIENT], write, LOSS).slice(0, 2)];
+}
