@@ -12,7 +12,7 @@ from nn.losses import cross_entropy
 from nn.module import Module
 from nn.training import Loss
 
-NEARLY_ALL_ROWS, MOST_UNITS, MOST_SLOPES = 0.9, 0.75, 0.7
+NEARLY_ALL_ROWS, MOST_UNITS, MOST_SLOPES = 0.9, 0.75, 0.6
 FADED, BLOWN_UP = 0.003, 100  # the first layer's gradient, over the last one's
 HEALTHY = "Nothing was found that would keep this network from learning."
 

@@ -21,7 +21,7 @@ from nn.module import Module
 from nn.training import Loss
 from nn.weights import parts
 
-FLAT = 0.01  # a slope that lets next to no gradient through
+FLAT, STEEPEST = 0.01, {ops.SIGMOID: 0.25}  # a slope is flat below this share of its steepest
 LARGE, TINY = 20, 0.01  # new weights suit columns between these sizes
 
 
@@ -129,7 +129,7 @@ class Survey:
             ):
                 group, group.activation = unit[0], op.name
                 group.outputs += node.data * node.data
-                group.flat[unit[1]] += abs(node.local_grads[0]) < FLAT
+                group.flat[unit[1]] += abs(node.local_grads[0]) < FLAT * STEEPEST.get(op, 1)
         for z, (group, _) in sums.items():  # these have no activation of one step
             group.outputs += z.data * z.data
         for group in self.groups:
