@@ -60,6 +60,7 @@ def sigmoid(x, out):
 OR_AND = ([[1, 1], [1, 1]], [-0.5, -1.5], "step")
 HALVES = ([[1], [-1]], None, "relu")
 NUMBERS = {"1.1": 7, "2.3": 26, "3.1": math.log(10), "3.2": -0.75, "5.1": 50}
+NUMBERS |= {"7.1": 1024, "7.2": 0.5, "7.3": 5, "7.4": 3}
 
 
 @pytest.mark.parametrize("exercise", NUMBERS)
@@ -155,7 +156,11 @@ WRONG = [
     ("4.2", (2410, 640), "second count"),
     ("5.1", math.log(50), "That is the loss"),
     ("5.1", 1 / 50, "one word first"),
-    ("5.2", "fish", "'an'"),
+    ("5.2", "egg", "Ask it"),
+    ("7.1", 20, "multiply"),
+    ("7.2", 0.25, "overshoots"),
+    ("7.3", 1.8, "second step"),
+    ("7.4", 1, "own weights are fine"),
     ("5.2", [3], "word's number"),
 ]
 KEYS = {"1.1": "7", "2.3": "26", "3.1": "2.3", "3.2": "0.75", "5.1": "50"}
@@ -218,7 +223,7 @@ def build(check):
     notebook = nbformat.read(NOTEBOOKS[5], 4)
     given = [cell.source for cell in code_cells(notebook)]
 
-    def build(exercise, old="", new="", skip=None):
+    def build(exercise, old="", new="", skip=None, edited=None):
         said = {}
         scope = {"math": math, "X": X, "Y": Y}
         scope["check"] = lambda name, *answers: said.update({name: answers})
@@ -226,7 +231,7 @@ def build(check):
         for source in solutions(notebook):
             if f'check("{skip}"' in source:
                 source = next(gapped for gapped in given if f'check("{skip}"' in gapped)
-            if f'check("{exercise}"' in source:
+            if f'check("{edited or exercise}"' in source:
                 assert old in source
                 source = source.replace(old, new)
             exec(source, scope)
@@ -245,6 +250,7 @@ def test_a_gap_in_an_inner_function_is_noticed(build):
 
 
 ZEROING = "    for w in weights:\n        w.grad = 0.0\n"
+SHARING = "input.grad += local * node.grad"
 UPDATE = "w.data -= lr * w.grad"
 PLACING = "for input in node.inputs:\n                place(input)"
 APPENDING = "\n            placed.append(node)"
@@ -279,7 +285,7 @@ def test_an_engine_may_be_written_in_other_ways(build, exercise, old, new):
         ("6.2", "a.data * b.data", "a.data + b.data", "wrong number"),
         ("6.2", "a.data + b.data", "a + b", "node's `data`"),
         ("6.2", "(a, b), add", "(a.data, b.data), add", "not their data"),
-        ("6.2", "multiply_slopes(a.data, b.data)", "multiply_slopes(a, b)", "type Node"),
+        ("6.2", "multiply_slopes(a.data, b.data)", "multiply_slopes(a, b)", "use its `data`"),
         ("6.2", "return MyValue", "MyValue", "must return a MyValue"),
         ("6.3", "return placed", "return placed[::-1]", "wrong order"),
         ("6.3", PLACING + APPENDING, APPENDING.strip() + "\n            " + PLACING, "wrong order"),
@@ -293,10 +299,15 @@ def test_an_engine_may_be_written_in_other_ways(build, exercise, old, new):
         ("6.4", "local * node.grad", "local", "gradient of its node"),
         ("6.4", "local * node.grad", "node.grad", "edge's local derivative"),
         ("6.4", "root.grad = 1.0", "root.grad = 0.0", "starts from"),
-        ("6.4", "order(root)", "order(root) * 2", "once"),
+        ("6.4", "order(root)", "order(root) * 2", "gradients differ"),
+        ("6.4", SHARING, "node.grad += local * input.grad", "Only the root has"),
+        ("6.4", SHARING, "...", "Only the root has"),
+        ("6.4", "root.grad = 1.0", "root.grad = root.data", "root's gradient is -10"),
+        ("6.3", APPENDING, APPENDING.replace("\n", "\n    "), "lack every leaf"),
+        ("6.6", "backward(loss)", "loss.backward()", "backward(loss)"),
         ("6.5", "t * t", "x.data**2", "not of the input"),
         ("6.5", "(1 - t * t,)", "(1 - t * t)", "tuple of one"),
-        ("6.5", "(x,)", "(x)", "tuple of its inputs"),
+        ("6.5", "(x,)", "(x)", "has a comma"),
         ("6.6", ZEROING, "", "forgot to zero"),
         ("6.6", "    backward(loss)\n", "    backward(loss)\n" + ZEROING, "nothing moved"),
         ("6.6", "-=", "+=", "uphill"),
@@ -309,7 +320,7 @@ def test_an_engine_may_be_written_in_other_ways(build, exercise, old, new):
 )  # fmt: skip
 def test_a_classic_mistake_is_named(build, exercise, old, new, hint):
     said = build(exercise, old, new)
-    assert "Not yet. " in said and hint in said
+    assert "Not yet. " in said and hint in said and "Node" not in said
 
 
 @pytest.mark.parametrize(
@@ -318,3 +329,7 @@ def test_a_classic_mistake_is_named(build, exercise, old, new, hint):
 )
 def test_a_step_says_when_an_earlier_one_is_not_done(build, exercise, skip):
     assert "earlier step" in build(exercise, skip=skip)
+
+
+def test_a_step_is_not_blamed_for_an_earlier_one_that_is_wrong(build):
+    assert "earlier step, 6.4" in build("6.6", "+=", "=", edited="6.4")

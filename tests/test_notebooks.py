@@ -3,20 +3,26 @@
 jupyter nbconvert --execute --inplace --ExecutePreprocessor.record_timing=False notebooks/NAME.ipynb
 
 If that was jit's first use, run it again, so that no progress bar is saved.
+A notebook holds a copy of the page's script, so it must be run again whenever that changes.
 """
 
 import copy
 import dis
+import json
 import re
 from types import CodeType
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
+from PIL import Image
 
+import nn
+from engine import Value, walk
 from tests.conftest import ROOT
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+BAR = re.compile(r"[^\n]*%\|[^\n]*\n?")
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
 
@@ -31,8 +37,8 @@ def solutions(notebook):
 
 def shown(cell):
     """A cell's outputs, pictures and all. Progress bars depend on the machine's speed."""
-    kept = [out for out in cell.outputs if out.get("name") != "stderr" or "%|" not in out.text]
-    return [output.get("data") or {"text/plain": output.text} for output in kept]
+    outputs = [out.get("data") or {"text/plain": BAR.sub("", out.text)} for out in cell.outputs]
+    return [output for output in outputs if output["text/plain"]]
 
 
 def printed(cell):
@@ -79,7 +85,21 @@ def test_a_name_that_passes_between_cells_is_set_by_only_one(path):
 def test_a_notebook_is_small_and_clean(path):
     assert path.stat().st_size < 1_500_000
     text = re.sub(r"[A-Za-z0-9+/]{200,}", "", path.read_text("utf-8"))  # less the pictures
-    assert not re.search(r'"stderr"|site-packages|/(home|Users|tmp|root|work)/', text)
+    assert not re.search(r'"stderr"|%\||site-packages|/(home|Users|tmp|root|work)/', text)
+
+
+@each_notebook
+def test_a_saved_page_has_the_script_of_today(path):
+    def code(html):
+        data, script = re.findall(r"<script[^>]*>(.*?)</script>", html, re.DOTALL)
+        return script, json.loads(data).get("html"), json.loads(data).get("css")
+
+    film = nn.plot.Animation([Image.new("RGB", (3, 1))], nn.History())
+    today = [code(each._repr_html_()) for each in (walk(Value(1)), film)]
+    for cell in code_cells(nbformat.read(path, 4)):
+        for html in (output.get("text/html", "") for output in shown(cell)):
+            is_current = "<script" not in html or code(html) in today
+            assert is_current, f"run {path.name} again"
 
 
 @each_notebook

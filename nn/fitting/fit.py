@@ -1,7 +1,6 @@
 """`fit`: the options, checks and progress bar around the loop in `nn.training`."""
 
 import itertools
-import sys
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from typing import Any
@@ -14,6 +13,7 @@ from nn.checks.tables import Examples
 from nn.diagnosis.failure import warn_if_failed
 from nn.fitting.guards import Guard
 from nn.fitting.meaning import after_fit
+from nn.fitting.progress import progress_bar
 from nn.fitting.run import PRIME, Run
 from nn.layers import MLP, Layer, Neuron
 from nn.losses import cross_entropy
@@ -22,7 +22,6 @@ from nn.optimizers import Adam, Optimizer
 from nn.training import History, Loss
 
 DEFAULT_LR = 0.02
-PATIENCE = 2.0  # seconds of work before a progress bar appears
 
 
 def fit(
@@ -81,12 +80,18 @@ def fit(
     def report(rows: int) -> None:
         while notes and rows:  # only now that a weight has moved are they true of the model
             note(model, *notes.popitem())
-        show(rows)
+        if history.loss:
+            status = f"epoch {len(history.loss)}/{epochs}, loss {history.loss[-1]:.4g}"
+            bar.set_description_str(status, refresh=False)
+        bar.update(rows)
 
     guard.after_row = after_row
     with ExitStack() as stack:
         stack.callback(tidy_up, model, run)
-        show = progress_bar(stack, history, epochs, count, progress)
+        bar = stack.enter_context(
+            progress_bar(progress, total=epochs * count, unit=" rows", unit_scale=True)
+        )
+        stack.callback(report, 0)
         for epoch_loss in stack.enter_context(closing(run.epochs(epochs, report))):
             history.loss.append(epoch_loss)
             if held_out:
@@ -147,25 +152,3 @@ def tidy_up(model: Module, run: Run) -> None:
         p.grad = 0.0
     if run.guard.outside:  # so that `save` can refuse to leave them out
         note(model, "_outside", frozenset(run.guard.outside).union(getattr(model, "_outside", ())))
-
-
-def progress_bar(
-    stack: ExitStack, history: History, epochs: int, count: int, wanted: bool | None
-) -> Callable[[int], None]:
-    """A function to call with each further number of rows done. `stack` will close the bar."""
-    if wanted is False or sys.stderr is None:
-        return lambda rows: None
-    from tqdm import tqdm  # here, so that `import nn` needs only the standard library
-
-    delay = 0 if wanted else PATIENCE
-    bar = tqdm(total=epochs * count, unit=" rows", unit_scale=True, mininterval=0.25, delay=delay)
-
-    def show(rows: int) -> None:
-        if history.loss:
-            status = f"epoch {len(history.loss)}/{epochs}, loss {history.loss[-1]:.4g}"
-            bar.set_description_str(status, refresh=False)
-        bar.update(rows)
-
-    stack.enter_context(bar)
-    stack.callback(show, 0)
-    return show

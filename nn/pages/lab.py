@@ -2,17 +2,14 @@
 
 import itertools
 import math
-import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from tqdm import tqdm
-
 from engine.plumbing.errors import blaming
 from engine.view import Stepper, packed, printable
 from nn.checks.arguments import Seed
-from nn.fitting.fit import PATIENCE
+from nn.fitting.progress import progress_bar
 from nn.losses import cross_entropy
 from nn.pages.data import Data, check_alike, check_size, data_set
 from nn.pages.recording import Candidate
@@ -63,8 +60,8 @@ def lab(
     return Stepper(page, candidates[0][1].still())
 
 
-def with_bar(networks: list[Any]) -> Iterable[Any]:
-    return tqdm(networks, unit=" networks", delay=PATIENCE, disable=sys.stderr is None)
+def with_bar(networks: list[Any]) -> Any:
+    return progress_bar(iterable=networks, unit=" networks")
 
 
 def naming(combination: str, f: Callable[..., Any], *arguments: object) -> Any:

@@ -5,6 +5,7 @@ from typing import Any
 
 from exercises import own_engine, questions
 from exercises.marking import NotYet, has_gap
+from exercises.questions import mystery as mystery
 
 # Each takes the answer, and raises NotYet if it is not right.
 MARKERS: dict[str, Callable[[Any], None]] = questions.MARKERS | own_engine.MARKERS
@@ -22,10 +23,11 @@ def verdict(exercise: str, answer: Any) -> str:
         return "Not answered yet: replace each ... and run the cell again."
     try:
         MARKERS[exercise](answer)
-    except NotYet as hint:
-        return f"Not yet. {hint}"
     except Exception as error:  # the answer is the student's code, and may raise anything
-        if "ellipsis" in str(error).lower():
-            return "Not yet. This builds on an earlier step, which still has a ... in it."
+        for earlier, work in own_engine.built_on(exercise, answer):
+            if verdict(earlier, work) != "Correct.":
+                return f"Not yet. This builds on an earlier step, {earlier}. Get that right first."
+        if isinstance(error, NotYet):
+            return f"Not yet. {error}"
         return f"Not yet. Trying your answer raised {type(error).__name__}: {error}"
     return "Correct."

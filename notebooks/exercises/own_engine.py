@@ -2,38 +2,43 @@
 
 import inspect
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
 import nn
 from engine import Value, topological_order
-from exercises.marking import NotYet, agree, compare, has_gap, items, kind, number, require
+from exercises.marking import NotYet, agree, compare, items, kind, number, require
 from nn.xor import X, Y
 
 POINTS = [(3.0, -2.0), (0.5, 4.0), (0.0, 1.5)]
 
 
 @dataclass(eq=False, repr=False)
-class Node:
+class MyValue:
     """Stands in for the student's class, so that a step does not rest on how that was written."""
 
     data: float
-    inputs: tuple["Node", ...] = ()
+    inputs: tuple["MyValue", ...] = ()
     local_grads: tuple[float, ...] = ()
     grad: float = 0.0
 
     def __add__(self, other: Any) -> NoReturn:
         raise NotYet("In this step, do arithmetic on a node's `data`, not on the node itself.")
 
-    __radd__ = __sub__ = __mul__ = __rmul__ = __add__
+    __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __add__
+
+    def backward(self) -> NoReturn:
+        raise NotYet("MyValue has no method backward. Call your own function: backward(loss).")
 
 
-def copied(root: Value, known: dict[Value, Node] | None = None) -> dict[Value, Node]:
-    """A Node for each Value of a graph, oldest first. Those in `known` are used again."""
+def copied(root: Value, known: dict[Value, MyValue] | None = None) -> dict[Value, MyValue]:
+    """A MyValue for each Value of a graph, oldest first. Those in `known` are used again."""
     nodes = dict(known or {})
     for v in topological_order(root):
-        nodes.setdefault(v, Node(v.data, tuple(nodes[input] for input in v.inputs), v.local_grads))
+        nodes.setdefault(
+            v, MyValue(v.data, tuple(nodes[input] for input in v.inputs), v.local_grads)
+        )
     return nodes
 
 
@@ -62,18 +67,21 @@ def slopes(answer: Any) -> None:
 
 
 def require_slopes(call: str, found: Any, real: Value, hint: str) -> None:
-    require(not has_gap(found), "This builds on an earlier step, which still has a ... in it.")
     count = len(real.inputs)
     fits = isinstance(found, (tuple, list)) and len(found) == count
     shape = "a pair" if count == 2 else "a tuple of one, written (slope,)"
     require(fits, f"{call} must give a local derivative for each input: {shape}.")
+    is_plain = not any(hasattr(slope, "local_grads") for slope in found)
+    require(is_plain, f"{call} has a node for a slope. A slope is a plain number: use its `data`.")
     yours, wanted = [number(slope) for slope in found], list(real.local_grads)
     if agree(yours[::-1], wanted):
         hint = "They are swapped: the slope for one factor is the other factor."
     beside_gradwalk(["first input", "second input"][:count], yours, wanted, f"{call}: {hint}")
 
 
-def require_node(operation: Callable[..., Any], inputs: list[Node], real: Value, hint: str) -> None:
+def require_node(
+    operation: Callable[..., Any], inputs: list[MyValue], real: Value, hint: str
+) -> None:
     assert real.op
     call = f"{real.op.name.replace('mul', 'multiply')}({', '.join(str(v.data) for v in inputs)})"
     node = operation(*inputs)
@@ -82,6 +90,8 @@ def require_node(operation: Callable[..., Any], inputs: list[Node], real: Value,
     is_new = all(v is not node and not v.inputs for v in inputs)
     require(is_new, f"{call} must make a new node, and leave its inputs as they were.")
     beside_gradwalk(["data"], [number(node.data)], [real.data], f"{call} holds the wrong number.")
+    hint_for_one = f"{call} needs a tuple of its inputs. A tuple of one has a comma: (x,), not (x)."
+    require(node.inputs is not inputs[0], hint_for_one)
     kept = isinstance(node.inputs, (tuple, list)) and [*node.inputs] == inputs
     require(kept, f"{call} must keep a tuple of its inputs, in order: the nodes, not their data.")
     require_slopes(call, node.local_grads, real, hint)
@@ -91,15 +101,15 @@ def operations(answer: Any) -> None:
     add, multiply = functions(answer, "add", "multiply")
     hint = "The local derivatives should come from your rule for this operation."
     for a, b in POINTS:
-        require_node(add, [Node(a), Node(b)], Value(a) + Value(b), hint)
-        require_node(multiply, [Node(a), Node(b)], Value(a) * Value(b), hint)
+        require_node(add, [MyValue(a), MyValue(b)], Value(a) + Value(b), hint)
+        require_node(multiply, [MyValue(a), MyValue(b)], Value(a) * Value(b), hint)
 
 
 def tanh(answer: Any) -> None:
     [function] = functions(answer, "tanh")
     hint = "The slope is 1 less the square of the output, not of the input."
     for x in (0.5, -2.0, 0.0):
-        require_node(function, [Node(x)], Value(x).tanh(), hint)
+        require_node(function, [MyValue(x)], Value(x).tanh(), hint)
 
 
 # Steps 3 and 4: the backward pass
@@ -134,18 +144,22 @@ def order(answer: Any) -> None:
         require(found is not None, "order must return its list.")
         require(not isinstance(found, set), "A set has no order. Return a list.")
         found = items(found)
-        require(all(isinstance(v, Node) for v in found), "Return a flat list of the nodes.")
+        require(all(isinstance(v, MyValue) for v in found), "Return a flat list of the nodes.")
         hint = "Your list has nodes from an earlier call. Start each call with an empty one."
         require(set(found) <= set(nodes.values()), hint)
+        missing = [v for v in nodes if nodes[v] not in found]
+        what = "every leaf" if all(v in missing for v in nodes if not v.inputs) else "some nodes"
+        hint = (
+            f"{where} you list {len(nodes) - len(missing)} of {len(nodes)} nodes, and lack {what}."
+        )
+        require(not missing, f"{hint} The root and leaves count.")
         hint = f"{where} a node is listed twice, so it would pass its gradient on twice."
-        require(len(set(found)) == len(found), f"{hint} Skip the nodes that you have seen.")
-        hint = f"{where} you list {len(found)} of {len(nodes)} nodes. The root and leaves count."
         require(len(found) == len(nodes), hint)
         hint = f"{where} a node comes before one of its inputs: the wrong order."
         require(is_in_order(found), f"{hint} Add a node only after all of its inputs are in.")
 
 
-def is_in_order(nodes: list[Node]) -> bool:
+def is_in_order(nodes: list[MyValue]) -> bool:
     return all(input in nodes[:i] for i, node in enumerate(nodes) for input in node.inputs)
 
 
@@ -154,16 +168,16 @@ MISTAKES = {
     "forwards": "That is the wrong order: nodes pass their gradient on before they have it.",
     "no upstream": "Each local derivative must be multiplied by the gradient of its node.",
     "no local": "The node's gradient must be multiplied by the edge's local derivative.",
-    "no start": "Every gradient is 0. The pass starts from ∂L/∂L, which is not.",
+    "no share": "Only the root has a gradient. Each node must add a share to its inputs' `grad`.",
 }
 
 
-def mistaken_pass(root: Value, mistake: str) -> dict[Value, Node]:
+def mistaken_pass(root: Value, mistake: str) -> dict[Value, MyValue]:
     """The backward pass with one classic mistake in it, to recognise the student's by."""
     nodes = copied(root)
-    nodes[root].grad = 0.0 if mistake == "no start" else 1.0
+    nodes[root].grad = 1.0
     for node in nodes.values() if mistake == "forwards" else reversed(nodes.values()):
-        upstream = 1.0 if mistake == "no upstream" else node.grad
+        upstream = {"no upstream": 1.0, "no share": 0.0}.get(mistake, node.grad)
         for input, local in zip(node.inputs, node.local_grads, strict=True):
             share = upstream * (1.0 if mistake == "no local" else local)
             input.grad = share if mistake == "assigns" else input.grad + share
@@ -176,11 +190,15 @@ def backward(answer: Any) -> None:
         nodes = copied(root)
         function(nodes[root])
         root.backward()
-        leaves = [v for v in nodes if v.kind == "input"]
-        yours = [number(nodes[v].grad) for v in leaves]
-        hint = "Each node must pass its gradient on once, when it has all of it. Is step 3 right?"
-        for mistake, remedy in MISTAKES.items():
-            if agree(yours, [mistaken_pass(root, mistake)[v].grad for v in leaves]):
+        hint = "The pass starts from ∂L/∂L: how fast does L grow with L itself?"
+        leaves, found = (
+            [v for v in nodes if v.kind == "input"],
+            [number(v.grad) for v in nodes.values()],
+        )
+        require(agree(found[-1:], [1]), f"The root's gradient is {found[-1]:g}. {hint}")
+        hint, yours = "These gradients differ.", [number(nodes[v].grad) for v in leaves]
+        for mistake, remedy in MISTAKES.items():  # only one that explains every node's gradient
+            if agree(found, [v.grad for v in mistaken_pass(root, mistake).values()]):
                 hint = remedy
         rows = [f"∂L/∂{v.label}" for v in leaves]
         beside_gradwalk(rows, yours, [v.grad for v in leaves], f"{hint}\nFor {root.label}:")
@@ -192,7 +210,7 @@ def backward(answer: Any) -> None:
 def descend(answer: Any) -> None:
     [function] = functions(answer, "descend")
     a, b, lr = Value(3), Value(-2), 0.125
-    weights = {w: Node(w.data) for w in (a, b)}
+    weights = {w: MyValue(w.data) for w in (a, b)}
     for step in ("first", "second"):
         loss, before = a * a + a * b, [a.data, b.data]
         function(copied(loss, weights)[loss], list(weights.values()), lr)
@@ -230,7 +248,7 @@ def xor(answer: Any) -> None:
         raise NotYet("learn_xor must return the network's output for each of the four rows.")
     hint = (
         "gradwalk ends elsewhere after 200 steps at a rate of 0.2. Has each unit its bias, and is "
-        "the loss the mean of the squared errors? Do steps 1 to 6 all say Correct?"
+        "the loss the mean of the squared errors?"
     )
     beside_gradwalk(X, [number(y) for y in found], wanted, hint)
 
@@ -254,3 +272,20 @@ MARKERS = {
     "6.6": descend,
     "6.7": xor,
 }
+NAMES = {
+    "6.1": ["add_slopes", "multiply_slopes"],
+    "6.2": ["add", "multiply"],
+    "6.3": ["order"],
+    "6.4": ["backward"],
+    "6.5": ["tanh"],
+    "6.6": ["descend"],
+}
+NEEDS = {"6.2": ["6.1"], "6.4": ["6.3"], "6.6": ["6.3", "6.4"], "6.7": list(NAMES)}
+
+
+def built_on(exercise: str, answer: Any) -> Iterator[tuple[str, list[Any]]]:
+    """The earlier steps that an answer may call, each with the student's functions for it."""
+    scope = getattr(next(iter(items(answer)), None), "__globals__", {})
+    for step in NEEDS.get(exercise, ()):
+        if all(name in scope for name in NAMES[step]):
+            yield step, [scope[name] for name in NAMES[step]]

@@ -1,4 +1,4 @@
-"""The markers for notebooks 1 to 5."""
+"""The markers for notebooks 1 to 5, and 7."""
 
 import math
 from collections.abc import Callable
@@ -130,11 +130,20 @@ def parameter_counts(answer: Any) -> None:
 def next_word(answer: Any) -> None:
     match items(answer):
         case [str(word)]:
-            require(word.strip().lower() == "apple", "Look at which words take 'an'.")
+            hint = "The model expects another word. Ask it: give nn.predict the two words' numbers."
+            require(word.strip().lower() == "apple", hint)
         case [index] if hasattr(index, "__index__"):
             raise NotYet("That is a word's number. Look it up in `words`.")
         case _:
             raise NotYet(f"One word in quotes is wanted, and this is {kind(answer)}.")
+
+
+def mystery() -> nn.MLP:
+    """The network of exercise 7.4."""
+    model = nn.MLP(2, [6, 6, 6, 6, 2], seed=0)
+    for p in model.layers[2].parameters():
+        p.data = 0.0
+    return model
 
 
 TWO_PATHS = "a reaches L through a·b and through a², and the gradients along the two add."
@@ -183,4 +192,24 @@ MARKERS = {
         {math.log(50): "That is the loss. Perplexity is e to that power."},
     ),
     "5.2": next_word,
+    "7.1": quantity(
+        4**5,
+        "Each unit multiplies the gradient by its slope. What is a sigmoid's steepest?",
+        {20: "The five factors multiply.", 4**-5: "That is what is left. By what is it divided?"},
+    ),
+    "7.2": quantity(
+        0.5,
+        "Write one step as w times a factor. When is that factor's size above 1?",
+        {0.25: "There one step lands on the minimum. A larger one overshoots, but may still gain."},
+    ),
+    "7.3": quantity(
+        5,
+        "With a gradient of 1, find the velocity that one more step leaves as it is.",
+        {1.8: "That is the second step. The velocity goes on growing."},
+    ),
+    "7.4": quantity(
+        3,
+        "Ask nn.diagnose(mystery(), *shapes.XOR), and tell the cause from its victims.",
+        {1: "No gradient reaches that layer, but its own weights are fine. What stops it?"},
+    ),
 }

@@ -167,6 +167,6 @@ def test_what_a_lab_refuses(network, data, choices, error, words):
 def test_only_a_long_build_has_a_progress_bar(capsys, monkeypatch):
     nn.lab(sized, XOR, {"units": [1, 2]})
     assert capsys.readouterr().err == ""
-    monkeypatch.setattr("nn.pages.lab.PATIENCE", 0)
+    monkeypatch.setattr("nn.fitting.progress.PATIENCE", 0)
     nn.lab(sized, XOR, {"units": [1, 2]})
     assert "2/2" in capsys.readouterr().err

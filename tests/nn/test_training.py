@@ -10,7 +10,6 @@ from sklearn.model_selection import train_test_split
 
 import nn
 from nn import xor
-from nn.fitting import fit as fitting
 from nn.fitting.run import shuffle
 from nn.xor import X, Y
 
@@ -168,7 +167,7 @@ def test_ctrl_c_leaves_the_weights_of_a_whole_step():
     [(math.inf, None, False), (0, None, True), (0, False, False), (math.inf, True, True)],
 )
 def test_the_bar_waits_for_long_work(patience, progress, shown, monkeypatch, capsys, jit):
-    monkeypatch.setattr(fitting, "PATIENCE", patience)
+    monkeypatch.setattr("nn.fitting.progress.PATIENCE", patience)
     nn.fit(nn.MLP(2, [2]), X, Y, epochs=3, progress=progress, jit=jit)
     assert ("epoch 3/3" in capsys.readouterr().err) == shown
 

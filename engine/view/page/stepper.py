@@ -3,6 +3,7 @@
 import html
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 
 from engine.order import topological_order
@@ -19,7 +20,7 @@ from engine.view.writing import formula, number
 MOST_VALUES, MOST_EDGES = 10_000, 50_000
 MOST_ROWS = 250  # of the table that stands in for the page
 UNTRUSTED = (
-    "This is a still picture. For the buttons, run the cell again or trust the notebook, "
+    "This is a still copy. For the buttons, run the cell again or trust the notebook, "
     "or open the page in a browser that runs scripts."
 )
 
@@ -52,13 +53,16 @@ class Stepper:
         save_page(path, title or f"Backpropagation: a {self.name}", body)
 
     def _repr_html_(self) -> str:
-        table = f"<details><summary>The steps</summary><table>{self.table}</table></details>"
-        fallback = f"<p><i>{UNTRUSTED}</i></p>{self.picture._repr_html_()}{table}"
+        still = f"<table>{self.table}</table>"
+        with suppress(RuntimeError):  # without Graphviz the table stands alone
+            table = f"<details><summary>The steps</summary>{still}</details>"
+            still = self.picture._repr_html_() + table
+        fallback = f"<p><i>{UNTRUSTED}</i></p>{still}"
         data = self.page | {"html": asset("page.html"), "css": style_sheet()}
         return widget("gradwalk-stepper", fallback, data, joined_modules("main.js"))
 
-    def _repr_png_(self) -> bytes:
-        return self.picture.png
+    def _repr_png_(self) -> bytes | None:
+        return self.picture._repr_png_()
 
     def __repr__(self) -> str:
         return f"<Stepper: show it in a notebook, or call .save('{self.name}.html')>"

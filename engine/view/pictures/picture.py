@@ -3,6 +3,7 @@
 import base64
 import os
 import re
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -64,8 +65,10 @@ class Picture:
             f'src="data:image/svg+xml;base64,{data}"></div>'
         )
 
-    def _repr_png_(self) -> bytes:
-        return self.png
+    def _repr_png_(self) -> bytes | None:
+        with suppress(RuntimeError):  # Graphviz is missing, or is the build that has only SVG
+            return self.png
+        return None
 
     def __repr__(self) -> str:
         return "<Picture of a graph: show it in a notebook, or call .save('graph.svg')>"

@@ -1,4 +1,7 @@
-"""Running Graphviz: the one inside pygraphviz or, where that is missing, the system's."""
+"""Running Graphviz: the one inside pygraphviz or, where that is missing, the system's.
+
+Under Pyodide it is the WebAssembly build, which the host has put in the global `viz`.
+"""
 
 import os
 import subprocess
@@ -7,6 +10,7 @@ import tempfile
 import threading
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 BUNDLED = threading.Lock()  # Graphviz keeps its state in globals
@@ -14,6 +18,10 @@ BUNDLED = threading.Lock()  # Graphviz keeps its state in globals
 
 def render(source: str, format: str, *, small: bool = False) -> bytes:
     """Lay DOT out, and give the bytes of a file. A `small` PNG may make do with 256 colours."""
+    if sys.platform == "emscripten" and (viz := getattr(import_module("js"), "viz", None)):
+        if format != "svg":
+            raise RuntimeError(f"in the browser Graphviz gives SVG only, not {format}")
+        return str(viz.renderString(source, format=format)).encode()
     try:
         import pygraphviz
     except ImportError as error:
