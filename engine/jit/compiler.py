@@ -3,11 +3,12 @@
 import ctypes
 import hashlib
 import inspect
+import marshal
 import math
 import operator
 from contextlib import suppress
 from pathlib import Path
-from types import CellType, CodeType, FunctionType, ModuleType
+from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 import numba
@@ -30,7 +31,6 @@ NATIVE: dict[object, object] = {
     math.log: simd.log,
 }
 SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-EDITION = hashlib.sha256(SOURCES).hexdigest()
 
 
 class Native:
@@ -46,18 +46,17 @@ class Native:
         return int(self.call(*[a if type(a) is int else a.ctypes.data for a in arguments]))
 
 
-compiled: dict[str, Native] = {}
+compiled: dict[object, Native] = {}
 
 
-def build(template: Any, signature: Any, **rules: object) -> Native:
+def build(template: Any, signature: Any = simd.KERNEL, **rules: object) -> Native:
     """`template` as a C function, in which the names of `rules` mean those rules."""
-    parts = [EDITION, *map(fingerprint, (template.__code__, *rules.values()))]
-    name = f"{template.__name__}_{hashlib.sha256(repr(parts).encode()).hexdigest()[:24]}"
-    if name not in compiled:
-        kernel = rebuilt(template, rules)
-        kernel.__qualname__ = name  # numba's cache goes by name, and cannot see the rules
-        compiled.setdefault(name, Native(cached(kernel, signature)))  # threads may race
-    return compiled[name]
+    if (key := (template, *rules.values())) not in compiled:
+        kernel = rebuilt(template, rules, digest := hashlib.sha256(SOURCES))
+        # numba's cache goes by name, and cannot see the rules.
+        kernel.__qualname__ = f"{template.__name__}_{digest.hexdigest()[:24]}"
+        compiled.setdefault(key, Native(cached(kernel, signature)))  # threads may race
+    return compiled[key]
 
 
 def cached(kernel: FunctionType, signature: Any) -> Any:
@@ -72,42 +71,27 @@ def cached(kernel: FunctionType, signature: Any) -> Any:
         return numba.cfunc(signature, **OPTIONS)(kernel)
 
 
-def rebuilt(f: FunctionType, overrides: dict[str, object]) -> FunctionType:
-    """A copy of `f` in which every function that it uses is one that numba can call."""
-    names = names_in(f.__code__)
-    scope = {name: native(used, names) for name, used in {**variables(f), **overrides}.items()}
+def rebuilt(f: FunctionType, rules: dict[str, object], digest: Any) -> FunctionType:
+    """A copy of `f` in which every function that it uses is one that numba can call.
+
+    All that decides the native code goes into `digest` on the way.
+    """
+    digest.update(marshal.dumps(f.__code__, 2))  # later formats vary from run to run
+    scope = {name: native(used, f, digest) for name, used in (variables(f) | rules).items()}
     cells = tuple(CellType(scope[name]) for name in f.__code__.co_freevars)
     return FunctionType(f.__code__, {**scope, "__name__": f.__module__}, None, None, cells)
 
 
-def native(used: Any, names: tuple[str, ...] = ()) -> Any:
-    if parts := parts_of(used, names):
+def native(used: Any, user: FunctionType, digest: Any) -> Any:
+    """What the function `user` gets in place of something that it uses."""
+    if used is math or used is floats or used is ops:  # as in `ops.probability(target)`
         module = ModuleType(used.__name__)
-        vars(module).update({name: native(part) for name, part in parts.items()})
+        for name in filter(vars(used).__contains__, names_in(user.__code__)):
+            setattr(module, name, native(getattr(used, name), user, digest))
         return module
-    if callable(used := on_floats(used)):
-        used = NATIVE.get(used, used)
-    is_python = isinstance(used, FunctionType)
-    return numba.njit(**OPTIONS, **INLINED)(rebuilt(used, {})) if is_python else used
-
-
-def parts_of(used: Any, names: tuple[str, ...]) -> dict[str, Any]:
-    """What some code takes from a module of rules, as `ops.probability` takes from `ops`."""
-    is_rules = used is math or used is floats or used is ops
-    return {name: vars(used)[name] for name in names if name in vars(used)} if is_rules else {}
-
-
-def on_floats(f: Any) -> Any:
-    """Native code has no Values, so `engine.math.exp` and its like are just their float rules."""
-    return inspect.unwrap(f) if isinstance(f, FunctionType) else f
-
-
-def fingerprint(used: Any, names: tuple[str, ...] = ()) -> object:
-    """All that decides a rule's native code."""
-    if isinstance(used := on_floats(used), FunctionType):
-        names = names_in(used.__code__)
-        return [fingerprint(part, names) for part in (used.__code__, *variables(used).values())]
-    if isinstance(used, CodeType):
-        return used.co_code, used.co_names, list(map(fingerprint, used.co_consts))
-    parts = parts_of(used, names).values()
-    return list(map(fingerprint, parts)) or getattr(used, "__name__", None) or repr(used)
+    if isinstance(used, FunctionType):
+        used = inspect.unwrap(used)  # there are no Values, so `ops.exp` is just its float rule
+    if callable(used) and isinstance(used := NATIVE.get(used, used), FunctionType):
+        return numba.njit(**OPTIONS, **INLINED)(rebuilt(used, {}, digest))
+    digest.update(repr(getattr(used, "__name__", used)).encode())
+    return used

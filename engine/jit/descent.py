@@ -107,7 +107,7 @@ class Descent:
         self.state = np.add.outer(starts, program.parameters[:trained])
 
         shape = {"PLACES": tuple(range(1 + memories)), "SETTINGS": tuple(range(1 + settings))}
-        update = build(kernels.update, kernels.SIGNATURE, rule=rule, **shape)
+        update = build(kernels.update, rule=rule, **shape)
         updates = []
         places = np.sort(self.state[0])
         for run in np.split(places, 1 + np.flatnonzero(np.diff(places) > 1)):  # neighbours

@@ -9,11 +9,7 @@ meets something that is not finite. Python then redoes those rows, and raises wh
 
 from typing import Any
 
-from numba import int64
-
 from engine.jit.simd import (
-    FLOATS,
-    INTS,
     WIDTH,
     across,
     add_product,
@@ -27,8 +23,6 @@ from engine.jit.simd import (
     spread,
     store,
 )
-
-SIGNATURE = int64(FLOATS, FLOATS, INTS)
 
 # `compiler.build` supplies these, from an Op's declaration or from an optimizer.
 forward: Any = None

@@ -1,13 +1,12 @@
 """Reduce a tape to the operations that have a kernel."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from engine import ops
 from engine.plumbing import floats
 from engine.plumbing.operation import Builtin, Fused, Op
 from engine.tape.hidden import Hidden, Look, ReplayError
-from engine.tape.terms import PRIMITIVES, Tape, Term, at
+from engine.tape.terms import Tape, Term, at, is_primitive
 
 
 def no_slopes(*_: object) -> Any:
@@ -23,41 +22,32 @@ LOOKUP = Builtin("lookup", floats.entry, no_slopes)
 PASS = Builtin("pass", lambda out, x, local: out, lambda out, x, local, _: (1.0, local, 0.0))
 
 
-def spelled(op: Op, count: int) -> tuple[list[Term], list[int]] | None:
-    """A user's Op as terms after `count` inputs, and which are its output and local derivatives."""
+def spelled(op: Op, count: int) -> tuple[Tape, list[int]] | None:
+    """A user's Op on a tape of `count` inputs, and the terms of its output and derivatives."""
     hidden = Hidden()
     xs = tuple(hidden.node() for _ in range(count))
     tape, out = Tape(xs, []), hidden.node(op, xs)
     try:
-        results = [tape.add(out), *tape.local_grads(out)]
+        return tape, [tape.add(out), *tape.local_grads(out)]
     except ReplayError:
         return None
-    return tape.terms[count:], results
+
+
+def has_kernel(op: Op) -> bool:
+    return not isinstance(op, Fused) or op in (ops.TOTAL, ops.LARGEST, COLUMN)
 
 
 class Lowered(Tape):
     """Keeps scalar operations, sums, look-ups, and `dot` where all rows share the weights."""
 
     def __init__(self, source: Tape) -> None:
-        super().__init__([], [])
+        super().__init__([], [], keeps=has_kernel)
         self.inputs, self.parameters = source.inputs, source.parameters
         self.terms = source.terms[: self.parameters.stop]
         self.unit_of: dict[int, tuple[int, ...]] = {}  # the weights that a parameter is one of
         self.spellings: dict[tuple[Op, int], Any] = {}  # of users' Ops, by their number of inputs
-        self.moved = self.copy(source.terms[len(self.terms) :], range(len(self.terms)))
-
-    def copy(self, terms: Iterable[Term], leaves: Iterable[int]) -> list[int]:
-        """Add another tape's terms, given where its leaves are. Gives where all of them are."""
-        moved = list(leaves)
-        for op, operands, constant in terms:
-            if isinstance(op, str):
-                moved.append(self.constant(constant))
-            else:
-                moved.append(self.operation(op, at(moved, operands)))
-        return moved
-
-    def keeps(self, op: Op) -> bool:
-        return not isinstance(op, Fused) or op in (ops.TOTAL, ops.LARGEST, ops.PICK, COLUMN)
+        # To run the source on the numbers of terms is to copy it. This says where each went.
+        self.moved = source.run(range(len(self.terms)), self.operation, self.constant)
 
     def operation(self, op: Op, operands: tuple[int, ...]) -> int:
         if op is ops.DOT:
@@ -67,9 +57,11 @@ class Lowered(Tape):
                     return self.store(term := Term(op, (*weights, *inputs, bias)), term)
             products = [self.operation(ops.MUL, pair) for pair in zip(ws, xs, strict=True)]
             return self.operation(ops.TOTAL, (*products, bias))
+        if op is ops.PICK:
+            op, operands = LOOKUP, (self.operation(COLUMN, operands[:-1]), operands[-1])
         if op in (ops.POW, ops.POWER) and self.terms[operands[1]] == Term("constant", (), 2.0):
             op, operands = ops.MUL, operands[:1] * 2  # pow takes a row at a time
-        if op in PRIMITIVES or isinstance(op, Builtin):
+        if is_primitive(op) or isinstance(op, Builtin):
             return super().operation(op, operands)
         return self.users_operation(op, operands)
 
@@ -79,9 +71,9 @@ class Lowered(Tape):
             self.spellings[key] = spelled(*key)
         if self.spellings[key] is None:
             return super().operation(op, operands)
-        terms, results = self.spellings[key]
-        moved = self.copy(terms, [self.operation(ops.DETACH, (t,)) for t in operands])
-        out, *local_grads = at(moved, results)
+        tape, results = self.spellings[key]
+        detached = [self.operation(ops.DETACH, (t,)) for t in operands]
+        out, *local_grads = at(tape.run(detached, self.operation, self.constant), results)
         for x, local in zip(operands, local_grads, strict=True):
             out = self.operation(PASS, (out, x, local))
         return int(out)

@@ -66,11 +66,13 @@ class Program:
         for op, members in groups:
             if op is ops.DOT:
                 self.add_layer(members)
-            elif op in (ops.PICK, LOOKUP):
-                self.add_picks(members)
+            elif op is COLUMN:
+                self.tables |= {t: self.table(self.terms[t].operands) for t in members}
+            elif op is LOOKUP:
+                self.add_lookups(members)
             elif op in FOLDS:
                 self.add_folds(FOLDS[op], members)
-            elif op is not COLUMN:
+            else:
                 self.add_scalars(op, members)
         self.outputs = [self.in_lanes(t) for t in recorded.outputs]
         self.parameters = np.fromiter(map(self.shared.get, tape.parameters), np.intp)
@@ -134,8 +136,7 @@ class Program:
             if self.terms[t].op == "constant":
                 self.lanes[t] = self.fixed([self.terms[t].constant] * self.rows)
             else:  # every row picks entry 1 of two
-                table = 0, 2, self.fixed([self.shared[t]] * 2)
-                self.add_pick(t, self.allocate([t]), self.ones, table)
+                self.add_pick(t, self.ones, self.table([t, t]))
         return self.lanes[t]
 
     def side_by_side(self, terms: Sequence[int]) -> int:
@@ -177,24 +178,19 @@ class Program:
     def add_fold(self, op: Op, t: int, out: int, places: list[int]) -> None:
         self.emit(t, address(kernels.fold, forward=op.forward), out, len(places), *places)
 
-    def add_picks(self, members: list[int]) -> None:
-        sources = []
-        for t in members:
-            op, (*entries, index), _ = self.terms[t]
-            if op is LOOKUP and entries[0] not in self.tables:
-                self.tables[entries[0]] = self.table(self.terms[entries[0]].operands)
-            table = self.tables[entries[0]] if op is LOOKUP else self.table(entries)
-            sources.append((self.in_lanes(index), table))
-        for t, (index, table) in zip(members, sources, strict=True):
-            self.add_pick(t, self.allocate([t]), index, table)
+    def add_lookups(self, members: list[int]) -> None:
+        columns, indices = zip(*(self.terms[t].operands for t in members), strict=True)
+        places = list(map(self.in_lanes, indices))
+        for t, column, index in zip(members, columns, places, strict=True):
+            self.add_pick(t, index, self.tables[column])
 
     def table(self, entries: Sequence[int]) -> tuple[int, int, int]:
         shared = all(map(self.shared.__contains__, entries))  # as in an embedding
         places = list(map(self.shared.__getitem__ if shared else self.in_lanes, entries))
         return int(not shared), len(places), self.fixed(places)
 
-    def add_pick(self, t: int, out: int, index: int, table: tuple[int, int, int]) -> None:
-        self.emit(t, address(kernels.pick), out, index, *table)
+    def add_pick(self, t: int, index: int, table: tuple[int, int, int]) -> None:
+        self.emit(t, address(kernels.pick), self.allocate([t]), index, *table)
 
     def emit(self, t: int, kernel: int, *fields: int) -> None:
         self.forward.append([kernel, 0, self.rows, *fields])
@@ -222,9 +218,8 @@ class Program:
             self.backward.append(to_w)
 
 
-@functools.cache
-def address(kernel: Any, **rules: object) -> int:
-    return build(kernel, kernels.SIGNATURE, **rules).address
+def address(kernel: Any, **rules: Any) -> int:
+    return build(kernel, **rules).address
 
 
 @functools.cache

@@ -10,7 +10,7 @@ from engine.jit.lowering import COLUMN, LOOKUP, Lowered, spelled
 from engine.plumbing.errors import ONE_AT_A_TIME, blaming
 from engine.plumbing.operation import Builtin, Op
 from engine.plumbing.shapes import flat, shaped
-from engine.tape.hidden import Hidden, Look, ReplayError, Traced
+from engine.tape.hidden import Hidden, Look, ReplayError, Traced, forward
 from engine.tape.recording import record
 from engine.value import Value, as_values
 
@@ -79,8 +79,8 @@ class Recorded:
         return same
 
 
-def both_rules(op: Op) -> Callable[..., float]:
-    return op.forward if isinstance(op, Builtin) else lambda *numbers: op(*numbers).data
+def both_rules(op: Op, numbers: Sequence[float]) -> float:
+    return forward(op, numbers) if isinstance(op, Builtin) else op(*numbers).data
 
 
 class Rehearsal(Hidden):

@@ -92,7 +92,7 @@ class Replay:
         self.code = assemble(program.forward + program.backward)
         self.inputs = slice(program.inputs, program.inputs + len(tape.inputs) * program.rows)
         self.outputs = np.add.outer(np.arange(program.rows), np.array(program.outputs, np.intp))
-        self.execute = partial(program.in_python.call, build(kernels.execute, kernels.SIGNATURE))
+        self.execute = partial(program.in_python.call, build(kernels.execute))
 
     def run(self) -> Iterator[tuple[range, Floats | None]]:
         """Each block's row numbers, and its outputs if all went well."""

@@ -12,6 +12,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 FLOATS, INTS = types.CPointer(float64), types.CPointer(int64)
+KERNEL = int64(FLOATS, FLOATS, INTS)  # kernel(data, grads, fields)
 WIDTH = 8
 VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 LANE_NUMBERS = ir.VectorType(ir.IntType(32), WIDTH)
@@ -113,7 +114,7 @@ def skip(_, pointer, count):  # type: ignore[no-untyped-def]
     return pointer(pointer, int64), lambda _, builder, __, both: builder.gep(both[0], both[1:])
 
 
-@instruction(int64(int64, FLOATS, FLOATS, INTS))
+@instruction(int64(int64, *KERNEL.args))
 def call(builder: Any, kernel: Any, *arguments: Any) -> Any:
     """Run the kernel that lies at an address."""
     kind = ir.FunctionType(kernel.type, [argument.type for argument in arguments])

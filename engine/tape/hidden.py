@@ -109,8 +109,8 @@ class Hidden(Unknown):
             if type(node) is Traced and node.data is self:
                 node.data = float(numbers.get(node.born, math.nan))
                 with suppress(Exception):
-                    if op := node.op:
-                        node.data = op.forward(*op.arguments([v.data for v in node.inputs]))
+                    if node.op:
+                        node.data = forward(node.op, [v.data for v in node.inputs])
                 node.op, node.operands, node.operand_locals = None, (), ()
                 node.grad, node.kind = 0.0, "constant"
 
@@ -165,6 +165,11 @@ def explained(error: Exception) -> ReplayError:
         return refusal(error.args[0] + where, error.args[1])
     said = f"{type(error).__name__}: {error}".replace(Traced.__name__, "Value")
     return refusal(f"it works on numbers but fails on Values{where} with {said}", CONVERTING)
+
+
+def forward(op: Op, inputs: Sequence[Any]) -> Any:
+    """The operation's forward rule, on one item for each of a node's inputs."""
+    return op.forward(*op.arguments(inputs))
 
 
 def outputs_of(result: Any) -> tuple[Value, ...]:

@@ -14,7 +14,6 @@ from typing import Any
 
 from engine.order import clock
 from engine.plumbing.errors import ONE_AT_A_TIME, restoring
-from engine.plumbing.operation import Op
 from engine.plumbing.shapes import copied, flat, shaped
 from engine.tape.hidden import Hidden, Look, outputs_of, refusal
 from engine.tape.state import always_changed, differences, may_draw, snapshot
@@ -30,21 +29,6 @@ CALLS_FOR_LUCK = 64  # a random draw may do nothing many times running
 PURE = "Pass whatever varies in as a column of the data, and treat numbers and Values alike"
 
 
-class Verbatim(Tape):
-    """A tape that spells nothing out, and remembers which nodes it took for constants."""
-
-    def __init__(self, inputs: Sequence[Value], parameters: Sequence[Value]) -> None:
-        super().__init__(inputs, parameters)
-        self.constants: dict[int, tuple[Value, float]] = {}
-
-    def keeps(self, op: Op) -> bool:
-        return True
-
-    def frozen(self, node: Value) -> int:
-        self.constants[node.born] = node, node.data
-        return super().frozen(node)
-
-
 @dataclass(eq=False)
 class Recording:
     """The graph of one call with the numbers hidden, and the same as a tape."""
@@ -52,7 +36,7 @@ class Recording:
     inputs: list[Value]  # a leaf for each number in a row
     parameters: Sequence[Value]
     outputs: Sequence[Value]
-    tape: Verbatim
+    tape: Tape  # it spells nothing out
     results: list[int]  # the outputs' terms
     start: int  # any node that was born before this is older than the call
     caches: bool = False  # whether the function holds on to Values that it made
@@ -84,7 +68,7 @@ def record(
             recording = trace(f, shaped(rows[0], inputs), inputs, hidden)
             changes = differences(before, snapshot(f))
             budget = max(affordable(recording.tape), CALLS_FOR_LUCK * may_draw(before))
-            extremes = extremes or [extreme(min, rows), extreme(max, rows)]
+            extremes = extremes or least_and_greatest(rows)
             audit(plain, recording, [*extremes, *spread(rows, max(budget - 2, 2))], budget)
         if changes and (name := always_changed(f, lambda: plain(rows[0]), changes)):
             cause = f"it changes {name} at each call, as a counter or a random draw does"
@@ -100,7 +84,7 @@ def record(
 
 def trace(f: Function, arguments: Row, inputs: list[Value], hidden: Hidden) -> Recording:
     start, outputs = next(clock), hidden.call(f, arguments)
-    tape = Verbatim(inputs, hidden.parameters)
+    tape = Tape(inputs, hidden.parameters, keeps=lambda op: True)
     results = tape.add_all(outputs)
     for born, t in itertools.islice(tape.term_of.items(), tape.parameters.stop, None):
         if born < start and tape.terms[t].op != "constant":
@@ -151,7 +135,6 @@ def alike(a: float, b: float) -> bool:
     return math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-12) or not math.isfinite(a + b)
 
 
-def extreme(choose: Callable[..., Any], items: Sequence[Any]) -> Any:
-    if isinstance(items[0], (list, tuple)):
-        return [extreme(choose, column) for column in zip(*items, strict=True)]
-    return choose(items)
+def least_and_greatest(rows: Sequence[Row]) -> list[Row]:
+    columns = list(zip(*map(flat, rows), strict=True))
+    return [shaped(rows[0], map(choose, columns)) for choose in (min, max)]

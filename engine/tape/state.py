@@ -17,7 +17,7 @@ from functools import partial
 from types import FunctionType, ModuleType, NoneType
 from typing import Any
 
-from engine.plumbing.objects import WRAPPERS, attributes, children, is_container, names_in
+from engine.plumbing.objects import WRAPPERS, children, is_container, names_in
 from engine.value import Value
 
 Snapshot = dict[str, list[tuple[type, object]]]
@@ -84,10 +84,9 @@ def examine(kind: type, items: list[Any], names: Names) -> tuple[object, list[Pa
     if is_code or not LIBRARIES.isdisjoint([home(kind), home(items[0])]):
         summaries, steps = zip(*(examine_one(item, names) for item in items), strict=True)
         return summaries, [*itertools.chain(*steps)]
-    held = list(map(attributes, items))
+    held = list(map(children, items))
     fields = dict.fromkeys(itertools.chain(*held))
-    parts = [(f".{name}", [one.get(name) for one in held], names) for name in fields]
-    return None, [*parts, (".class", [kind], names)]
+    return None, [(step, [one.get(step) for one in held], names) for step in fields]
 
 
 def examine_one(held: Any, names: Names) -> tuple[object, list[Part]]:

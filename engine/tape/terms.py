@@ -9,10 +9,11 @@ from engine import ops
 from engine.order import birth, results_in_order
 from engine.plumbing.coercion import to_float
 from engine.plumbing.operation import Op
-from engine.tape.hidden import Hidden, ReplayError, Traced
+from engine.tape.hidden import Hidden, ReplayError, Traced, forward
 from engine.value import Value, as_value
 
-PRIMITIVES = frozenset(ops.OPS)
+Keeps = Callable[[Op], bool]
+is_primitive: Keeps = frozenset(ops.OPS).__contains__
 
 
 class Term(NamedTuple):
@@ -36,15 +37,19 @@ class Tape:
     101.0
     """
 
-    def __init__(self, inputs: Sequence[Value], parameters: Sequence[Value]) -> None:
+    def __init__(
+        self, inputs: Sequence[Value], parameters: Sequence[Value], keeps: Keeps = is_primitive
+    ) -> None:
+        self.keeps = keeps
         self.terms = [Term("input")] * len(inputs) + [Term("parameter")] * len(parameters)
         self.inputs = range(len(inputs))
         self.parameters = range(len(inputs), len(self.terms))
         self.term_of = dict(zip(map(birth, (*inputs, *parameters)), itertools.count()))
         self.numbers: dict[object, int] = {}
+        self.constants: dict[int, tuple[Value, float]] = {}  # the nodes that it took for such
 
-    def keeps(self, op: Op) -> bool:
-        return op in PRIMITIVES
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Tape) and self.terms == other.terms
 
     def add(self, root: Value) -> int:
         """Put the graph behind `root` on the tape, and give the number of its term."""
@@ -57,12 +62,10 @@ class Tape:
         for node in roots if ready else results_in_order(roots):
             if node.op is not None and node.born not in term_of:
                 operands = self.terms_of(node.inputs)
-                if type(node) is not Traced and all(
-                    self.terms[t].op == "constant" for t in operands
-                ):
-                    term_of[node.born] = self.frozen(node)
-                else:
+                if type(node) is Traced or any(self.terms[t].op != "constant" for t in operands):
                     term_of[node.born] = self.operation(node.op, operands)
+                else:
+                    term_of[node.born] = self.frozen(node)
         return list(self.terms_of(roots))
 
     def local_grads(self, node: Value) -> list[int]:
@@ -78,6 +81,7 @@ class Tape:
         return tuple([known[v.born] if v.born in known else self.frozen(v) for v in nodes])
 
     def frozen(self, node: Value) -> int:
+        self.constants[node.born] = node, node.data
         return self.constant(node.data)
 
     def constant(self, number: float) -> int:
@@ -88,7 +92,7 @@ class Tape:
     def operation(self, op: Op, operands: tuple[int, ...]) -> int:
         if self.keeps(op):
             return self.store(term := Term(op, operands), term)
-        return self.spell(op, lambda *xs: op.forward(*op.arguments(xs)), *operands)[0]
+        return self.spell(op, lambda *xs: forward(op, xs), *operands)[0]
 
     def store(self, term: Term, key: object) -> int:
         t = self.numbers.setdefault(key, len(self.terms))
@@ -110,16 +114,16 @@ class Tape:
             ) from error
 
     def run(
-        self, leaves: Sequence[Any], rule: Callable[[Op], Any] = lambda op: op.forward
+        self, leaves: Iterable[Any], apply: Callable[..., Any] = forward, constant: Any = float
     ) -> list[Any]:
-        """The number of every term, from those of the inputs and then the parameters."""
-        numbers = list(leaves)
-        for op, operands, constant in self.terms[len(numbers) :]:
-            if isinstance(op, str):
-                numbers.append(constant)
-            else:
-                numbers.append(rule(op)(*op.arguments(at(numbers, operands))))
-        return numbers
+        """The number of every term, from those of the inputs and then the parameters.
+
+        Or whatever else `apply(op, operands)` and `constant(number)` make of each term.
+        """
+        found = list(leaves)
+        for op, operands, number in self.terms[len(found) :]:
+            found.append(apply(op, at(found, operands)) if operands else constant(number))
+        return found
 
 
 def at(items: Sequence[Any], places: Sequence[int]) -> tuple[Any, ...]:
