@@ -10,7 +10,7 @@ from engine.plumbing.floats import differ
 from engine.value import Value
 from engine.view.names import Scope, name_nodes
 from engine.view.network import find_network
-from engine.view.writing import operand
+from engine.view.writing import DIGITS, operand
 
 Detail = Literal["auto", "values", "neurons", "top"]
 Roots = Value | Iterable[Value]
@@ -32,7 +32,7 @@ class Scene:
         self.network = find_network(self.nodes, self.roots)
         self.names = name_nodes(self.nodes, self.roots, self.network, scope)
 
-    def symbol(self, node: Value, digits: int) -> str:
+    def symbol(self, node: Value, digits: int = DIGITS) -> str:
         """What stands for a node in a formula: its name, or a constant's number."""
         return self.names.get(node) or operand(node.data, digits)
 

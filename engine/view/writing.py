@@ -7,18 +7,23 @@ from collections.abc import Callable, Sequence
 
 from engine.plumbing.operation import Op
 
+DIGITS = 4  # significant, where the user has no say
 EXACT = 17  # digits that tell any two floats apart
 PLAIN = str.maketrans("∂−·×…⁽⁾⁰¹²³⁴⁵⁶⁷⁸⁹", "d-**~()0123456789")
 
 
-def number(x: float, digits: int) -> str:
+def number(x: float, digits: int = DIGITS) -> str:
     """x to `digits` significant digits, but 10001 in full, where that would give 1e+04."""
     text = f"{x + 0.0:.{digits}g}"  # adding 0.0 turns -0 into 0
     return f"{x:.0f}" if "e+" in text and abs(x) < 1e7 else text
 
 
-def operand(x: float, digits: int) -> str:
+def operand(x: float, digits: int = DIGITS) -> str:
     return f"({number(x, digits)})" if x < 0 else number(x, digits)
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'s' * (count > 1)}" if count < 1e15 else f"countless {noun}s"
 
 
 def enough_digits(f: Callable[[list[float]], float], numbers: Sequence[float], digits: int) -> int:
@@ -36,11 +41,6 @@ def enough_digits(f: Callable[[list[float]], float], numbers: Sequence[float], d
         if math.isclose(read, exact, rel_tol=min(0.05, 2 * 10.0 ** (1 - digits))):
             return more
     return EXACT if math.isfinite(exact) else digits
-
-
-def check_digits(digits: object) -> None:
-    if not isinstance(digits, int) or not 1 <= digits <= EXACT:
-        raise ValueError(f"digits must be a whole number from 1 to {EXACT}, got {digits!r}")
 
 
 def formula(op: Op, inputs: Sequence[str]) -> str:

@@ -4,18 +4,22 @@ import html
 import math
 import textwrap
 from collections.abc import Container, Iterable
-from typing import Any, Literal
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, get_args
 
 from engine.ops import DOT
 from engine.order import birth
 from engine.plumbing.floats import differ
+from engine.tape.hidden import forward
 from engine.value import Value
 from engine.view import palette
 from engine.view.names import printable
 from engine.view.network import is_no_bias
 from engine.view.scene import STALE, Scene
-from engine.view.writing import enough_digits, formula, number
+from engine.view.writing import EXACT, enough_digits, formula, number
 
+Direction = Literal["LR", "RL", "TB", "BT"]
 Blank = Literal["grads", "all"] | None
 
 TEXT = {"fontname": "Helvetica,Arial,sans-serif", "fontsize": "12", "fontcolor": palette.INK}
@@ -23,18 +27,24 @@ LONGEST_FORMULA, FORMULA_LINE = 72, 32  # characters; a longer formula loses its
 MOST_LEFT_OVER = 3  # that a caption lists
 
 
+@dataclass
 class Artist:
     """Every number, and every colour that stands for one, comes from here.
 
     So this is the one place that has to keep a blank picture's secrets.
     """
 
-    def __init__(
-        self, scene: Scene, digits: int, *, grads: bool, local_grads: bool, blank: Blank
-    ) -> None:
-        self.scene, self.names, self.now = scene, scene.names, scene.now
-        self.grads, self.local_grads, self.blank = grads, local_grads, blank
-        self.digits = digits
+    scene: Scene
+    direction: Direction
+    digits: int
+    grads: bool = True
+    local_grads: bool = False
+    blank: Blank = None
+
+    def __post_init__(self) -> None:
+        check(self.direction, self.digits, self.blank, len(self.scene.roots))
+        self.names, self.now = self.scene.names, self.scene.now
+        self.grads &= len(self.scene.roots) == 1
         self.more_digits: dict[Value, int] = {}
         self.left_over: dict[Value, float] = {}  # whose `grad` holds something else than is shown
         self.deepest = 0.0  # the size of gradient that gets the deepest colour
@@ -46,12 +56,9 @@ class Artist:
         self.deepest = largest(self.now[v].grad for v in graded if v not in self.scene.roots)
         self.left_over = {v: v.grad for v in graded if v.grad and differ(v.grad, self.now[v].grad)}
         for node in sorted(checkable, key=birth, reverse=True):
-            if op := node.op:
-                need = enough_digits(
-                    lambda xs, op=op: op.forward(*op.arguments(xs)),  # type: ignore[misc]
-                    [self.now[input].data for input in node.inputs],
-                    self.digits_of(node),
-                )
+            if node.op:
+                numbers = [self.now[input].data for input in node.inputs]
+                need = enough_digits(partial(forward, node.op), numbers, self.digits_of(node))
                 for input in node.inputs:
                     self.more_digits[input] = max(need, self.digits_of(input))
 
@@ -125,6 +132,17 @@ class Artist:
         return notes
 
 
+def check(direction: str, digits: object, blank: Blank, roots: int) -> None:
+    if direction not in get_args(Direction):
+        raise ValueError(f"direction must be one of {get_args(Direction)}, got {direction!r}")
+    if not isinstance(digits, int) or not 1 <= digits <= EXACT:
+        raise ValueError(f"digits must be a whole number from 1 to {EXACT}, got {digits!r}")
+    if blank not in (None, "grads", "all"):
+        raise ValueError(f"blank must be None, 'grads' or 'all', got {blank!r}")
+    if blank == "grads" and roots > 1:
+        raise ValueError(f"blank='grads' needs one root to differentiate, got {roots}")
+
+
 def new_graph(notes: list[str], **attributes: str) -> Any:
     """An empty `graphviz.Digraph` in the house style, with `notes` as its caption."""
     import graphviz  # not at the top: plots and explanations do without it
@@ -151,24 +169,17 @@ def table(rows: Iterable[str], frame: str = 'border="0"', padding: int = 2) -> s
     return f"<<table {style}><tr>{'</tr><tr>'.join(rows)}</tr></table>>"
 
 
-def td(
-    text: str,
-    fill: str = "",
-    size: int = 12,
-    *,
-    bold: bool = False,
-    width: int = 0,
-    align: str = "center",
-) -> str:
+def td(text: str, fill: str = "", size: int = 12, *, bold: bool = False, **layout: object) -> str:
+    """A table cell. `layout` has its other attributes, such as `width` and `align`."""
+    attributes = "".join(f' {name}="{setting}"' for name, setting in layout.items())
     background = f' bgcolor="{fill}"' if fill else ""
     content = f"<b>{escape(text or ' ')}</b>" if bold else escape(text or " ")
-    font = f'<font point-size="{size}">{content}</font>'
-    return f'<td align="{align}" width="{width}"{background}>{font}</td>'
+    return f'<td{attributes}{background}><font point-size="{size}">{content}</font></td>'
 
 
 def slot(name: str, text: str, digits: int, fill: str = "", size: int = 12) -> str:
     """A cell with room for any number, so that leaving the number out moves nothing."""
-    return td(f"{name} {text}", fill, size, width=room(len(name) + 1, digits, size), align="left")
+    return td(f"{name} {text}", fill, size, align="left", width=room(len(name) + 1, digits, size))
 
 
 def room(letters: int, digits: int, size: int) -> int:

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from engine.ops import DOT
 from engine.order import birth
@@ -10,17 +9,13 @@ from engine.value import Value
 from engine.view.network import is_no_bias
 from engine.view.pictures.artist import Artist, new_graph, table
 from engine.view.scene import READABLE_VALUES, Scene
+from engine.view.writing import counted
 
 Boxes = dict[Value, Sequence[int]]  # the values to show, and which of their inputs get an edge
 
-
-class Size(NamedTuple):
-    boxes: int
-    edges: int
-
-
-READABLE = Size(READABLE_VALUES, 130)
-LIMIT = Size(250, 600)  # what Graphviz lays out in a second or two,
+# The most boxes and edges.
+READABLE = READABLE_VALUES, 130
+LIMIT = 250, 600  # what Graphviz lays out in a second or two,
 LONGEST_EDGES = 1800  # provided that the edges, taken together, pass no more columns than this
 TOP_BOXES, TOP_DEPTH, TOP_EDGES = 22, 8, 3
 
@@ -29,9 +24,9 @@ def shown_inputs(node: Value) -> tuple[Value, ...]:
     return node.inputs[:-1] if node.op is DOT and is_no_bias(node.inputs[-1]) else node.inputs
 
 
-def whole(scene: Scene, limit: Size) -> Boxes | None:
+def whole(scene: Scene, most_boxes: int, most_edges: int) -> Boxes | None:
     """The whole graph, or None if it is too large."""
-    if len(scene.nodes) > limit.boxes + limit.edges:
+    if len(scene.nodes) > most_boxes + most_edges:
         return None
     edges = [(input, node) for node in reversed(scene.nodes) for input in shown_inputs(node)]
     # Graphviz puts a hidden node in each column that an edge passes, and they cost the time.
@@ -40,7 +35,7 @@ def whole(scene: Scene, limit: Size) -> Boxes | None:
         column[input] = max(column.get(input, 0), column[node] + 1)
     column.update((node, max(column.values())) for node in list(column) if node.kind == "input")
     length = sum(column[input] - column[node] for input, node in edges)
-    if len(column) > limit.boxes or len(edges) > limit.edges or length > LONGEST_EDGES:
+    if len(column) > most_boxes or len(edges) > most_edges or length > LONGEST_EDGES:
         return None
     return {node: range(len(shown_inputs(node))) for node in column}
 
@@ -61,7 +56,7 @@ def top(scene: Scene) -> Boxes:
     return boxes
 
 
-def boxes_source(boxes: Boxes, artist: Artist, direction: str) -> str:
+def boxes_source(boxes: Boxes, artist: Artist) -> str:
     """The DOT. Graphviz decides where each box goes."""
     artist.prepare(boxes, checkable=boxes)
     notes, count = artist.notes(), len(artist.scene.nodes)
@@ -72,7 +67,7 @@ def boxes_source(boxes: Boxes, artist: Artist, direction: str) -> str:
             f"Showing the {len(boxes):,} of {count:,} values nearest the result; "
             f"{count - len(boxes):,} are left out. Draw an inner value to see its part."
         )
-    graph = new_graph(notes, rankdir=direction, nodesep="0.2", ranksep="0.5", nslimit="20")
+    graph = new_graph(notes, rankdir=artist.direction, nodesep="0.2", ranksep="0.5", nslimit="20")
     ids = {node: f"n{i}" for i, node in enumerate(sorted(boxes, key=birth))}
     for node, id in ids.items():
         graph.node(id, artist.box(node))
@@ -81,7 +76,7 @@ def boxes_source(boxes: Boxes, artist: Artist, direction: str) -> str:
             labelled = artist.local_grads and input.kind != "constant"
             graph.edge(ids[input], id, table([artist.slope(node, i)]) if labelled else None)
         if count := hidden[node]:
-            more = f"{count:,} {'more ' * bool(boxes[node])}input{'s' * (count > 1)}"
+            more = counted(count, "more input" if boxes[node] else "input")
             graph.node(f"more{id}", f"<<i>{more} </i>>")
             graph.edge(f"more{id}", id, style="dashed")
     if not partial:

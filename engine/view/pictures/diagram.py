@@ -22,8 +22,8 @@ SIDES = {"LR": "ew", "RL": "we", "TB": "sn", "BT": "ns"}  # by which edges leave
 class Diagram:
     """One example's way through a network. `source` is its DOT."""
 
-    def __init__(self, columns: list[Column], uses: int, artist: Artist, direction: str) -> None:
-        self.artist, self.sides = artist, SIDES[direction]
+    def __init__(self, columns: list[Column], uses: int, artist: Artist) -> None:
+        self.artist, self.sides = artist, SIDES[artist.direction]
         cells = {cell.value: cell for column in columns for cell in column.cells[:MOST_ROWS]}
         units = {cell.z: cell for cell in cells.values() if cell.z is not None}
         weights = [unit.bias for unit in units.values() if unit.bias is not None]
@@ -42,7 +42,7 @@ class Diagram:
             summed = " A weight's gradient adds up over all of them." * artist.grads
             notes.append(f"The network ran {uses:,} times, and this is the first.{summed}")
         self.graph = new_graph(notes, layout="nop", splines="line", outputorder="edgesfirst")
-        self.grid = Grid(columns, artist, direction, self.labelled)
+        self.grid = Grid(columns, artist, self.labelled)
         self.ids: dict[Value, str] = {}
         for k in range(len(columns)):
             self.draw_column(k)
@@ -151,7 +151,7 @@ class Diagram:
             strength, left = share * self.strongest, place + 65 + 95 * i
             size = "" if self.artist.blank else f" {number(strength, 2)}"
             start = self.put("", left, shape="point", style="invis")
-            end = self.put(table([td(size, width=56, align="left")]), left + 60)
+            end = self.put(table([td(size, align="left", width=56)]), left + 60)
             self.graph.edge(start, end, **self.stroke(strength) | look)
         if switches:
             self.put("", place + 430, **outline(16 + 16j) | OFF | look)

@@ -1,19 +1,16 @@
 """`draw`: choosing the picture that suits a graph."""
 
 from collections.abc import Iterable
-from typing import Literal, get_args
 
 from engine.value import Value
 from engine.view.names import callers_scope
 from engine.view.pictures.artist import Artist, Blank
+from engine.view.pictures.artist import Direction as Direction
 from engine.view.pictures.boxes import LIMIT, READABLE, boxes_source, top, whole
 from engine.view.pictures.diagram import Diagram
 from engine.view.pictures.grid import fits
 from engine.view.pictures.picture import Picture
 from engine.view.scene import Detail, Scene
-from engine.view.writing import check_digits
-
-Direction = Literal["LR", "RL", "TB", "BT"]
 
 
 def draw(
@@ -38,46 +35,27 @@ def draw(
     True
     """
     scene = Scene(root, callers_scope())
-    if blank not in (None, "grads", "all"):
-        raise ValueError(f"blank must be None, 'grads' or 'all', got {blank!r}")
-    if blank == "grads" and len(scene.roots) > 1:
-        raise ValueError(f"blank='grads' needs one root to differentiate, got {len(scene.roots)}")
     # Leaves alone prove nothing: they keep the gradients of earlier graphs.
     ran_backward = scene.roots[0].grad != 0 or any(v.grad for v in scene.nodes if v.op is not None)
-    return picture_of(
-        scene,
-        detail=detail,
-        direction=direction,
-        digits=digits,
-        grads=ran_backward or blank is not None,
-        local_grads=local_grads,
-        blank=blank,
-    )
+    grads = ran_backward or blank is not None
+    return compose(Artist(scene, direction, digits, grads, local_grads, blank), detail)
 
 
 def picture_of(
-    scene: Scene,
-    *,
-    detail: Detail = "auto",
-    direction: Direction = "LR",
-    digits: int = 4,
-    grads: bool = True,
-    local_grads: bool = False,
-    blank: Blank = None,
+    scene: Scene, *, detail: Detail = "auto", direction: Direction = "LR", digits: int = 4
 ) -> Picture:
-    check_digits(digits)
-    if direction not in get_args(Direction):
-        raise ValueError(f"direction must be one of {get_args(Direction)}, got {direction!r}")
-    as_network = scene.shows_network(detail)
-    grads = grads and len(scene.roots) == 1
-    artist = Artist(scene, digits, grads=grads, local_grads=local_grads, blank=blank)
+    """The picture with gradients, whether or not `backward()` has run."""
+    return compose(Artist(scene, direction, digits), detail)
 
+
+def compose(artist: Artist, detail: Detail) -> Picture:
+    scene = artist.scene
+    as_network = scene.shows_network(detail)
     if detail != "top":
         # A network's edges are its weights, so local derivatives need a box for each value.
-        if (local_grads or not as_network) and (
-            boxes := whole(scene, READABLE if detail == "auto" else LIMIT)
-        ):
-            return Picture(boxes_source(boxes, artist, direction))
-        if scene.network and not local_grads and fits(columns := scene.network.columns()):
-            return Picture(Diagram(columns, scene.network.uses, artist, direction).source)
-    return Picture(boxes_source(top(scene), artist, direction))
+        limit = READABLE if detail == "auto" else LIMIT
+        if (artist.local_grads or not as_network) and (boxes := whole(scene, *limit)):
+            return Picture(boxes_source(boxes, artist))
+        if scene.network and not artist.local_grads and fits(columns := scene.network.columns()):
+            return Picture(Diagram(columns, scene.network.uses, artist).source)
+    return Picture(boxes_source(top(scene), artist))

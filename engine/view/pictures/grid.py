@@ -51,9 +51,9 @@ class Stack:
 class Grid:
     """The `places` of the values, and of the `headings`. `labelled` makes room for weights."""
 
-    def __init__(self, columns: list[Column], artist: Artist, direction: str, labelled: bool):
-        self.along, self.across = DIRECTIONS[direction]
-        self.sideways = direction in ("LR", "RL")
+    def __init__(self, columns: list[Column], artist: Artist, labelled: bool):
+        self.along, self.across = DIRECTIONS[artist.direction]
+        self.sideways = artist.direction in ("LR", "RL")
         self.stacks = [
             Stack(column, after.cells, artist, self.sideways)
             for column, after in pairwise([*columns, Column("", [])])

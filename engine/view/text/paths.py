@@ -11,9 +11,8 @@ from engine.value import Value
 from engine.view.names import callers_scope
 from engine.view.scene import STALE, Scene, one_value
 from engine.view.text import latex
-from engine.view.writing import enough_digits, for_printing, number, operand
+from engine.view.writing import DIGITS, counted, enough_digits, for_printing, number, operand
 
-DIGITS = 4
 MOST_PATHS, SAMPLE = 8, 4  # up to 8 paths are all written out; of more, the largest 4
 MOST_FACTORS = 8  # of a path; the middle of a longer one is written as one factor
 
@@ -68,7 +67,7 @@ class Factor(NamedTuple):
         if self.above:
             derivative = latex.derivative(self.above, self.below)
             symbols = rf"\left.{derivative}\right|_{{{symbols}}}" if self.remark else derivative
-        slope = latex.numbers(number(self.slope, DIGITS))
+        slope = latex.numbers(number(self.slope))
         return rf"\underbrace{{{symbols}}}_{{\textstyle {slope}}}"
 
 
@@ -80,22 +79,19 @@ class Explanation:
     """
 
     def __init__(self, scene: Scene, value: Value) -> None:
-        self.scene, self.value, self.root = scene, value, scene.roots[0]
+        self.scene, self.names = scene, (scene.symbol(scene.roots[0]), scene.symbol(value))
         self.total = scene.now[value].grad
         trails, remainder, self.count = follow(scene, value)
         kept = len(trails) if self.count <= MOST_PATHS else SAMPLE
         self.paths = [trail.path() for trail in trails[:kept]]
         self.remainder = remainder + sum(trail.product for trail in trails[kept:])
 
-    def name(self, node: Value) -> str:
-        return self.scene.symbol(node, DIGITS)
-
     def factors(self, path: Path) -> list[Factor]:
         """From the root back, in the order in which the chain rule is written."""
-        factors = []
+        factors, name = [], self.scene.symbol
         for (below, above), slope in zip(pairwise(path.nodes), path.local_grads, strict=True):
             remark = "along this edge" * ((above, below) in self.scene.partial_edges)
-            factors.append(Factor(slope, self.name(above), self.name(below), remark))
+            factors.append(Factor(slope, name(above), name(below), remark))
         if len(factors) > MOST_FACTORS:
             middle = [factor.slope for factor in factors[3:-3]]
             factors[3:-3] = [Factor(reduce(times, middle), remark=f"{len(middle):,} more factors")]
@@ -104,27 +100,27 @@ class Explanation:
     def others(self) -> str:
         """How many paths are not written out, or "" if all are."""
         rest = self.count - len(self.paths)
-        return f"{amount(rest)} other path{'s' * (rest > 1)}" if rest else ""
+        return counted(rest, "other path") if rest else ""
 
     def addition(self) -> list[str]:
         """The sides of the last equation: the paths' products added up, and the total."""
         terms = [path.product for path in self.paths] + [self.remainder] * bool(self.others())
         digits = enough_digits(sum, terms, DIGITS)
         added = " + ".join([number(terms[0], digits), *(operand(t, digits) for t in terms[1:])])
-        return [added] * (len(terms) > 1) + [number(self.total, DIGITS)]
+        return [added] * (len(terms) > 1) + [number(self.total)]
 
     def __repr__(self) -> str:
-        root, value = self.name(self.root), self.name(self.value)
-        paths = f"{amount(self.count)} path{'s' * (self.count > 1)}"
+        root, value = self.names
+        paths = counted(self.count, "path")
         lines = [STALE] * self.scene.stale
         lines.append(f"∂{root}/∂{value} is the sum over {paths} from {value} to {root}:")
         for path in self.paths:
-            factors, product = self.factors(path), number(path.product, DIGITS)
+            factors, product = self.factors(path), number(path.product)
             lines.append(f"  {' · '.join(map(str, factors)) or 'no step at all'}")
-            numbers = " × ".join(operand(factor.slope, DIGITS) for factor in factors)
+            numbers = " × ".join(operand(factor.slope) for factor in factors)
             lines[-1] += f"\n    = {numbers} = {product}" if len(factors) > 1 else f" = {product}"
         if self.others():
-            lines.append(f"  {self.others()} = {number(self.remainder, DIGITS)}")
+            lines.append(f"  {self.others()} = {number(self.remainder)}")
         lines.append(" = ".join([f"∂{root}/∂{value}", *self.addition()]))
         return for_printing("\n".join(lines))
 
@@ -136,7 +132,7 @@ class Explanation:
         ]
         if self.others():
             terms.append(Factor(self.remainder, remark=self.others()).latex())
-        rows = [f"{latex.derivative(self.name(self.root), self.name(self.value))} &= {terms[0]}"]
+        rows = [f"{latex.derivative(*self.names)} &= {terms[0]}"]
         rows += [rf"&\quad + {term}" for term in terms[1:]]
         rows += [f"&= {latex.numbers(side)}" for side in self.addition()]
         rows += [rf"&\quad \scriptstyle\text{{{STALE}}}"] * self.scene.stale
@@ -144,10 +140,6 @@ class Explanation:
 
     def _repr_latex_(self) -> str:
         return rf"$\displaystyle {self.latex}$"
-
-
-def amount(count: float) -> str:
-    return f"{count:,.0f}" if count < 1e15 else "countless"
 
 
 class Trail(NamedTuple):

@@ -10,8 +10,6 @@ from engine.view.scene import STALE, Scene, one_value
 from engine.view.text import latex
 from engine.view.writing import for_printing, number, operand
 
-DIGITS = 4
-
 
 class Numbers(NamedTuple):
     node: Value
@@ -34,7 +32,7 @@ class Step(Numbers):
         names = self.scene.names
         root, node = names[self.scene.roots[0]], names[self.node]
         if self.input.kind == "constant":
-            constant = number(self.input.data, DIGITS)
+            constant = number(self.input.data)
             return for_printing(f"(the constant {constant} in {node} needs no gradient)")
         input = names[self.input]
         along = " along this edge" * ((self.node, self.input) in self.scene.partial_edges)
@@ -43,8 +41,8 @@ class Step(Numbers):
             rule = f"the local derivative{along}"
         else:
             rule = f"∂{root}/∂{node} · ∂{node}/∂{input}{along} = "
-            rule += f"{number(self.upstream, DIGITS)} × {operand(self.local, DIGITS)}"
-        contribution, now = number(self.contribution, DIGITS), number(self.grad_after, DIGITS)
+            rule += f"{number(self.upstream)} × {operand(self.local)}"
+        contribution, now = number(self.contribution), number(self.grad_after)
         return for_printing(f"∂{root}/∂{input} += {rule} = {contribution}  (now {now})")
 
 
