@@ -1,17 +1,16 @@
 """The network itself, as circles and weighted edges."""
 
+from functools import partial
 from itertools import pairwise
-from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.lines import Line2D
 
 from engine.view import number, palette
+from engine.view.pictures.grid import MOST_ROWS
 from nn.layers import MLP, Layer, Neuron, settings
 from nn.plot.common import axes, layers_of
 
-MOST_UNITS = 16  # drawn in one column
 MOST_LABELS = 12  # weights written between two columns
 GROUND = {"fc": palette.WHITE, "ec": "none", "pad": 1}
 
@@ -23,68 +22,51 @@ def network(model: MLP | Layer | Neuron, *, ax: Axes | None = None) -> Axes:
     """
     layers = layers_of(model, "network")
     sizes = [len(layers[0][0].w), *map(len, layers)]
-    shown = [min(size, MOST_UNITS) for size in sizes]
-    roomy = max(shown) <= 6
+    tallest = min(max(sizes), MOST_ROWS)
+    columns, roomy = [heights(min(size, MOST_ROWS), tallest) for size in sizes], tallest <= 6
     ax = axes(ax, (1.2 + 1.9 * len(sizes), 3.8 if roomy else 5))
-    tallest = max(shown)
+    write = partial(ax.annotate, ha="center", va="center", fontsize=9)
     largest = max(abs(w.data) for layer in layers for unit in layer for w in unit.w) or 1.0
-
-    def height(column: int, i: int) -> float:
-        return ((shown[column] - 1) / 2 - i) * min(tallest / shown[column], 2)
 
     for k, layer in enumerate(layers, 1):
         edges = [
-            (height(k - 1, i), height(k, j), w.data)
-            for j, unit in enumerate(layer[:MOST_UNITS])
-            for i, w in enumerate(unit.w[:MOST_UNITS])
+            (start, end, w.data)
+            for end, unit in zip(columns[k], layer, strict=False)
+            for start, w in zip(columns[k - 1], unit.w, strict=False)
         ]
-        lines = LineCollection(
-            [[(k - 1, start), (k, end)] for start, end, _ in edges],
-            colors=[palette.signed(w) for *_, w in edges],
-            linewidths=[0.3 + (3.5 if roomy else 1.5) * abs(w) / largest for *_, w in edges],
-            zorder=1,
-        )
-        ax.add_collection(lines)
+        lines = [[(k - 1, start), (k, end)] for start, end, _ in edges]
+        colours = [palette.signed(w) for *_, w in edges]
+        widths = [0.3 + (3.5 if roomy else 1.5) * abs(w) / largest for *_, w in edges]
+        ax.add_collection(LineCollection(lines, colors=colours, linewidths=widths, zorder=1))
         if len(edges) <= MOST_LABELS:
             t = clearest(edges)
-            style: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": 9, "bbox": GROUND}
             for start, end, w in edges:
-                ax.annotate(number(w, 2), (k - 1 + t, start + t * (end - start)), **style)
+                write(number(w, 2), (k - 1 + t, start + t * (end - start)), bbox=GROUND)
 
-    for k, size in enumerate(sizes):
-        heights, fill = [height(k, i) for i in range(shown[k])], "result" if k else "input"
-        ax.scatter(
-            [k] * shown[k],
-            heights,
-            900 if roomy else 150,
-            palette.KINDS[fill],
-            edgecolors=palette.GREY,
-        )
+    for k, (size, ys) in enumerate(zip(sizes, columns, strict=True)):
+        fill = palette.KINDS["result" if k else "input"]
+        ax.scatter([k] * len(ys), ys, 900 if roomy else 150, fill, edgecolors=palette.GREY)
         letter = "x" if k == 0 else "y" if k == len(layers) else "h"
-        for i, y in enumerate(heights if roomy else ()):
-            ax.annotate(f"{letter}[{i}]", (k, y), ha="center", va="center", fontsize=9)
+        for i, y in enumerate(ys if roomy else ()):
+            write(f"{letter}[{i}]", (k, y))
             if k and (b := layers[k - 1][i].b) is not None:
-                text = f"b = {number(b.data, 2)}"
-                ax.annotate(
-                    text, (k, y), (0, -25), textcoords="offset points", ha="center", fontsize=8
-                )
+                bias = f"b = {number(b.data, 2)}"
+                write(bias, (k, y), (0, -23), textcoords="offset points", fontsize=8)
         title = f"layer {k}: {settings(layers[k - 1][0])}" if k else "inputs"
-        title += f"\nfirst {shown[k]} of {size}" * (size > shown[k])
-        ax.text(k, tallest / 2, title, ha="center", va="bottom", fontsize=9)
+        title += f"\nfirst {len(ys)} of {size}" * (size > len(ys))
+        write(title, (k, tallest / 2), va="bottom")
 
-    key = [Line2D([], [], color=palette.signed(s), lw=2.5) for s in (1, -1)]
-    ax.legend(
-        key,
-        ["positive weight", "negative weight"],
-        loc="upper center",
-        bbox_to_anchor=(0.5, 0),
-        ncols=2,
-        frameon=False,
-        fontsize=9,
-    )
+    for sign, name in ((1, "positive weight"), (-1, "negative weight")):
+        ax.plot([], [], color=palette.signed(sign), lw=2.5, label=name)
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2, frameon=False, fontsize=9)
     ax.set(xlim=(-0.35, len(layers) + 0.35), ylim=(-tallest / 2 - 0.1, tallest * 0.6))
     ax.axis("off")
     return ax
+
+
+def heights(count: int, tallest: int) -> list[float]:
+    """Where a column's units stand, from the top. A short column is spread out."""
+    return [((count - 1) / 2 - i) * min(tallest / count, 2) for i in range(count)]
 
 
 def clearest(edges: list[tuple[float, float, float]]) -> float:
