@@ -115,7 +115,7 @@ class Descent:
             updates.append([update.address, *fields])
 
         X, y = (np.ascontiguousarray(a, float).reshape(len(a), -1) for a in arrays)
-        self.fixed = assemble(program.forward + program.backward), assemble(updates), X, y
+        self.fixed = program.code, assemble(updates), X, y
         layout = [len(X), batch, X.shape[1], y.shape[1], program.rows, program.inputs]
         layout += [*program.outputs, shared, program.results, size, self.settings]
         self.layout = np.array(layout, np.int64)

@@ -46,7 +46,7 @@ class Lowered(Tape):
         self.terms = source.terms[: self.parameters.stop]
         self.unit_of: dict[int, tuple[int, ...]] = {}  # the weights that a parameter is one of
         self.spellings: dict[tuple[Op, int], Any] = {}  # of users' Ops, by their number of inputs
-        # To run the source on the numbers of terms is to copy it. This says where each went.
+        # Running the source with this tape's own methods copies it, and says where each term went.
         self.moved = source.run(range(len(self.terms)), self.operation, self.constant)
 
     def operation(self, op: Op, operands: tuple[int, ...]) -> int:

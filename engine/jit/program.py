@@ -76,7 +76,7 @@ class Program:
                 self.add_scalars(op, members)
         self.outputs = [self.in_lanes(t) for t in recorded.outputs]
         self.parameters = np.fromiter(map(self.shared.get, tape.parameters), np.intp)
-        self.backward.reverse()
+        self.code = assemble([*self.forward, *reversed(self.backward)])
 
     def memory(self, spare: int = 0) -> tuple[Floats, Floats]:
         """New `data`, holding the constants and with `spare` places at the end, and `grads`."""

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from engine.derivatives import reverse_mode
 from engine.jit import kernels
 from engine.jit.compiler import build
-from engine.jit.program import Floats, Program, assemble
+from engine.jit.program import Floats, Program
 from engine.jit.recorded import Arrays, Recorded, Rows
 from engine.plumbing.errors import blaming
 from engine.tape.hidden import outputs_of
@@ -89,7 +89,6 @@ class Replay:
         wanted = range(tape.parameters.stop if backward else 0)
         self.program = program = Program(recorded, wanted, len(arrays[0]))
         self.data, self.grads = program.memory()
-        self.code = assemble(program.forward + program.backward)
         self.inputs = slice(program.inputs, program.inputs + len(tape.inputs) * program.rows)
         self.outputs = np.add.outer(np.arange(program.rows), np.array(program.outputs, np.intp))
         self.execute = partial(program.in_python.call, build(kernels.execute))
@@ -106,7 +105,7 @@ class Replay:
             if self.program.needs_grad:
                 self.grads[:] = 0
                 self.grads[self.outputs[:n]] = 1
-            fine = self.execute(self.data, self.grads, self.code)
+            fine = self.execute(self.data, self.grads, self.program.code)
             results = self.data[self.outputs[:n]]
             yield range(start, start + n), results if fine and finite(results) else None
 

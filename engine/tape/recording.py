@@ -68,7 +68,7 @@ def record(
             recording = trace(f, shaped(rows[0], inputs), inputs, hidden)
             changes = differences(before, snapshot(f))
             budget = max(affordable(recording.tape), CALLS_FOR_LUCK * may_draw(before))
-            extremes = extremes or least_and_greatest(rows)
+            extremes = extremes or [extreme(min, rows), extreme(max, rows)]
             audit(plain, recording, [*extremes, *spread(rows, max(budget - 2, 2))], budget)
         if changes and (name := always_changed(f, lambda: plain(rows[0]), changes)):
             cause = f"it changes {name} at each call, as a counter or a random draw does"
@@ -135,6 +135,7 @@ def alike(a: float, b: float) -> bool:
     return math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-12) or not math.isfinite(a + b)
 
 
-def least_and_greatest(rows: Sequence[Row]) -> list[Row]:
-    columns = list(zip(*map(flat, rows), strict=True))
-    return [shaped(rows[0], map(choose, columns)) for choose in (min, max)]
+def extreme(choose: Callable[..., Any], items: Sequence[Any]) -> Any:
+    if isinstance(items[0], (list, tuple)):
+        return [extreme(choose, column) for column in zip(*items, strict=True)]
+    return choose(items)

@@ -27,7 +27,7 @@ class Term(NamedTuple):
 class Tape:
     """The inputs come first, then the parameters. Any other leaf is a constant.
 
-    An operation that the tape does not keep is spelled out in those that it does, by running its
+    `keeps` says which operations may be terms. Any other is spelled out in those, by running its
     own rule on Values. Equal terms are stored once.
 
     >>> x = Value(3)
@@ -46,7 +46,7 @@ class Tape:
         self.parameters = range(len(inputs), len(self.terms))
         self.term_of = dict(zip(map(birth, (*inputs, *parameters)), itertools.count()))
         self.numbers: dict[object, int] = {}
-        self.constants: dict[int, tuple[Value, float]] = {}  # the nodes that it took for such
+        self.constants: dict[int, tuple[Value, float]] = {}  # the nodes taken for constants
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Tape) and self.terms == other.terms

@@ -44,7 +44,7 @@ class Artist:
     def __post_init__(self) -> None:
         check(self.direction, self.digits, self.blank, len(self.scene.roots))
         self.names, self.now = self.scene.names, self.scene.now
-        self.grads &= len(self.scene.roots) == 1
+        self.grads &= len(self.scene.roots) == 1  # several roots have no one gradient
         self.more_digits: dict[Value, int] = {}
         self.left_over: dict[Value, float] = {}  # whose `grad` holds something else than is shown
         self.deepest = 0.0  # the size of gradient that gets the deepest colour
