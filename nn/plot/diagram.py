@@ -24,7 +24,7 @@ def network(model: MLP | Layer | Neuron, *, ax: Axes | None = None) -> Axes:
     sizes = [len(layers[0][0].w), *map(len, layers)]
     tallest = min(max(sizes), MOST_ROWS)
     columns, roomy = [heights(min(size, MOST_ROWS), tallest) for size in sizes], tallest <= 6
-    ax = axes(ax, (1.2 + 1.9 * len(sizes), 3.8 if roomy else 5))
+    ax = axes(ax, (1.2 + 1.9 * len(sizes), max(3.8, 0.9 * tallest) if roomy else 5))
     write = partial(ax.annotate, ha="center", va="center", fontsize=9)
     largest = max(abs(w.data) for layer in layers for unit in layer for w in unit.w) or 1.0
 
@@ -51,7 +51,7 @@ def network(model: MLP | Layer | Neuron, *, ax: Axes | None = None) -> Axes:
             write(f"{letter}[{i}]", (k, y))
             if k and (b := layers[k - 1][i].b) is not None:
                 bias = f"b = {number(b.data, 2)}"
-                write(bias, (k, y), (0, -23), textcoords="offset points", fontsize=8)
+                write(bias, (k, y), (0, -22), textcoords="offset points", fontsize=8)
         title = f"layer {k}: {settings(layers[k - 1][0])}" if k else "inputs"
         title += f"\nfirst {len(ys)} of {size}" * (size > len(ys))
         write(title, (k, tallest / 2), va="bottom")
