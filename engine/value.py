@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from engine import ops
 from engine.order import clock, results_in_order
-from engine.plumbing.coercion import float_or_raise, to_float, to_label, unwrapped
+from engine.plumbing.coercion import to_float, to_label, unwrapped
 from engine.plumbing.floats import pass_back_extreme
 from engine.plumbing.manners import Manners
 from engine.plumbing.mistakes import refuse_if_outdated
@@ -192,18 +192,20 @@ def apply(op: Op, a: Any, b: Any = ...) -> Value:
     node = allocate(Value)
     try:
         if b is ...:  # one input
-            x = float_or_raise(a.data)
+            if type(x := a.data) is not float:
+                return op(a)  # calling an Op does all this for any data, more slowly
             node.data = forward(x)
             node.operands, node.operand_locals = (a,), derivatives(x, node.data)
         else:  # two, of which one may be a bare number
             node.left = a = a if type(a) is Value else as_value(a)
             node.right = b = b if type(b) is Value else as_value(b)
-            x, y = float_or_raise(a.data), float_or_raise(b.data)
+            if type(x := a.data) is not float or type(y := b.data) is not float:
+                return op(a, b)
             node.data = forward(x, y)
             node.left_local, node.right_local = derivatives(x, y, node.data)
             node.operands = None
-    except (TypeError, ValueError, ZeroDivisionError):  # such as log(0), or data that is no float
-        return op.carefully(a, b)  # the same with every check, and a clear error
+    except (TypeError, ValueError, ZeroDivisionError):  # as for v + "2", log(0) and 1 / 0
+        return op.carefully(a, b)  # which says what is wrong
     node.op, node.born = op, next(clock)
     node.grad, node.used = 0.0, False
     node.label, node.kind = "", "result"

@@ -55,9 +55,9 @@ def run_from_the_top(page, title, more):
         page.get_by_role("menuitem", name=menu, exact=True).click()
         page.get_by_role("menuitem", name=command, exact=True).click()
     page.get_by_text("Click to add a cell.").click()
-    page.locator(".jp-Cell.jp-mod-active .cm-content").fill(f"{more}; print('The', 'end')")
+    page.locator(".jp-Cell.jp-mod-active .cm-content").fill(f"{more}; print('all', 'run')")
     page.keyboard.press("Control+Enter")
-    expect(page.get_by_text("The end", exact=False).last).to_be_visible(**SLOWLY)
+    expect(page.get_by_text("all run", exact=False).last).to_be_visible(**SLOWLY)
     expect(page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
     return page.get_by_alt_text("A computation graph")
 

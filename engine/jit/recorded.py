@@ -10,8 +10,9 @@ from engine.jit.lowering import COLUMN, LOOKUP, Lowered, spelled
 from engine.plumbing.errors import ONE_AT_A_TIME, blaming
 from engine.plumbing.operation import Builtin, Op
 from engine.plumbing.shapes import flat, shaped
-from engine.tape.hidden import Hidden, Look, ReplayError, Traced, forward
-from engine.tape.recording import record
+from engine.tape.hidden import Hidden, Look, ReplayError, Traced, forward, refusal
+from engine.tape.recording import alike, record
+from engine.tape.terms import at
 from engine.value import Value, as_values
 
 Arrays = Sequence[Any]  # one for each argument of a function, with a row for each example
@@ -55,9 +56,17 @@ class Recorded:
         self.script = self.hidden.nodes
         self.tape = Lowered(self.recording.tape)
         self.outputs = [self.tape.moved[t] for t in self.recording.results]
-        if self.tape.spellings:  # refuse a rule that reads a weight, which would go stale
-            numbers = [*map(float, flat(self.rows[0])), *(p.item() for p in parameters)]
-            Hidden(parameters).call(lambda: len(self.recording.tape.run(numbers, both_rules)), [])
+        if self.tape.spellings:
+            self.check_users_ops()
+
+    def check_users_ops(self) -> None:
+        """Refuse a rule that reads a weight, which would go stale, or tells floats from Values."""
+        numbers = [*map(float, flat(self.rows[0])), *(p.item() for p in self.parameters)]
+        tape, results = self.recording.tape, self.recording.results
+        plain = Hidden(self.parameters).call(lambda: at(tape.run(numbers, both_rules), results), [])
+        spelled_out = at(self.tape.run(numbers), self.outputs)
+        if not all(map(alike, (v.data for v in plain), spelled_out)):
+            raise refusal("an Op gives other numbers on Values", "Treat numbers and Values alike")
 
     def __del__(self) -> None:
         vars(self.hidden).clear()  # its nodes point back at it, which would keep them all alive

@@ -3,8 +3,6 @@
 from numbers import Real
 from typing import Any, NoReturn
 
-float_or_raise = float.conjugate  # a float as it is, else a TypeError: the quickest such check
-
 
 def to_float(x: Any) -> float:
     """Any real number as a Python float, so that no sum is done in float32 or uint8."""

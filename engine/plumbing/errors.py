@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import repeat
-from operator import attrgetter
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -46,15 +45,25 @@ def finish(work: Callable[[], object]) -> None:
 
 
 @contextmanager
-def restoring(holders: Sequence[Any], field: str = "data") -> Iterator[list[Any]]:
-    """Gives this field of each holder, and puts it back afterwards, even on Ctrl-C."""
+def restoring(values: Sequence[Any]) -> Iterator[list[float]]:
+    """Gives the Values' data, and puts it back afterwards, even on Ctrl-C."""
 
     def restore() -> None:
-        list(map(setattr, holders, repeat(field), held))
+        for value, number in zip(values, numbers, strict=True):
+            value.data = number
 
     with ONE_AT_A_TIME:
-        held = list(map(attrgetter(field), holders))
+        numbers = [value.data for value in values]
         try:
-            yield held
+            yield numbers
         finally:
             finish(restore)
+
+
+@contextmanager
+def restoring_grads(values: Sequence[Any]) -> Iterator[None]:
+    grads = [value.grad for value in values]
+    try:
+        yield
+    finally:
+        finish(lambda: list(map(setattr, values, repeat("grad"), grads)))

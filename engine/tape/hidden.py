@@ -19,7 +19,7 @@ from typing import Any, NoReturn
 from engine import ops
 from engine.order import birth, results_in_order
 from engine.plumbing.coercion import Unknown
-from engine.plumbing.errors import restoring
+from engine.plumbing.errors import restoring, restoring_grads
 from engine.plumbing.operation import Op
 from engine.value import Value, as_value, as_values
 
@@ -27,7 +27,7 @@ ENGINE = Path(__file__).parent.parent
 
 CHOOSING = (
     "A replay repeats only the operations: choose with maximum, minimum, relu, step or pick, "
-    "and write v.detach() for v.data"
+    "write v.detach() for v.data, and use grad for a derivative"
 )
 CONVERTING = (
     "While it is recorded its inputs are Values already: leave out Value(), and use engine.math"
@@ -63,7 +63,7 @@ class Hidden(Unknown):
         """The outputs of f(*arguments), with the parameters hidden meanwhile."""
         graded = self.parameters if self.hides_grads else ()
         try:
-            with restoring(self.parameters) as self.numbers, restoring(graded, "grad"):
+            with restoring(self.parameters) as self.numbers, restoring_grads(graded):
                 self.thread, self.nodes, self.known = threading.get_ident(), [], {}
                 for p in self.parameters:
                     p.data = self

@@ -115,9 +115,10 @@ def film(
     hidden = [h @ basis.T for h, basis in zip(hs, bases, strict=True)]
     boxes = spaces.around(rows), spaces.around(np.vstack(hidden))
 
-    figure = Figure(figsize=(11, 3.5), dpi=90, facecolor="white")
+    figure = Figure(figsize=(11, 3.9), dpi=90, facecolor="white")
     panels = left, middle, right = [axes(ax) for ax in figure.subplots(1, 3)]
-    figure.subplots_adjust(left=0.07, right=0.98, bottom=0.24, top=0.91, wspace=0.3)
+    # Each keeps to its third of the width, so that a phone can show them one below another.
+    figure.subplots_adjust(left=0.07, right=0.985, bottom=0.31, top=0.92, wspace=0.342)
     spaces.name_inputs(left, X)
     left.set(title="Inputs", xlim=boxes[0][:, 0], ylim=boxes[0][:, 1])
     middle.set(title="Hidden space", xlim=boxes[1][:, 0], ylim=boxes[1][:, 1])
@@ -147,7 +148,12 @@ def film(
     for artists in map(contents, stills, bases, hidden):
         if background is None:
             handles = left.get_legend_handles_labels()
-            figure.legend(*handles, loc="lower center", ncols=9, frameon=False)
+            place: Any = {
+                "loc": "upper center",
+                "bbox_to_anchor": (0.175, 0.19),
+                "columnspacing": 0.8,
+            }
+            figure.legend(*handles, ncols=3, frameon=False, fontsize=9, **place)
             for artist in artists:
                 artist.set_visible(False)
             canvas.draw()

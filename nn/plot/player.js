@@ -6,7 +6,25 @@ for (const host of document.querySelectorAll(".gradwalk-player")) {
   const { earlier, ms } = JSON.parse(data.text);
   const frames = [...earlier, image.src], last = frames.length - 1;
 
-  host.insertAdjacentHTML("beforeend", `<div style="display:flex;gap:8px;max-width:990px">
+  // The picture's three panels stand side by side or, on a phone, one below another.
+  const size = "width:min(330px, 100%);aspect-ratio:110/117";
+  const third = (x = 0) => `<div style="${size};background:var(--frame) ${x}% 0/300%"></div>`;
+  host.insertAdjacentHTML("beforeend", `<div style="display:flex;flex-wrap:wrap">${third(50)}${third(100)}</div>`);
+  const panels = /** @type {HTMLElement} */ (host.lastElementChild);
+  image.style.cssText = `${size};object-fit:cover;object-position:0;margin:0`;
+  panels.prepend(image);
+
+  const followTheme = () => {
+    const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (new OffscreenCanvas(1, 1).getContext("2d"));
+    pen.fillStyle = getComputedStyle(host).color; // in whatever form the host writes it
+    pen.fillRect(0, 0, 1, 1);
+    const dark = pen.getImageData(0, 0, 1, 1).data[1] > 127;
+    panels.style.filter = dark ? "invert(0.93) hue-rotate(180deg)" : "";
+  };
+  followTheme();
+  host.addEventListener("pointerenter", followTheme);
+
+  host.insertAdjacentHTML("afterbegin", `<div style="display:flex;gap:8px;max-width:990px">
     <button style="min-width:68px">Play</button>
     <input type="range" aria-label="Frame" max="${last}" value="${last}" style="flex:1"></div>`);
   const button = /** @type {HTMLButtonElement} */ (host.querySelector("button"));
@@ -22,8 +40,10 @@ for (const host of document.querySelectorAll(".gradwalk-player")) {
   const show = (frame) => {
     slider.valueAsNumber = frame; // the slider keeps it within range
     image.src = frames[slider.valueAsNumber];
+    panels.style.setProperty("--frame", `url(${image.src})`);
     if (slider.valueAsNumber === last) pause();
   };
+  show(last);
   const play = () => {
     if (slider.valueAsNumber === last) show(0);
     timer = setInterval(() => show(slider.valueAsNumber + 1), ms);

@@ -133,7 +133,7 @@ def test_each_frame_shows_the_loss_of_the_network_in_it(monkeypatch):
 
 def test_the_animations_axes_stay_still_and_it_survives_export():
     animation = nn.plot.training(nn.MLP(2, [8, 2], seed=0), X, Y, frames=3)
-    margins = [np.array(f.convert("L"), int)[245:280] for f in animation.frames]  # ticks and names
+    margins = [np.array(f.convert("L"), int)[247:282] for f in animation.frames]  # ticks and names
     assert max(abs(margin - margins[0]).max() for margin in margins) < 30
     assert animation._repr_png_().startswith(b"\x89PNG")
     assert "\n\n" not in animation._repr_html_()
@@ -161,3 +161,17 @@ def test_the_animation_trains_as_fit_does_and_plays_offline(page, tmp_path):
     page.get_by_role("button", name="Play").click()
     page.clock.run_for(2000)
     assert page.locator("img").get_attribute("src") == last
+
+
+def test_the_animation_can_be_read_on_a_dark_phone(page, tmp_path):
+    nn.plot.training(nn.MLP(2, [2, 2], seed=0), X, Y, epochs=2, frames=2).save(
+        tmp_path / "run.html"
+    )
+    page.set_viewport_size({"width": 360, "height": 1200})
+    page.emulate_media(color_scheme="dark")
+    page.goto((tmp_path / "run.html").as_uri())
+    page.screenshot(path=tmp_path / "seen.png")
+    with Image.open(tmp_path / "seen.png") as seen:
+        pixels = np.array(seen.convert("L"))
+    assert np.median(pixels[100:1000, :330]) < 60
+    assert (pixels[750:1000, :330] > 150).any()  # the third panel is below the others, at full size

@@ -223,3 +223,10 @@ def test_a_seeded_program_gives_the_same_bits_in_every_process(python):
         "nn.fit(m, nn.xor.X, nn.xor.Y, batch_size=3, seed=0); print(m.parameters())"
     )
     assert python("-c", code, PYTHONHASHSEED="1") == python("-c", code, PYTHONHASHSEED="2")
+
+
+def test_in_a_notebook_the_bar_does_not_look_like_an_error(monkeypatch, capsys):
+    monkeypatch.setattr("builtins.get_ipython", object, raising=False)
+    nn.fit(nn.MLP(2, [2]), X, Y, epochs=3, progress=True)
+    shown = capsys.readouterr()
+    assert ("100%|" in shown.out, shown.err) == (True, "")

@@ -11,8 +11,18 @@ COMMANDS = {
     **{letter: name if letter.isupper() else name.lower() for letter, name in GREEK.items()},
     **{sign: "\\" + sign for sign in "{}_#%&$ "},
     **{"\\": r"\backslash", "^": r"\wedge", "~": r"\sim", "−": "-", "·": r"\cdot"},
-    **{"∂": r"\partial", "×": r"\times", "…": r"\ldots", "′": "'", "″": "''", "ŷ": r"\hat{y}"},
+    **{
+        "∂": r"\partial",
+        "×": r"\times",
+        "…": r"\ldots",
+        "′": "'",
+        "″": "''",
+        "∇": r"\nabla",
+        "ℓ": r"\ell",
+    },
+    **{"ϵ": r"\epsilon", "ε": r"\varepsilon", "ϕ": r"\phi", "φ": r"\varphi", "∞": r"\infty"},
 }
+ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar", "\u0307": "dot", "\u0308": "ddot"}
 SCRIPTS = {"<super>": "^", "<sub>": "_"}
 
 
@@ -22,17 +32,26 @@ def derivative(above: str, below: str) -> str:
 
 def name(text: str) -> str:
     """The text as typed. It is set as mathematics, since the three differ on what text may hold."""
-    written = "".join(map(character, text))
-    return written if len(text) == 1 else rf"\mathrm{{{written}}}"
+    # A letter with an accent, or a word up to any such letter, or any other sign.
+    pieces = re.findall(r"\w[\u0300-\u036f]|[A-Za-z0-9]+(?![\u0300-\u036f])|.", text)
+    return character(text) if len(text) == 1 else "".join(map(piece, pieces))
+
+
+def piece(text: str) -> str:
+    """Only plain letters may stand in \\mathrm: with Unicode fonts, a PDF would lose the rest."""
+    return rf"\mathrm{{{text}}}" if text.isascii() and text.isalnum() else character(text)
 
 
 def character(c: str) -> str:
+    letter, *marks = list(unicodedata.normalize("NFD", c))
+    if len(marks) == 1 and marks[0] in ACCENTS:
+        return rf"\{ACCENTS[marks[0]]}{{{character(letter)}}}"
     # The braces keep a sign from being spaced as an operator, or joining its neighbour.
     if c.isascii() and (c.isalnum() or c in "[]"):
         return c
     if c.isascii() or c in COMMANDS:
         return f"{{{COMMANDS.get(c, c)}}}"
-    if script := SCRIPTS.get(unicodedata.decomposition(c).partition(" ")[0]):
+    if script := SCRIPTS.get(unicodedata.decomposition(c[0]).partition(" ")[0]):
         return f"{{}}{script}{{{''.join(map(character, unicodedata.normalize('NFKC', c)))}}}"
     return rf"\text{{{c}}}"
 

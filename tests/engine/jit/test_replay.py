@@ -160,6 +160,12 @@ def test_an_op_that_reads_a_weight_is_refused(place):
         jit.value_and_grad(lambda x: op(w * x), [1, 2], [w])
 
 
+def test_an_op_that_tells_floats_from_values_is_refused():
+    op = Op("two-faced", lambda x: 2 * x if isinstance(x, float) else x, lambda x, out: 2)
+    with pytest.raises(jit.ReplayError, match="other numbers on Values"):
+        jit.evaluate(op, [3])
+
+
 def test_a_changed_setting_is_never_stale():
     scale, w = 1.0, Value(1)
     leaky = Op("leaky", lambda x: scale * x, lambda x, out: scale)

@@ -93,3 +93,15 @@ def test_threads_can_draw_at_once():
 def test_only_a_picture_loads_graphviz(python):
     program = "import sys; from engine import Value, explain; x = Value(1); explain(x + 1, x).latex"
     assert python("-c", f"{program}; print([m for m in sys.modules if 'graphviz' in m])") == "[]\n"
+
+
+def test_pages_need_no_graphviz(python, tmp_path):
+    code = (
+        "import sys; sys.modules['pygraphviz'] = None; import engine, nn; from nn.xor import X, Y\n"
+        "pages = [engine.walk(engine.Value(2) * 3), nn.playground(nn.MLP(2, [2]), X, Y)]\n"
+        "pages.append(nn.lab(lambda: nn.MLP(2, [2]), {'XOR': (X, Y)}, {}))\n"
+        "for i, page in enumerate(pages): page.save(f'{i}.html'); print(page._repr_png_())"
+    )
+    assert python("-c", code, PATH="/nonexistent").split() == ["None"] * 3
+    for i in range(3):
+        assert "</i></p><table>" in (tmp_path / f"{i}.html").read_text("utf-8")

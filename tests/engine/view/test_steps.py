@@ -101,4 +101,4 @@ def test_a_users_op_gets_its_formula_or_else_its_name():
 def test_steps_show_in_a_notebook_and_its_pdf_with_labels_as_text():
     steps = backward_steps(Value(3, "<b>$").tanh().named("y"))
     assert "∂y/∂&lt;b&gt;$ +=" in steps._repr_html_()
-    assert r"{\partial}y{/}{\partial}{<}b{>}{\$}" in steps._repr_latex_()
+    assert r"{\partial}\mathrm{y}{/}{\partial}{<}\mathrm{b}{>}{\$}" in steps._repr_latex_()
