@@ -1,9 +1,13 @@
 """Every other public call, on a usual input and on one ten times the size."""
 
+import copy
 import io
+import pickle
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +26,7 @@ from engine import (
     explain,
     grad,
     gradcheck,
+    jacobian,
     jit,
     total,
     value_and_grad,
@@ -58,6 +63,12 @@ def calls(k: int, folder: Path) -> Iterator[tuple[str, Work]]:
     yield "`grad(grad)`, 1,000 nodes", lambda: grad(grad(lambda x: chain(1000 * k, x)))(1.0)
     squares = value_and_grad(lambda xs: sum(x * x for x in xs))
     yield "`value_and_grad`, 1,000 inputs", lambda: squares([0.5] * 1000 * k)
+    spread = jacobian(lambda xs: [(xs[0] * i + xs[1]).sin() for i in range(1000 * k)])
+    yield "`jacobian`, 1,000 outputs of 2 inputs", lambda: spread([0.5, 0.1])
+    hessian = jacobian(grad(lambda xs: total(a * b for a, b in pairwise(xs)).tanh()))
+    yield "a Hessian, 10 inputs", lambda: hessian([0.1] * 10 * k)
+    yield "`deepcopy`, 10,000 nodes", lambda: copy.deepcopy(graph)
+    yield "`pickle`, 10,000 nodes", lambda: pickle.dumps(graph)
     yield "`explain`, 10,000 nodes", lambda: str(explain(graph, leaf))
     yield "`draw` to SVG, 10,000 nodes", lambda: draw(graph).svg
     yield "`walk` to HTML, 6 nodes", lambda: walk(small)._repr_html_()
@@ -65,11 +76,17 @@ def calls(k: int, folder: Path) -> Iterator[tuple[str, Work]]:
 
     model, rows, y = nn.MLP(2, [16, 16, 2], seed=0), points(1000 * k, 2), [0, 1] * 500 * k
     yield "`fit`, an epoch of 1,000 rows", lambda: nn.fit(model, rows, y, epochs=1, progress=False)
+    yield "`diagnose`, 1,000 rows", lambda: nn.diagnose(model, rows, y)
     yield "`predict`, 1,000 rows", lambda: nn.predict(model, rows)
     yield "`predict(jit=True)`, 1,000 rows", lambda: nn.predict(model, rows, jit=True)
     yield "`jit.value_and_grad`, 1,000 rows", lambda: jit.value_and_grad(lambda a, b: a * b, rows)
     some = rows[: 20 * k], y[: 20 * k]
     yield "`playground` to HTML, 20 rows", lambda: nn.playground(model, *some)._repr_html_()
+    menu = {"seed": range(5 * k)}
+    yield (
+        "`lab` to HTML, 5 networks",
+        lambda: nn.lab(partial(nn.MLP, 2, [8, 2]), {"XOR": (X, Y)}, menu)._repr_html_(),
+    )
 
     wide, path = nn.MLP(64, [32 * k, 10], seed=0), folder / "model.json"
     yield "`MLP`, 2,410 parameters", lambda: nn.MLP(64, [32 * k, 10])
@@ -78,7 +95,11 @@ def calls(k: int, folder: Path) -> Iterator[tuple[str, Work]]:
     yield "recording, the same", lambda: nn.fit(wide, points(8, 64), y[:8], epochs=1, jit=True)
     yield "`save`, the same", lambda: nn.save(wide, path)
     yield "`load`, the same", lambda: nn.load(path)
-    yield "`plot.network`, the same", plotted(nn.plot.network, wide)
+    keeper = nn.Module()
+    keeper.centres, keeper.w = points(1000 * k, 10), Value(0)
+    yield "`save`, 10,000 plain floats", lambda: nn.save(keeper, path)
+    yield "`load`, those floats", lambda: nn.load(path, into=keeper)
+    yield "`plot.network`, 2,410 parameters", plotted(nn.plot.network, wide)
 
     yield "`plot.history`, 1,000 epochs", plotted(nn.plot.history, nn.History([1.0] * 1000 * k))
     yield "`plot.hidden_space`, 1,000 rows", plotted(nn.plot.hidden_space, model, rows, y)

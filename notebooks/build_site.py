@@ -22,7 +22,7 @@ import shapes
 from jupyterlite_pyodide_kernel import constants as lite
 
 import nn
-from engine import math
+from engine import Value
 
 COURSE = Path(__file__).resolve().parent
 NOTEBOOKS = sorted(COURSE.glob("*.ipynb"))
@@ -35,10 +35,10 @@ globalThis.viz = await instance();
 export * from "./pyodide.mjs";
 """
 
-FEATURES: dict[str, Callable[[Any, Any], list[Any]]] = {
-    "none": lambda a, b: [],
-    "squares and product": lambda a, b: [a * a, b * b, a * b],
-    "sines": lambda a, b: [math.sin(3 * a), math.sin(3 * b)],
+FEATURES: dict[str, Callable[[Value, Value], dict[str, Value]]] = {
+    "none": lambda a, b: {},
+    "squares and product": lambda a, b: {"x[0]²": a * a, "x[1]²": b * b, "x[0]·x[1]": a * b},
+    "sines": lambda a, b: {"sin 3x[0]": (3 * a).sin(), "sin 3x[1]": (3 * b).sin()},
 }
 
 
@@ -47,10 +47,12 @@ class Network(nn.Module):
 
     def __init__(self, depth: int, width: int, activation: str, features: str) -> None:
         self.extras = FEATURES[features]
-        self.mlp = nn.MLP(2 + len(self.extras(0, 0)), [width] * depth + [2], activation, seed=0)
+        n_in = 2 + len(self.extras(Value(0), Value(0)))
+        self.mlp = nn.MLP(n_in, [width] * depth + [2], activation, seed=0)
 
     def __call__(self, x: Any) -> Any:
-        return self.mlp([*x, *self.extras(*x)])
+        x = [v if isinstance(v, Value) else Value(v) for v in x]
+        return self.mlp([*x, *(v.named(name) for name, v in self.extras(*x).items())])
 
 
 def write_front_page(path: Path) -> None:
@@ -71,8 +73,8 @@ def write_front_page(path: Path) -> None:
     text = "Choose the data and a network, and press Train. The notebooks explain what you see."
     nn.lab(Network, data, choices).save(path, title="How a neural network learns", text=text)
     page = path.read_text("utf-8")
-    nav = f"<nav><p>{' · '.join(map(link, NOTEBOOKS))}</p></nav></header>"
-    path.write_text(page.replace("</header>", nav, 1), "utf-8")
+    links = f"<p>{' · '.join(map(link, NOTEBOOKS))}</p></header>"
+    path.write_text(page.replace("</header>", links, 1), "utf-8")
 
 
 def link(notebook: Path) -> str:
@@ -141,7 +143,13 @@ def write_course(folder: Path, npm: str, work: Path) -> None:
     settings = {"litePluginSettings": {lite.PYODIDE_KERNEL_PLUGIN_ID: kernel}}
     config = {"jupyter-lite-schema-version": 0, "jupyter-config-data": settings}
     (work / "jupyter-lite.json").write_text(json.dumps(config), "utf-8")
-    options = "--apps=lab", "--no-sourcemaps", "--no-unused-shared-packages"
+    options = (
+        "--log-level=WARN",
+        "--no-libarchive",
+        "--apps=lab",
+        "--no-sourcemaps",
+        "--no-unused-shared-packages",
+    )
     run(
         sys.executable,
         "-m",

@@ -106,7 +106,8 @@ def test_a_saved_page_has_the_script_of_today(path):
 def test_whatever_is_shown_as_html_survives_export_to_pdf(path):
     for cell in code_cells(nbformat.read(path, 4)):
         for output in shown(cell):
-            assert "text/html" not in output or {"image/png", "text/latex"} & set(output)
+            is_told = not output["text/plain"].startswith("<")  # and not only "<Picture ...>"
+            assert is_told or {"image/png", "text/latex"} & set(output)
 
 
 @each_notebook

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from typing import Any
 
 from engine.order import clock
@@ -16,12 +15,14 @@ def refuse_if_outdated(node: Any) -> None:
     if not (leaves := [input for input in inputs if input.op is None]):
         return
     now, then = [to_float(input.data) for input in inputs], getattr(node, "given", None)
-    with suppress(ValueError, ZeroDivisionError):  # it has moved right out of the domain
+    try:
         if then is None:
             out = op.forward(*op.arguments(now))
             now, then = [out, *op.slopes(now, out)], [node.data, *node.local_grads]
         if now == then or not any(map(differ, now, then)):
             return
+    except (ValueError, ZeroDivisionError):
+        pass  # it has moved right out of the domain
     raise ValueError(
         f"backward() has been through this {op.name} before, and a leaf under it has moved since "
         f"(it read {', '.join(leaf.label or repr(leaf) for leaf in leaves[:3])}), so its gradient "

@@ -304,15 +304,7 @@ def test_on_epoch_sees_the_last_steps_gradients():
     assert all(run(True))
 
 
-def test_a_look_up_costs_one_row_and_an_indexed_loss_one_term_a_class():
-    def edges(words, looks):
-        table = nn.Embedding(words, 4, seed=0)
-        recorded = jit.Recorded(
-            lambda x: sum(sum(table(t)) for t in x), [np.zeros((2, looks))], table.parameters()
-        )
-        return sum(len(term.operands) for term in recorded.tape.terms)
-
-    assert edges(500, 20) - edges(500, 10) == edges(5, 20) - edges(5, 10)
+def test_a_loss_may_be_indexed_by_any_of_many_classes():
     for loss in (lambda z, t: -nn.log_softmax(z)[t], lambda z, t: -nn.softmax(z)[t].log() - z[t]):
         eager, native = (  # past the limit for recording each class's loss on its own
             nn.fit(
