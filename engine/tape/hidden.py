@@ -19,7 +19,7 @@ from typing import Any, NoReturn
 from engine import ops
 from engine.order import birth, results_in_order
 from engine.plumbing.coercion import Unknown
-from engine.plumbing.errors import restoring
+from engine.plumbing.errors import restoring, restoring_grads
 from engine.plumbing.operation import Op
 from engine.value import Value, as_value, as_values
 
@@ -27,7 +27,7 @@ ENGINE = Path(__file__).parent.parent
 
 CHOOSING = (
     "A replay repeats only the operations: choose with maximum, minimum, relu, step or pick, "
-    "and write v.detach() for v.data"
+    "write v.detach() for v.data, and use grad for a derivative"
 )
 CONVERTING = (
     "While it is recorded its inputs are Values already: leave out Value(), and use engine.math"
@@ -63,7 +63,7 @@ class Hidden(Unknown):
         """The outputs of f(*arguments), with the parameters hidden meanwhile."""
         graded = self.parameters if self.hides_grads else ()
         try:
-            with restoring(self.parameters) as self.numbers, restoring(graded, "grad"):
+            with restoring(self.parameters) as self.numbers, restoring_grads(graded):
                 self.thread, self.nodes, self.known = threading.get_ident(), [], {}
                 for p in self.parameters:
                     p.data = self
@@ -109,8 +109,8 @@ class Hidden(Unknown):
             if type(node) is Traced and node.data is self:
                 node.data = float(numbers.get(node.born, math.nan))
                 with suppress(Exception):
-                    if op := node.op:
-                        node.data = op.forward(*op.arguments([v.data for v in node.inputs]))
+                    if node.op:
+                        node.data = forward(node.op, [v.data for v in node.inputs])
                 node.op, node.operands, node.operand_locals = None, (), ()
                 node.grad, node.kind = 0.0, "constant"
 
@@ -165,6 +165,11 @@ def explained(error: Exception) -> ReplayError:
         return refusal(error.args[0] + where, error.args[1])
     said = f"{type(error).__name__}: {error}".replace(Traced.__name__, "Value")
     return refusal(f"it works on numbers but fails on Values{where} with {said}", CONVERTING)
+
+
+def forward(op: Op, inputs: Sequence[Any]) -> Any:
+    """The operation's forward rule, on one item for each of a node's inputs."""
+    return op.forward(*op.arguments(inputs))
 
 
 def outputs_of(result: Any) -> tuple[Value, ...]:
