@@ -8,6 +8,7 @@ from engine import Value, mean, ops, total
 from engine.functions import Values
 from engine.math import exp, log, log1p, maximum, sigmoid
 from engine.plumbing.operation import Builtin, Fused
+from engine.plumbing.units import Shift
 from engine.value import as_value, as_values
 from nn.checks.arguments import listed, sole_item
 from nn.checks.endings import marked_as_probability, refuse_probabilities
@@ -43,6 +44,7 @@ def shifted(zs: Numbers) -> list[Value]:
     if not scores:
         raise ValueError("softmax needs at least 1 score, got 0")
     top = ops.largest(scores)
+    top.kind = Shift(top.kind)  # so that a page which changes the scores can find it anew
     return [z - top for z in scores]
 
 

@@ -1,4 +1,4 @@
-"""What pictures need to know of a neuron. Only its weights carry it."""
+"""What pictures need to know of a neuron, and of a softmax. A leaf's `kind` carries it."""
 
 from typing import Any, NamedTuple
 
@@ -23,3 +23,7 @@ class Weight(str):
         kind = cls("parameter")
         kind.unit = unit
         return kind
+
+
+class Shift(str):
+    """The `kind` of the constant that softmax takes off its scores: it is the largest of them."""

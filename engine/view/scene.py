@@ -1,5 +1,6 @@
 """`Scene`: what every picture, page and explanation of a graph has to know about it."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
@@ -10,7 +11,7 @@ from engine.plumbing.floats import differ
 from engine.value import Value
 from engine.view.names import Scope, name_nodes
 from engine.view.network import find_network
-from engine.view.writing import DIGITS, operand
+from engine.view.writing import DIGITS, formula, number, operand
 
 Detail = Literal["auto", "values", "neurons", "top"]
 Roots = Value | Iterable[Value]
@@ -79,6 +80,27 @@ class Scene:
         if len(self.roots) == 1:
             now[self.roots[0]].backward()
         return now
+
+    def blow_up(self, backward: bool = True) -> str:
+        """Where the first inf or nan arises, going forward and then back, or "" if none does."""
+        for node, now in self.now.items():
+            if not math.isfinite(now.data):
+                numbers = [operand(input.data, DIGITS) for input in now.inputs]
+                how = f" = {formula(now.op, numbers)}" if now.op and len(numbers) < 4 else ""
+                place = f"{self.symbol(node)}{how} = {number(now.data)}"
+                return f"The numbers stop being finite at {place}, so do not trust what follows."
+        for node, now in reversed(self.now.items()) if backward else ():
+            if node.kind != "constant" and not math.isfinite(now.grad):
+                return f"Going back, the gradient first becomes {now.grad} at {self.symbol(node)}."
+        return ""
+
+    @cached_property
+    def by_hand(self) -> bool:
+        """Whether the gradients were set by hand: no pass was made, or it has been wiped since."""
+        results = [node for node in self.nodes if node.op]
+        wiped = any(not v.grad and self.now[v].grad for v in results) and not self.stale
+        passed = any(node.used for node in results) and not (wiped and self.roots[0].grad)
+        return not passed and any(node.grad for node in results)
 
     @cached_property
     def stale(self) -> bool:

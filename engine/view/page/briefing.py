@@ -7,7 +7,9 @@ from collections.abc import Container, Sequence
 from functools import partial
 from typing import Any
 
+from engine.ops import LARGEST
 from engine.plumbing.operation import Op
+from engine.plumbing.units import Shift
 from engine.tape import Tape
 from engine.value import Value
 from engine.view.network import Cell, Column
@@ -35,6 +37,12 @@ def live_briefing(
     An update moves the `movable` ones. `outputs` are a model's, for a playground to read.
     """
     tape = Tape(list(leaves), [])
+    shifted = defaultdict(list)  # each softmax's scores, by the largest, which must follow them
+    for node in scene.nodes:
+        if node.inputs and is_shift(shift := node.inputs[-1]):
+            shifted[shift].append(node.inputs[0])
+    for shift, scores in sorted(shifted.items(), key=lambda pair: pair[0].born):
+        tape.term_of[shift.born] = tape.operation(LARGEST, tuple(tape.add_all(scores)))
     # Values before derivatives: a refused term then tells whose it is, and a forward pass is short.
     places = {node: [tape.add(node)] for node in scene.nodes}
     output_terms = tape.add_all(outputs)
@@ -47,6 +55,10 @@ def live_briefing(
     moved = tape.terms_of(movable)
     live = {"moved": moved, "outputs": output_terms, "frozen": ""}
     return program(tape, list(leaves.values())) | live | outline(scene, places, leaves, detail)
+
+
+def is_shift(node: Value) -> bool:
+    return node.op is None and isinstance(node.kind, Shift)
 
 
 def program(tape: Tape, leaves: Sequence[float]) -> Json:
@@ -123,7 +135,7 @@ def rule(node: Value, scene: Scene) -> Json:
         return {}
     fields = [
         f"{input.data:.0f}"  # a formula may simplify itself, given a class number
-        if input not in scene.names and input.data in range(1000)
+        if input not in scene.names and not is_shift(input) and input.data in range(1000)
         else f"{{{i}}}"
         for i, input in enumerate(node.inputs)
     ]

@@ -3,7 +3,7 @@
 import html
 import math
 import textwrap
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, get_args
@@ -16,6 +16,7 @@ from engine.value import Value
 from engine.view import palette
 from engine.view.names import printable
 from engine.view.network import is_no_bias
+from engine.view.probabilities import probabilities
 from engine.view.scene import STALE, Scene
 from engine.view.writing import EXACT, enough_digits, formula, number
 
@@ -40,6 +41,7 @@ class Artist:
     grads: bool = True
     local_grads: bool = False
     blank: Blank = None
+    by_hand: bool = False  # whether to show each `grad` as it is, and leave those of 0 empty
 
     def __post_init__(self) -> None:
         check(self.direction, self.digits, self.blank, len(self.scene.roots))
@@ -47,20 +49,35 @@ class Artist:
         self.grads &= len(self.scene.roots) == 1  # several roots have no one gradient
         self.more_digits: dict[Value, int] = {}
         self.left_over: dict[Value, float] = {}  # whose `grad` holds something else than is shown
+        self.chances: dict[Value, list[str]] = {}  # the cells that go beside each logit
         self.deepest = 0.0  # the size of gradient that gets the deepest colour
 
     def prepare(self, shown: Iterable[Value], checkable: Iterable[Value]) -> None:
         """Fit the colours to what is shown, and the digits to the results that can be checked."""
         nodes = sorted(set(shown), key=birth)
         graded = [node for node in nodes if self.has_grad(node)]
-        self.deepest = largest(self.now[v].grad for v in graded if v not in self.scene.roots)
-        self.left_over = {v: v.grad for v in graded if v.grad and differ(v.grad, self.now[v].grad)}
+        self.deepest = largest(self.gradient(v) for v in graded if v not in self.scene.roots)
+        self.left_over = {v: v.grad for v in graded if v.grad and differ(v.grad, self.gradient(v))}
         for node in sorted(checkable, key=birth, reverse=True):
             if node.op:
+                self.chances.update(self.chances_in(node))
                 numbers = [self.now[input].data for input in node.inputs]
                 need = enough_digits(partial(forward, node.op), numbers, self.digits_of(node))
                 for input in node.inputs:
                     self.more_digits[input] = max(need, self.digits_of(input))
+
+    def chances_in(self, loss: Value) -> Iterator[tuple[Value, list[str]]]:
+        """For each logit of a cross-entropy: its probability, and if it is target or predicted."""
+        numbers = [self.now[input].data for input in loss.inputs]
+        ps, hidden = probabilities(loss.op, *numbers), self.blank == "all"
+        best = ps.index(max(ps)) if ps and not hidden else None
+        for k, logit in enumerate(loss.inputs[:-1] if ps else (), start=len(numbers) == 2):
+            marks = ["target"] * (k == numbers[-1]) + ["predicted"] * (k == best)
+            chance = slot(f"P({k:d})", "" if hidden else number(ps[k], self.digits), self.digits)
+            yield logit, [chance, td(", ".join(marks), size=11, align="left", width=96)]
+
+    def gradient(self, node: Value) -> float:
+        return (node if self.by_hand else self.now[node]).grad
 
     def digits_of(self, node: Value) -> int:
         return self.more_digits.get(node, self.digits)
@@ -73,12 +90,12 @@ class Artist:
         return "" if hidden else number(self.now[node].data, self.digits_of(node))
 
     def grad(self, node: Value) -> str:
-        shown = number(self.now[node].grad, self.digits) + "*" * (node in self.left_over)
-        return "" if self.blank else shown
+        shown = number(self.gradient(node), self.digits) + "*" * (node in self.left_over)
+        return "" if self.blank or (self.by_hand and not node.grad) else shown
 
     def grad_slot(self, node: Value, size: int = 12) -> str:
         """A table cell with the gradient, on a colour that gives its sign and size."""
-        fill = palette.shade(0.0 if self.blank else self.now[node].grad, self.deepest)
+        fill = palette.shade(0.0 if self.blank else self.gradient(node), self.deepest)
         return slot("grad", self.grad(node), self.digits, fill, size)
 
     def slope(self, node: Value, place: int) -> str:
@@ -118,12 +135,15 @@ class Artist:
             td(self.names[node], fill, size=15, bold=True),
             *(td(line, fill, size=11) for line in lines),
             slot("data", self.data(node), self.digits_of(node)),
+            *self.chances.get(node, ()),
         ]
         return table(cells + [self.grad_slot(node)] * self.has_grad(node), 'border="1"')
 
     def notes(self) -> list[str]:
         """What a reader must be told for the numbers to make sense."""
         notes = [STALE] * self.scene.stale
+        if not self.blank and (blow_up := self.scene.blow_up(self.grads and not self.by_hand)):
+            notes.append(blow_up)
         if self.left_over and not self.blank:
             held = [f"{self.names[v]} {number(g, self.digits)}" for v, g in self.left_over.items()]
             if len(held) > MOST_LEFT_OVER:

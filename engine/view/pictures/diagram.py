@@ -3,13 +3,14 @@
 `grid.py` works out every place, and Graphviz only inks it.
 """
 
+import math
 from itertools import zip_longest
 
 from engine.value import Value
 from engine.view import palette
 from engine.view.network import Cell, Column
 from engine.view.pictures.artist import Artist, largest, new_graph, table, td
-from engine.view.pictures.grid import MOST_ROWS, ONE, Grid, Stack
+from engine.view.pictures.grid import CHANCE, MOST_ROWS, ONE, Grid, Stack
 from engine.view.writing import number
 
 MOST_LABELS, MOST_LABELLED_ROWS = 24, 4  # past these, the weights' labels would bury the edges
@@ -35,6 +36,7 @@ class Diagram:
         checkable = [v for v in steps if self.labelled or v not in units]
         artist.prepare([*cells, *units, *weights], checkable)
         self.strongest = largest(map(self.strength, weights))
+        self.wild = [x for x in map(self.strength, weights) if not math.isfinite(x)]
         self.strongest_unit = largest(self.strength(unit.value) for unit in units.values())
 
         notes = artist.notes()
@@ -51,8 +53,7 @@ class Diagram:
 
     def strength(self, node: Value) -> float:
         """The number that a colour or a width stands for."""
-        now = self.artist.now[node]
-        return now.grad if self.artist.grads else now.data
+        return self.artist.gradient(node) if self.artist.grads else self.artist.now[node].data
 
     def put(self, label: str, place: complex, **look: str) -> str:
         id = f"n{len(self.graph.body)}"
@@ -100,6 +101,9 @@ class Diagram:
             else:
                 self.put(table([grad], padding=0), place - 1j * (stack.size.imag / 2 + 8))
         self.put(table(["".join(lines)] if flat else lines, padding=0), place)
+        if chance := artist.chances.get(value):  # the edge to the loss then leaves from this
+            beside = place + (stack.depth + CHANCE * (1 + flat)) / 2 * self.grid.along
+            return self.put(table(["".join(chance)] if flat else chance, padding=0), beside)
         return id
 
     def fill(self, cell: Cell) -> dict[str, str]:
@@ -147,8 +151,10 @@ class Diagram:
         # A blank picture has no colours to explain, but keeps the key's room.
         look = {"style": "invis"} if self.artist.blank else {}
         self.put("a weight's gradient:" if self.artist.grads else "a weight:", place, **look)
-        for i, share in enumerate((1, 0.1, -1, 0)):
-            strength, left = share * self.strongest, place + 65 + 95 * i
+        top = self.strongest or 1.0 * bool(self.artist.blank)
+        second = self.wild[0] if self.wild and not self.artist.blank else top / 10
+        for i, strength in enumerate(dict.fromkeys((top, second, -top, 0.0))):
+            left = place + 65 + 95 * i
             size = "" if self.artist.blank else f" {number(strength, 2)}"
             start = self.put("", left, shape="point", style="invis")
             end = self.put(table([td(size, align="left", width=56)]), left + 60)

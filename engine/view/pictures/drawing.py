@@ -38,7 +38,8 @@ def draw(
     # Leaves alone prove nothing: they keep the gradients of earlier graphs.
     ran_backward = scene.roots[0].grad != 0 or any(v.grad for v in scene.nodes if v.op is not None)
     grads = ran_backward or blank is not None
-    return compose(Artist(scene, direction, digits, grads, local_grads, blank), detail)
+    by_hand = scene.by_hand and not blank
+    return compose(Artist(scene, direction, digits, grads, local_grads, blank, by_hand), detail)
 
 
 def picture_of(

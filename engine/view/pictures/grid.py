@@ -14,6 +14,7 @@ MOST_COLUMNS, MOST_ROWS, MOST_CELLS = 32, 16, 300
 MOST_CIRCLES = 8  # in a column; more units than that lie flat, a line each
 SLIDE = 1100  # the length that the columns spread over
 BOX, ONE, BAR = 170 + 90j, 28 + 28j, 21j  # a loss, the +1 of the biases, a flat unit's height
+CHANCE = 110  # the room for a probability beside its logit
 
 # The way that values flow, and the way that a column runs.
 DIRECTIONS = {"LR": (1, -1j), "RL": (-1, -1j), "TB": (-1j, 1), "BT": (1j, 1)}
@@ -75,6 +76,8 @@ class Grid:
                 exit = start * self.along + (i - (len(stack.rows) - 1) / 2) * pitch * self.across
                 depth = ONE.real if value in stack.one else stack.depth
                 self.exits[value], self.places[value] = exit, exit - depth / 2 * self.along
+            if any(value in artist.chances for value in stack.rows):
+                start += CHANCE * (1 + (stack.form == "flat"))
 
     def spread(self) -> tuple[float, list[float]]:
         """The gap between columns, and each one's pitch. Tall columns need wide gaps."""

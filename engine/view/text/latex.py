@@ -37,6 +37,12 @@ def name(text: str) -> str:
     return character(text) if len(text) == 1 else "".join(map(piece, pieces))
 
 
+def sentence(text: str) -> str:
+    """Words as text, and any names and signs among them as mathematics."""
+    parts = re.split(r"([A-Za-z ,.]+)", text)
+    return "".join(rf"\text{{{part}}}" if i % 2 else name(part) for i, part in enumerate(parts))
+
+
 def piece(text: str) -> str:
     """Only plain letters may stand in \\mathrm: with Unicode fonts, a PDF would lose the rest."""
     return rf"\mathrm{{{text}}}" if text.isascii() and text.isalnum() else character(text)

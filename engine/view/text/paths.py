@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
@@ -109,16 +110,29 @@ class Explanation:
         added = " + ".join([number(terms[0], digits), *(operand(t, digits) for t in terms[1:])])
         return [added] * (len(terms) > 1) + [number(self.total)]
 
+    def warnings(self) -> list[str]:
+        """What must be said for the equations to be true."""
+        wild = [path for path in self.paths if not all(map(math.isfinite, path.local_grads))]
+        finite = not wild and math.isfinite(self.total)
+        notes = [STALE * self.scene.stale, self.scene.blow_up(backward=not finite)]
+        if any(path.product == 0 for path in wild):
+            notes.append("A factor of 0 closes a path, even one that has inf or nan on it.")
+        return list(filter(None, notes))
+
     def __repr__(self) -> str:
         root, value = self.names
         paths = counted(self.count, "path")
-        lines = [STALE] * self.scene.stale
+        lines = self.warnings()
         lines.append(f"∂{root}/∂{value} is the sum over {paths} from {value} to {root}:")
         for path in self.paths:
             factors, product = self.factors(path), number(path.product)
             lines.append(f"  {' · '.join(map(str, factors)) or 'no step at all'}")
             numbers = " × ".join(operand(factor.slope) for factor in factors)
-            lines[-1] += f"\n    = {numbers} = {product}" if len(factors) > 1 else f" = {product}"
+            closed = path.product == 0 and not all(math.isfinite(f.slope) for f in factors)
+            sign = ", which counts as" if closed else " ="
+            lines[-1] += (
+                f"\n    = {numbers}{sign} {product}" if len(factors) > 1 else f" = {product}"
+            )
         if self.others():
             lines.append(f"  {self.others()} = {number(self.remainder)}")
         lines.append(" = ".join([f"∂{root}/∂{value}", *self.addition()]))
@@ -135,7 +149,7 @@ class Explanation:
         rows = [f"{latex.derivative(*self.names)} &= {terms[0]}"]
         rows += [rf"&\quad + {term}" for term in terms[1:]]
         rows += [f"&= {latex.numbers(side)}" for side in self.addition()]
-        rows += [rf"&\quad \scriptstyle\text{{{STALE}}}"] * self.scene.stale
+        rows += [rf"&\quad \scriptstyle {latex.sentence(note)}" for note in self.warnings()]
         return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
 
     def _repr_latex_(self) -> str:

@@ -36,6 +36,11 @@ export class Graph extends Batch {
     return nodes.map((node) => this.value(node));
   }
 
+  /** @param {number[]} nodes  leaves @param {number[]} numbers */
+  setNumbers(nodes, numbers) {
+    this.termsOf(nodes).forEach((term, i) => (this.numbers[term] = numbers[i]));
+  }
+
   /** @param {number[]} nodes */
   termsOf(nodes) {
     return nodes.map((node) => this.nodes[node].term);

@@ -4,15 +4,19 @@
 /** @import { Painter } from "./paint.js" */
 import { hue } from "./paint.js";
 import { unitsOf } from "./rows.js";
-import { brief, capitalised, make, sum } from "./writing.js";
+import { capitalised, make, sum, written } from "./writing.js";
 
 /** @typedef {{x: number | null, node?: number}} Entry  a number if it is known, and whose it is */
 
 /** @param {string} name @param {Entry[][]} rows */
 function matrix(name, rows) {
   const entries = rows.flat().map(({ x, node }) => {
-    const looks = { value: x ?? "", style: `color:${x ? hue(x) : "inherit"}`, ...(node !== undefined && { "data-node": node }) };
-    return make("data", looks, x === null ? "?" : brief(x));
+    const looks = {
+      value: x ?? "",
+      style: `color:${x ? hue(x) : "inherit"}`,
+      ...(node !== undefined && { "data-node": node }),
+    };
+    return make("data", looks, x === null ? "?" : written(x, 3));
   });
   const caption = make("figcaption", make("b", name), ` ${rows.length}×${rows[0].length}`);
   const numbers = make("div", { style: `--columns:${rows[0].length}` }, ...entries);

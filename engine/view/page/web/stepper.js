@@ -186,9 +186,8 @@ export class Stepper {
   edit(nodes, numbers, field) {
     if (!numbers.every(Number.isFinite)) return; // half typed
     const { graph, playground } = this;
-    const terms = graph.termsOf(nodes);
-    const change = () => terms.forEach((term, i) => (graph.numbers[term] = numbers[i]));
-    const problem = playground?.trainer.edit(terms, change) ?? graph.attempt(change);
+    const change = () => graph.setNumbers(nodes, numbers);
+    const problem = playground?.trainer.edit(nodes, numbers) ?? graph.attempt(change);
     if (!problem && graph.movable.includes(nodes[0])) this.state.optimizer.trail = [];
     if (field) field.ariaInvalid = String(Boolean(problem));
     this.show(problem);

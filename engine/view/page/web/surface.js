@@ -103,7 +103,7 @@ export class Surface {
     const here = [...now, height];
     const trail = [...path.slice(0, -1).map(([x, y]) => [x, y ?? over(x)]), here];
     chart.stroke([trail], 2, PATH);
-    for (const point of trail.slice(0, 60)) chart.spot(point, 3, PATH);
+    for (const point of trail.slice(0, 60)) chart.spot(point, 2.5, PATH, PATH);
     if (!say.asking) drawArrow(chart, here, lone ? [slopes[0], slopes[0] ** 2] : slopes);
     chart.spot(here, 6, PATH, chart.surface.ink, 2);
 

@@ -112,12 +112,12 @@ export class Trainer {
 
   /**
    * Set weights, or inputs of the example.
-   * @param {number[]} terms
-   * @param {() => void} change  sets them
+   * @param {number[]} nodes
+   * @param {number[]} numbers
    */
-  edit([term], change) {
-    const problem = this.attempt(change);
-    if (problem || term < this.model.width) return problem;
+  edit(nodes, numbers) {
+    const problem = this.attempt(() => this.graph.setNumbers(nodes, numbers));
+    if (problem || this.graph.nodes[nodes[0]].term < this.model.width) return problem;
     this.touched = this.steps;
     if (!this.steps) this.edited = this.graph.numbers.slice();
     return "";

@@ -27,7 +27,7 @@ export class Views {
     /** @type {Record<string, unknown>} */
     const offered = {
       network: true,
-      probabilities: graph.crossEntropyIn(columns),
+      probabilities: page.examples.every((each) => graph.crossEntropyIn(each)),
       matrices: layers.length,
       inputs: playground?.currentMap().shown,
       hidden: !page.frozen && hidden.length,
@@ -38,17 +38,12 @@ export class Views {
     $("view").options[0].text = page.network ? "Network" : "Graph";
     if (!offered[$("view").value]) $("view").value = "network";
 
-    /** @param {HTMLSelectElement} menu @param {number[]} values @param {(x: number) => string} text */
-    const fill = (menu, values, text, /** @type {number | undefined} */ first) =>
-      menu.replaceChildren(...values.map((x) => new Option(text(x), `${x}`, false, x === first)));
-    fill($("layer"), hidden, (k) => columns[k].heading, hidden.at(-1));
-    // The surface opens on the two weights that matter most just now.
-    const steepest = graph.movable.toSorted(
-      (a, b) => Math.abs(graph.grads[b]) - Math.abs(graph.grads[a]),
-    );
-    const pair = graph.movable.filter((node) => steepest.slice(0, 2).includes(node));
-    fill($("across"), graph.movable, (node) => say.name(node), pair[0]);
-    fill($("up"), graph.movable, (node) => say.name(node), pair[1]);
+    const layerMenu = hidden.map((k) => new Option(columns[k].heading, `${k}`, true, true));
+    $("layer").replaceChildren(...layerMenu);
+    [$("across"), $("up")].forEach((menu, i) => {
+      menu.replaceChildren(...graph.movable.map((node) => new Option(say.name(node), `${node}`)));
+      menu.selectedIndex = Math.min(i, graph.movable.length - 1);
+    });
     $("pair").hidden = graph.movable.length < 3;
   }
 
@@ -109,10 +104,9 @@ export class Views {
     const { stage, painter, step, chosen } = this.stepper;
     const layers = stage.columns.filter((column) => unitsOf(column).length);
     const own = chosen === null ? step.column : stage.columns[stage.home(chosen)?.spot.column ?? 0];
-    const early = !own ? ["start", "update"].includes(step.phase) : own === stage.columns[0];
-    const before = layers.find(
-      (layer) => stage.columns.indexOf(layer) >= stage.columns.indexOf(own ?? layer),
-    );
-    return asMatrices(painter, ((own || early) && before) || layers[layers.length - 1]);
+    const between = step.phase === "start" || step.phase === "update";
+    const from = stage.columns.indexOf(own ?? stage.columns[between ? 0 : -1]);
+    const layer = stage.columns.slice(from).find((column) => layers.includes(column));
+    return asMatrices(painter, layer ?? layers[layers.length - 1]);
   }
 }
