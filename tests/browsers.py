@@ -1,14 +1,17 @@
-"""Reading a page's numbers in Chromium or in Firefox, by running scripts in it."""
+"""Reading a page's numbers in Chromium, Firefox or WebKit, by running scripts in it."""
 
 import itertools
 import json
 import re
 import subprocess
 import time
+import urllib.request
 from contextlib import contextmanager
 
 FIND = "const root = document.querySelector('.gradwalk-stepper > div').shadowRoot;"
 STARTED = "Boolean(document.querySelector('.gradwalk-stepper > div')?.shadowRoot)"
+
+NO_PROXY = urllib.request.ProxyHandler({})
 
 
 class Reader:
@@ -47,6 +50,13 @@ class Reader:
             const field = root.querySelector('[name="{name}"]');
             field.value = {json.dumps(value)};
             field.dispatchEvent(new Event("input"));""")
+
+    def pick(self, id, label):
+        """Choose from a menu."""
+        self.run(f"""
+            const menu = root.getElementById("{id}");
+            menu.value = [...menu.options].find(({{ text }}) => text === {json.dumps(label)}).value;
+            menu.dispatchEvent(new Event("input"));""")
 
     def python(self):
         self.press("copy")
@@ -104,6 +114,40 @@ class Firefox:
         done = self.send("script.evaluate", expression=script, target=target, awaitPromise=False)
         assert done["type"] == "success", done["exceptionDetails"]["text"]
         return done["result"].get("value")
+
+
+class WebKit:
+    """Safari's engine, driven by classic WebDriver at a local address."""
+
+    def __init__(self, address):
+        self.address, self.opener = address, urllib.request.build_opener(NO_PROXY)
+        deadline = time.monotonic() + 30
+        while True:
+            try:
+                session = self.send("/session", capabilities={})
+                break
+            except urllib.error.URLError:  # the driver says nothing when it is ready
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.1)
+        self.address += f"/session/{session['sessionId']}"
+        self.send("/window/rect", width=1280, height=800)
+
+    def send(self, path, method="POST", **body):
+        request = urllib.request.Request(
+            self.address + path, json.dumps(body).encode(), method=method
+        )
+        with self.opener.open(request, timeout=60) as reply:
+            return json.load(reply)["value"]
+
+    def goto(self, url):
+        self.send("/url", url=url)
+
+    def evaluate(self, script):
+        return self.send("/execute/sync", script=f"return {script}", args=[])
+
+    def close(self):
+        self.send("", "DELETE")
 
 
 @contextmanager

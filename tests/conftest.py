@@ -1,5 +1,6 @@
 import os
 import shutil
+import socket
 import subprocess
 import sys
 from contextlib import closing
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from tests.browsers import Firefox, Reader, running
+from tests.browsers import Firefox, Reader, WebKit, running
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -42,9 +43,27 @@ def firefox(tmp_path_factory):
     command = [program, "--headless", "--profile", profile, "--remote-debugging-port", "0"]
     with (
         running(command, profile / "log", r"listening on (ws://\S+)\s") as address,
-        closing(create_connection(f"{address}/session", 60, suppress_origin=True)) as socket,
+        closing(create_connection(f"{address}/session", 60, suppress_origin=True)) as channel,
     ):
-        yield Firefox(socket)
+        yield Firefox(channel)
+
+
+@pytest.fixture(scope="module")
+def webkit(tmp_path_factory):
+    """WebKitGTK has no headless mode, so it gets a screen that nobody sees."""
+    if not (shutil.which("WebKitWebDriver") and shutil.which("Xvfb")):
+        lacking("WebKitWebDriver and Xvfb on PATH")
+    logs = tmp_path_factory.mktemp("webkit")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    screen = ["Xvfb", "-displayfd", "1", "-screen", "0", "1400x900x24", "-nolisten", "tcp"]
+    with running(screen, logs / "screen", r"(?m)^(\d+)$") as display:
+        env = {**os.environ, "DISPLAY": f":{display}", "HOME": str(logs)}
+        with (
+            running(["WebKitWebDriver", f"--port={port}"], logs / "driver", "()", env=env),
+            closing(WebKit(f"http://127.0.0.1:{port}")) as driven,
+        ):
+            yield driven
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ def in_node(script, given=None):
         import {{ State }} from "{WEB}/state.js";
         import {{ Tape }} from "{WEB}/tape.js";
         const given = {json.dumps(given)};
-        console.log(JSON.stringify((() => {{ {script} }})()));"""
+        console.log(JSON.stringify(await (() => {{ {script} }})()));"""
     command = [node, "--input-type=module"]
     done = subprocess.run(command, input=source, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stderr[-2000:]

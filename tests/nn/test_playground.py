@@ -209,12 +209,12 @@ def test_an_embeddings_entries_are_named_apart_from_the_tokens(visit):
 
 
 def colour_at(page, x0, x1):
-    """Whether the map is more blue (0) or more orange (1) near a point. It spans -0.3 to 1.3."""
+    """Whether the map is more purple (0) or more green (1) near a point. It spans -0.3 to 1.3."""
     place = [(x0 + 0.3) / 1.6, 1 - (x1 + 0.3) / 1.6]
     script = """(map, [u, v]) =>
         [...map.getContext("2d").getImageData(u * map.width, v * map.height, 1, 1).data]"""
-    red, _, blue, _ = page.locator("#map").evaluate(script, place)
-    return int(red > blue)
+    _, green, blue, _ = page.locator("#map").evaluate(script, place)
+    return int(green > blue)
 
 
 def test_train_pause_step_through_and_reset(visit):

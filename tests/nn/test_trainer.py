@@ -102,7 +102,7 @@ def test_new_weights_have_each_layers_spread_times_the_scale():
 
 def test_an_edited_start_outlasts_a_change_of_optimizer_but_not_reset():
     script = """const [own] = weights();
-        state.trainer.edit(3, 7); train(3);
+        state.trainer.edit([state.graph.moved[0]], [7]); train(3);
         state.set({ optimizer: "Adam" });
         const [edited] = weights();
         state.reset();

@@ -241,3 +241,38 @@ def test_a_huge_graph_says_what_it_left_out(build, detail):
     count = re.search(r"of ([\d,]+) values nearest the result", " ".join(shown))[1]
     assert count == f"{len(topological_order(root)):,}"
     assert len(shown) < 200
+
+
+@pytest.mark.parametrize("detail", ["values", "neurons"])
+def test_each_logit_has_its_probability_and_its_marks(detail):
+    layer = nn.Layer.from_weights([[0, 0], [math.log(3), 0]], None, "linear")
+    loss = nn.cross_entropy(layer([1, 2]), 0)
+    shown = " | ".join(texts(draw(loss, detail=detail)))
+    assert "P(0) 0.25 | target" in shown and "P(1) 0.75 | predicted" in shown
+    blank = draw(loss, detail=detail, blank="all").source
+    assert "0.75" not in blank and "predicted" not in blank
+    assert "P(1) 0.5" in texts(draw(nn.binary_cross_entropy(Value(0), 1), detail=detail))
+
+
+@pytest.mark.parametrize("wiped", [False, True])
+def test_gradients_that_are_set_by_hand_show_as_they_are(wiped):
+    L = textbook()
+    c, _ = L.inputs
+    if wiped:
+        L.backward()
+        for node in topological_order(L):
+            node.grad = 0.0
+    L.grad, c.grad = 1.0, 7.0
+    shown = boxes(draw(L))
+    assert [shown[name][-1] for name in "Lcea"] == ["grad 1", "grad 7", "grad", "grad"]
+
+
+def test_a_diverged_network_says_where_its_inf_began():
+    model = nn.MLP(1, [2, 1], "relu")
+    for p in model.parameters():
+        p.data = 1e200
+    loss = nn.mse(model([1]), 0)
+    loss.backward()
+    shown = texts(draw(loss))
+    assert any("stop being finite at z2[0] = inf" in line for line in shown)
+    assert shown.count("0") == 1 and "inf" in shown

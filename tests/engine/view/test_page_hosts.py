@@ -79,11 +79,26 @@ def test_all_of_it_shows_in_a_frame_400_pixels_high(page, tmp_path, width):
     assert inside(frame.locator(".chain"), frame.locator("#speech"))
 
 
-def test_it_follows_its_hosts_theme(page, tmp_path):
+@pytest.mark.parametrize("light", ["white", "oklch(0.95 0.01 250)", "color(srgb 1 1 1)"])
+def test_it_follows_its_hosts_theme(page, tmp_path, light):
     show(page, tmp_path, network([2, 2])._repr_html_())
     expect(page.locator("#card")).to_have_css("color-scheme", "light")
-    page.evaluate("document.body.style.color = 'white'")
+    page.evaluate(f"document.body.style.color = '{light}'")
     expect(page.locator("#card")).to_have_css("color-scheme", "dark")
+
+
+def test_in_a_frame_that_fits_its_content_it_has_its_height_and_the_outer_theme(page, tmp_path):
+    inner = html.escape(f"<!doctype html>{network([8, 2])._repr_html_()}")
+    fit = """const inside = this.contentDocument.documentElement;
+        new ResizeObserver(() => this.height = inside.offsetHeight).observe(inside)"""
+    page.clock.install()
+    show(page, tmp_path, f'<iframe width="900" onload="{fit}" srcdoc="{inner}"></iframe>')
+    card = page.frame_locator("iframe").locator("#card")
+    expect(card).to_have_css("height", "680px")
+    page.clock.run_for(5000)
+    page.evaluate("document.body.style.color = 'oklch(0.95 0 0)'")
+    expect(card).to_have_css("color-scheme", "dark")
+    assert card.bounding_box()["height"] == 680 and inside(card, page.locator("iframe"))
 
 
 @pytest.fixture
@@ -127,7 +142,18 @@ def test_in_a_running_jupyterlab(lab, tmp_path):
     expect(lab.locator("#speech")).to_contain_text("36 + 3 = 39")
     expect(cells.first).to_have_class(re.compile("jp-CodeCell.*jp-mod-active"))
 
-    # JupyterLab has the chords.
+    # In a field the editing chords edit it, also after a click on a button.
+    field = lab.get_by_role("spinbutton", name="b", exact=True)
+    for chord, number in (("Control+Backspace", "7"), ("Control+a", "0.5")):
+        press(lab.locator("#card"), "Previous")
+        field.click()
+        for key in ("End", chord):
+            lab.keyboard.press(key)
+        lab.keyboard.type(number)
+        expect(field).to_have_value(number)
+    expect(cells).to_have_count(2)
+
+    # JupyterLab has the other chords.
     press(lab.locator("#card"), "Next")
     with lab.expect_response(
         lambda response: response.request.method == "PUT" and "book.ipynb" in response.url

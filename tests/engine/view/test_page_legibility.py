@@ -30,10 +30,10 @@ FAULTS = """(card) => {
         && a.top > b.top - 2 && a.bottom < b.bottom + 2;
     while (texts.nextNode()) {
         const text = texts.currentNode, element = text.parentElement, range = new Range();
-        const visible = element.checkVisibility({ opacityProperty: true });
+        const visible = element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
         if (!text.data.trim() || !visible || element.closest(".unseen, option")) continue;
         if (parseFloat(getComputedStyle(element).fontSize) < 12) faults.push(`small: ${text.data}`);
-        if (element.closest("#speech")) continue;  // which flows, and may scroll
+        if (element.closest("#speech, #sheet")) continue;  // which flows, and may scroll
         range.selectNode(text);
         const box = range.getBoundingClientRect();
         const frame = element.closest(".numbers, #frame, #stage, #card").getBoundingClientRect();
@@ -71,3 +71,7 @@ def test_it_is_legible_through_a_whole_pass(page, visit, name, screen):
     ):
         keys(page, key)
         assert page.locator("#card").evaluate(FAULTS) == [], key
+    for view in page.locator("#view option:enabled").all_text_contents()[1:]:
+        page.locator("#view").select_option(label=view)
+        page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+        assert page.locator("#card").evaluate(FAULTS) == [], view

@@ -118,3 +118,11 @@ def test_the_latex_compiles_whatever_the_labels(tmp_path):
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "why.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True)
     assert done.returncode == 0, done.stdout.decode(errors="replace")
+
+
+def test_an_overflow_is_named_and_no_false_product_is_written():
+    x = Value(800)
+    e = x.exp()
+    why = explain(-(e / (e + 1)).log(), x)
+    assert "stop being finite at e = exp(800) = inf" in repr(why)
+    assert "inf = 0" not in repr(why) and "stop being finite" in why.latex

@@ -248,8 +248,13 @@ def test_a_loss_step_can_be_checked_from_its_numbers(visit):
     page = visit(walk(nn.cross_entropy(layer([1, 2]), 0), detail="neurons"))
     press(page, "Backward")
     press(page, "Next")
-    for words in ("with target = 0", "= 0.25 − 1 = −0.75", "= 0.75 − 0 = 0.75"):
-        assert words in said(page)
+    assert "probability − truth" in said(page)
+    assert page.locator("#text td").all_text_contents() == [
+        *("0", "0.25", "1", "−0.75", "target"),
+        *("1", "0.75", "0", "0.75", "predicted"),
+    ]
+    press(page, "Step into")
+    assert "= P(0) − truth = 0.25 − 1 = −0.75" in said(page)
 
     layer = nn.Layer.from_weights([[1, 2]], None, "linear")
     page = visit(walk((layer([1, 2])[0] - 8).named("miss") ** 2, detail="neurons"))

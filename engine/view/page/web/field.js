@@ -51,9 +51,9 @@ function targetSpan({ rows }) {
  * @param {number[]} span
  * @returns {Tint}
  */
-function heat(x, [low, high]) {
-  const [from, to, share] = [channels(0), channels(2), clamp((x - low) / (high - low), 0, 1)];
-  return [from.map((start, k) => start + share * (to[k] - start)), Number.isNaN(x) ? 0 : 0.55];
+function heat(x, [low, high], strongest = 1) {
+  const signed = clamp((2 * (x - low)) / (high - low) - 1, -1, 1);
+  return [channels(Number(signed > 0)), strongest * Math.abs(signed)];
 }
 
 /**
@@ -68,7 +68,12 @@ export function legend(task, curves) {
   return [
     count > 3 && make("span", count > 10 ? `${noun}, by its last digit` : noun),
     ...upTo(Math.min(count, 10)).map((k) => keyed("dot", label(k), colour(k))),
-    !count && ramp(outputs.length > 1 ? "y[0]" : "y", targetSpan(task), `${[0, 2].map(colour)}`),
+    !count &&
+      ramp(
+        outputs.length > 1 ? "y[0]" : "y",
+        targetSpan(task),
+        `${colour(0)}, transparent, ${colour(1)}`,
+      ),
     rows.some(({ held }) => held) && keyed("square", "held out"),
     classes > 0 && make("span", make("b", "× "), "wrong"),
   ];
@@ -83,7 +88,7 @@ export function legend(task, curves) {
 export function drawGround(chart, task, outputs) {
   const { classes, threshold } = task;
   const ends = targetSpan(task);
-  if (!classes) return chart.ground(outputs.map(([x]) => heat(x, ends)));
+  if (!classes) return chart.ground(outputs.map(([x]) => heat(x, ends, 0.7)));
   const scores = outputs.map((numbers) => scoresOf(numbers, threshold));
   /** @param {number[]} each @returns {Tint} */
   const tint = (each) => {
@@ -104,14 +109,14 @@ export function drawGround(chart, task, outputs) {
  */
 export function drawDots(chart, task, points, output) {
   const { rows, classes } = task;
-  const { width, paper } = chart.surface;
+  const { width, paper, ink } = chart.surface;
   const radius = clamp(width / 5 / Math.sqrt(rows.length), 1.8, width > 300 ? 8 : 6);
   const ends = targetSpan(task);
   rows.forEach(({ targets: [target], held }, i) => {
     const k = classes ? target : output;
-    const own = k === undefined ? `rgb(${heat(target, ends)[0]})` : colour(k);
+    const own = k === undefined ? `rgba(${heat(target, ends)})` : colour(k);
     if (held) chart.spot(points[i], radius * 0.8, "transparent", own, radius / 3, true);
-    else chart.spot(points[i], radius, own, paper, radius / 5);
+    else chart.spot(points[i], radius, own, k === undefined ? ink : paper, radius / 5); // a pale dot needs the ink
     if (classes > 3 && width > 240 && rows.length <= MOST_NUMBERED)
       chart.write(String(target), points[i], undefined, radius + 12);
   });

@@ -4,7 +4,7 @@
 /** @import { Edge } from "./graph.js" */
 /** @import { Drawn, Stage, Wire } from "./stage.js" */
 import { classesOf } from "./softmax.js";
-import { brief, clamp, make, refill, written } from "./writing.js";
+import { brief, clamp, make, written } from "./writing.js";
 
 /**
  * @typedef {object} Moment
@@ -118,15 +118,15 @@ export class Painter {
     if (stage.loss === undefined) return;
     const known = this.steps.computed[stage.loss] - 1 <= this.moment.time;
     const classes = classesOf(graph, stage.loss);
-    for (const { k, p, place, target, predicted } of classes) {
+    const lone = classes[0].place < 0; // then its marks say which class they mean
+    for (const { k, p, place } of classes) {
       const { chance } = stage.cells.get(graph.nodes[stage.loss].inputs[place]) ?? {};
-      if (!chance) continue;
-      const marks = [target && make("i.target"), predicted && make("i.predicted")];
-      refill(
-        chance,
-        ...(known ? [make("span", make("small", `P(${k}) `), p.toFixed(2)), ...marks] : []),
+      const marks = (lone ? classes : [classes[k]]).flatMap((each) =>
+        each.marks.map((mark) => make(`i.${mark}`, lone && ` ${each.k}`)),
       );
-      chance.setAttribute("value", known ? String(p) : "");
+      const parts = known ? [make("small", `P(${k}) `), p.toFixed(2), ...marks] : [];
+      chance?.replaceChildren(...parts);
+      chance?.setAttribute("value", known ? String(p) : "");
     }
   }
 
@@ -246,7 +246,7 @@ export class Painter {
   foot() {
     const { columns, lanes, deep } = this.stage;
     const weights = columns.map(({ cells }) => cells.flatMap((cell) => cell.weights));
-    this.stage.frame.parentElement?.classList.toggle("deep", deep);
+    this.stage.frame.closest("#stage")?.classList.toggle("deep", deep);
     weights.forEach((layer, k) => {
       const reached = deep ? layer.filter((weight) => this.gradient(weight) !== null) : [];
       const grads = reached.map(

@@ -31,7 +31,8 @@ export function classesOf(graph, node) {
   return scores.map((z, k) => {
     const truth = lone ? [1 - target, target][k] : Number(k === target);
     const [place, p] = [k - Number(lone), graph.numbers[chances[k]]];
-    return { k, z, p, truth, place, target: truth > 0.5, predicted: k === best };
+    const marks = [truth > 0.5 ? "target" : [], k === best ? "predicted" : []].flat();
+    return { k, z, p, truth, place, marks };
   });
 }
 
@@ -52,8 +53,7 @@ export function opened(say, node, [first, last], write, known) {
   const stages = [LOGITS, EXPS, CHANCES, GRADIENT, GRADIENT];
   const kept = (/** @type {Content[]} */ cells) => cells.filter((_, i) => has(stages[i]));
   const head = ["logit z", shift ? "exp(z − max)" : "exp(z)", "probability", "truth", "P − truth"];
-  const rows = table(["class", ...kept(head), ""], classes, (each) => {
-    const { k, z, p, truth, place, target, predicted } = each;
+  const rows = table(["class", ...kept(head), ""], classes, ({ k, z, p, truth, place, marks }) => {
     const logit = say.graph.nodes[node].inputs[place];
     const bar = make(
       "span.bar",
@@ -61,10 +61,10 @@ export function opened(say, node, [first, last], write, known) {
       write(p, CHANCES),
     );
     const slope = place >= 0 && write(say.graph.local({ node, place }), GRADIENT);
-    const marks = [target && "target", predicted && known >= LOGITS && "predicted"];
+    const told = marks.filter((mark) => mark === "target" || known >= LOGITS);
     const cells = kept([write(z, LOGITS), write(exps[k], EXPS), bar, say.number(truth), slope]);
     const label = logit === undefined ? String(k) : say.link(logit, String(k));
-    return [label, ...cells, make("b.marks", marks.filter(Boolean).join(", "))];
+    return [label, ...cells, make("b.marks", told.join(", "))];
   });
   const wanted = classes.filter(({ truth }) => truth);
   /** @param {(k: number, i: number) => string} chance */
@@ -113,7 +113,10 @@ export function softmaxForward(say, node, stage) {
   /** @param {number} x @param {number} at */
   const write = (x, at) => (at < asked ? say.number(x) : say.answer(x));
   const working = opened(say, node, [LOGITS, stage ?? LOSS], write, say.asking ? asked - 1 : LOSS);
-  const whole = [`Compute ${say.name(node)}`, "Softmax makes probabilities: P = exp(z) / Σ exp."];
+  const whole = [
+    `Compute ${say.name(node)}`,
+    "Softmax makes probabilities: P\u00a0= exp(z) / Σ\u00a0exp.",
+  ];
   const [title, words] = stage ? STAGES[stage] : whole;
   return { title, text: [note(words), ...working] };
 }

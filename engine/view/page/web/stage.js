@@ -255,7 +255,6 @@ export class Stage {
 
     const side = Math.min(high - 3, wide * 0.55, TILE * em);
     const tile = lane.tile && side >= 14 ? side : 0;
-    const dot = clamp(Math.min(high - 3, (upright ? wide : slot * 0.6) - tile), 3, 2.6 * em);
     const numbers = lane.part * lane.parts * em;
     const shape =
       wide < numbers + tile || high < FLAT * em
@@ -263,8 +262,14 @@ export class Stage {
         : high < (TALL - 0.4) * em
           ? "flat"
           : "full";
-    const named =
-      shape === "full" || (lane.parts === 1 && wide + em >= numbers * 0.8 && high >= 3.3 * em);
+    // An input's name may be a column's, which is worth a smaller dot.
+    const fits =
+      lane.parts === 1 &&
+      wide + em >= numbers * 0.8 &&
+      high >= (k || shape !== "dot" ? 3.3 : 2.2) * em;
+    const named = shape === "full" || fits;
+    const widest = Math.min(high - (fits ? 1.3 * em : 3), (upright ? wide : slot * 0.6) - tile);
+    const dot = clamp(widest, 3, 2.6 * em);
     const height = { dot, flat: FLAT * em, full: (TALL - 1.4) * em }[shape];
     const reach = (upright ? height : (shape === "dot" ? dot : numbers) + tile) / 2;
     return { shape, named, tile, dot, reach };
