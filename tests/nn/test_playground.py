@@ -138,7 +138,7 @@ def test_a_blow_up_leaves_an_earlier_curve_readable(page, tmp_path):
     reader.press("reset")
     page.get_by_label("Learning rate").fill("50")
     reader.press("once", 50)
-    heights = page.locator("#curve").evaluate("""(chart) => {
+    heights = page.locator("#losses").evaluate("""(chart) => {
         const { width, height } = chart, heights = new Set();
         const { data } = chart.getContext("2d").getImageData(0, 0, width, height);
         for (let i = 0; i < width * height; i++)

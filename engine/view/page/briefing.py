@@ -1,6 +1,5 @@
 """All that the page must know of a graph, as JSON. `web/types.js` describes each field."""
 
-import inspect
 import json
 from collections import defaultdict
 from collections.abc import Container, Sequence
@@ -143,15 +142,7 @@ def rule(node: Value, scene: Scene) -> Json:
         "formula": formula(node.op, fields),
         "locals": list(local_formulas(node.op, fields, "{out}")),
         "refusal": refusal(node.op, len(fields)),
-        "roles": roles(node.op, len(fields)),
     }
-
-
-def roles(op: Op, count: int) -> dict[int, str]:
-    """What a formula's function calls its lone inputs, such as "target", by their places."""
-    names = inspect.getfullargspec(op.formula).args if inspect.isfunction(op.formula) else []
-    places = op.arguments(list(range(count)))
-    return {i: name for name, i in zip(names, places, strict=False) if isinstance(i, int)}
 
 
 def refusal(op: Op, count: int) -> str:

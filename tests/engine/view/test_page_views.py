@@ -206,12 +206,12 @@ def test_a_phone_has_a_key_to_ten_classes_and_a_plane_that_enlarges(page, visit)
 
 
 def test_one_input_with_two_outputs_has_two_curves(page, tmp_path):
-    layer = nn.Layer.from_weights([[1], [-1]], [0, 1], "linear")
-    stepper = nn.playground(layer, [[0], [1]], [[0, 1], [1, 0]], loss=nn.mse)
+    layer = nn.Layer.from_weights([[2], [-2]], [0, 2], "linear")
+    stepper = nn.playground(layer, [[0], [1]], [[0, 2], [2, 0]], loss=nn.mse)
     reader = Reader(page, tmp_path).open(stepper)
     press(page, "Enlarge")
-    for height, ink in ((0.25, PURPLE), (0.75, GREEN)):
-        assert colour(reader, [(-0.3, 1.3)] * 2, (0.25, height)) == approx(ink, abs=6)
+    for height, ink in ((0.5, PURPLE), (1.5, GREEN)):
+        assert colour(reader, [(-0.3, 1.3), (-0.6, 2.6)], (0.25, height)) == approx(ink, abs=6)
 
 
 def test_under_each_layer_is_the_gradient_of_the_mean_loss(visit):

@@ -80,17 +80,10 @@ function addingUp(say, step, input) {
   const adding =
     before !== null &&
     (say.asking ? `${say.sum([before])} + this share` : say.sum([before, share]));
-  return [
-    note(
-      `${say.name(input)} is used ${uses} times, and the shares add up. `,
-      `This is share ${count} of ${uses}.`,
-    ),
-    equation(
-      count < uses ? "so far" : say.gradient(input),
-      adding,
-      say.answer((before ?? 0) + share),
-    ),
-  ];
+  const used = `${say.name(input)} is used ${uses} times, and the shares add up.`;
+  const left = count < uses ? "so far" : say.gradient(input);
+  const total = equation(left, adding, say.answer((before ?? 0) + share));
+  return [note(`${used} This is share ${count} of ${uses}.`), total];
 }
 
 /**
@@ -129,17 +122,10 @@ function shares(say, step, edges) {
 function byFormula(say, step, edges) {
   const nodes = [...new Set(edges.map((edge) => edge.node))].slice(0, MOST_EQUATIONS);
   const hidden = nodes.filter((node) => say.steps.owners.get(node)?.value !== node);
-  const definitions = hidden
-    .slice(0, MOST_DEFINED)
-    .reverse()
-    .map((node) => {
-      const sides = new Set([say.formula(node), say.substituted(node)]);
-      return note(
-        say.link(node),
-        ` = ${[...sides].join(" = ")} = `,
-        say.number(say.graph.value(node)),
-      );
-    });
+  const definitions = hidden.slice(0, MOST_DEFINED).map((node) => {
+    const sides = [...new Set([say.formula(node), say.substituted(node)])].join(" = ");
+    return note(say.link(node), ` = ${sides} = `, say.number(say.graph.value(node)));
+  });
   const passes = nodes.flatMap((node) => {
     const into = edges.filter((edge) => edge.node === node);
     if (say.graph.nodes[node].chances) {
@@ -150,20 +136,15 @@ function byFormula(say, step, edges) {
     // A look-up has an edge from every row of its table, and all but one are closed.
     const open = into.filter((edge) => say.graph.local(edge) !== 0);
     const closed = into.length - open.length;
-    const since = note(say.since(node));
-    if (closed < 3) return [since, shares(say, step, into)];
-    return [
-      since,
-      shares(say, step, open),
-      note(`Along its other ${closed} edges the slope is 0.`),
-    ];
+    const rest = closed >= 3 && note(`Along its other ${closed} edges the slope is 0.`);
+    return [note(say.since(node)), shares(say, step, rest ? open : into), rest];
   });
-  return [...definitions, ...passes];
+  return [...definitions.reverse(), ...passes];
 }
 
 /** @param {Notation} say @param {Step} step @param {Cell} cell @param {number} z */
 function unitBackward(say, step, cell, z) {
-  const activation = cell.value !== say.graph.root && say.graph.activationEdge(cell);
+  const activation = cell.value !== say.graph.root && say.graph.activationEdges([cell])[0];
   const others = step.edges.filter((edge) => edge.node !== z);
   const text = activation ? [chainRule(say, activation)] : byFormula(say, step, others);
   if (cell.value === z) text.push(equation(say.gradient(z), say.number(say.graph.grads[z])));
@@ -182,9 +163,8 @@ function unitBackward(say, step, cell, z) {
 function stoppage(say, cells) {
   const { graph } = say;
   const earlier = graph.barrier(cells.map(({ value }) => value));
-  const here = cells
-    .flatMap((cell) => graph.activationEdge(cell) ?? [])
-    .filter((edge) => graph.local(edge) === 0 && graph.grads[edge.node] !== 0);
+  const closed = graph.activationEdges(cells).filter((edge) => graph.local(edge) === 0);
+  const here = closed.filter((edge) => graph.grads[edge.node] !== 0);
   const [opening, edges] = earlier.length ? ["Only zeros arrive here. ", earlier] : ["", here];
   return edges.length > 0 && make("p.notice", opening, say.blame(edges, "stops the gradient"));
 }
@@ -193,9 +173,7 @@ function stoppage(say, cells) {
 function layerBackward(say, step, cells) {
   const { graph, steps } = say;
   const linear = cells.every(({ z, value }) => z === value);
-  const slopes = cells
-    .flatMap((cell) => graph.activationEdge(cell) ?? [])
-    .map((edge) => graph.local(edge));
+  const slopes = graph.activationEdges(cells).map((edge) => graph.local(edge));
   const shared = cells.some((cell) => graph.isShared(cell.weights[0]));
 
   /** @param {Content} left @param {string} from @param {Content} factor */

@@ -97,11 +97,8 @@ export class Camera {
     frame.onpointermove = ({ pointerId, clientX, clientY }) => {
       const last = pointers.get(pointerId);
       if (!last) return;
-      if (
-        !frame.hasPointerCapture(pointerId) &&
-        Math.hypot(clientX - last[0], clientY - last[1]) < DRAG
-      )
-        return;
+      const moved = Math.hypot(clientX - last[0], clientY - last[1]);
+      if (moved < DRAG && !frame.hasPointerCapture(pointerId)) return;
       frame.setPointerCapture(pointerId);
       const before = spread();
       pointers.set(pointerId, [clientX, clientY]);
@@ -110,28 +107,20 @@ export class Camera {
       this.pan(middle[0] - before.middle[0], middle[1] - before.middle[1]);
       frame.classList.add("dragged");
     };
-    frame.onpointerup =
-      frame.onpointercancel =
-      frame.onpointerleave =
-        ({ pointerId }) => {
-          pointers.delete(pointerId);
-          setTimeout(() => frame.classList.remove("dragged")); // after the click that ends a drag
-        };
+    /** @param {PointerEvent} event */
+    const lift = ({ pointerId }) => {
+      pointers.delete(pointerId);
+      setTimeout(() => frame.classList.remove("dragged")); // after the click that ends a drag
+    };
+    frame.onpointerup = frame.onpointercancel = frame.onpointerleave = lift;
     // One finger may scroll the page around a picture that fits, but two always zoom.
-    frame.addEventListener(
-      "touchmove",
-      (event) => event.touches.length > 1 && event.preventDefault(),
-      { passive: false },
-    );
-    frame.addEventListener(
-      "wheel",
-      (event) => {
-        if (!event.ctrlKey && !event.metaKey) return; // a plain wheel still scrolls the page
-        event.preventDefault();
-        this.zoom(Math.exp(-event.deltaY / 300), [event.clientX, event.clientY]);
-      },
-      { passive: false },
-    );
+    const hold = (/** @type {TouchEvent} */ event) => event.touches[1] && event.preventDefault();
+    frame.addEventListener("touchmove", hold, { passive: false });
+    frame.onwheel = (event) => {
+      if (!event.ctrlKey && !event.metaKey) return; // a plain wheel still scrolls the page
+      event.preventDefault();
+      this.zoom(Math.exp(-event.deltaY / 300), [event.clientX, event.clientY]);
+    };
     // Tabbing to a cell that is out of view would scroll the frame behind our back.
     frame.addEventListener("focusin", ({ target }) => {
       frame.scrollTo(0, 0);

@@ -1,24 +1,8 @@
-// A square chart with two axes, and what can be drawn on one: lines, a tinted ground and borders.
+// A chart with two axes, and what can be drawn on one: lines, a tinted ground and borders.
 // A ground or a border comes from a number at each point of a grid, row by row from the top.
 import { clamp, make, refill, upTo, written } from "./writing.js";
 
 /** @typedef {[number[], number]} Tint  red, green and blue, and a strength */
-
-/**
- * Clear a canvas, as sharp as the screen is.
- * @param {HTMLCanvasElement} canvas
- */
-export function begin(canvas) {
-  const { clientWidth: width, clientHeight: height } = canvas;
-  [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
-  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  const { color, backgroundColor, fontFamily } = getComputedStyle(canvas);
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.strokeStyle = pen.fillStyle = color;
-  pen.font = `12px ${fontFamily}`;
-  pen.lineJoin = pen.lineCap = "round";
-  return { pen, width, height, ink: color, paper: backgroundColor };
-}
 
 /**
  * The least and the greatest that are finite, drawn apart by a share of their distance.
@@ -90,22 +74,29 @@ function axis([low, high], name) {
 
 export class Chart {
   /**
-   * Clear a canvas, and label the axes in the element that follows it.
+   * Clear a canvas, as sharp as the screen is, and label the axes in the element that follows it.
    * @param {HTMLCanvasElement} canvas
    * @param {number[][]} spans
-   * @param {string[]} names
+   * @param {string[]} [names]  without them, the axes are the caller's to label
    */
   constructor(canvas, spans, names) {
     this.spans = spans;
-    this.surface = begin(canvas);
+    this.width = canvas.clientWidth;
+    this.height = canvas.clientHeight;
+    [canvas.width, canvas.height] = [this.width, this.height].map((x) => x * devicePixelRatio);
+    this.pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    this.pen.scale(devicePixelRatio, devicePixelRatio);
+    this.pen.lineJoin = this.pen.lineCap = "round";
+    this.ink = getComputedStyle(canvas).color;
+    this.paper = getComputedStyle(canvas).backgroundColor;
     const labels = /** @type {HTMLElement} */ (canvas.nextElementSibling);
-    refill(labels, axis(spans[0], names[0]), axis(spans[1], names[1]));
+    if (names) refill(labels, ...spans.map((ends, k) => axis(ends, names[k])));
   }
 
   /** @param {number[]} point @returns {[number, number]} */
   pixel(point) {
     const [x, y] = this.spans.map(([low, high], k) => (point[k] - low) / (high - low));
-    return [x * this.surface.width, (1 - y) * this.surface.height];
+    return [x * this.width, (1 - y) * this.height];
   }
 
   /**
@@ -113,7 +104,7 @@ export class Chart {
    * @param {MouseEvent} click
    */
   pointAt({ offsetX, offsetY }) {
-    const shares = [offsetX / this.surface.width, 1 - offsetY / this.surface.height];
+    const shares = [offsetX / this.width, 1 - offsetY / this.height];
     return this.spans.map(([low, high], k) => {
       const decimals = clamp(Math.ceil(2.4 - Math.log10(high - low)), 0, 100);
       return Number((low + shares[k] * (high - low)).toFixed(decimals));
@@ -132,8 +123,8 @@ export class Chart {
   }
 
   /** @param {number[][][]} lines  each a list of points */
-  stroke(lines, lineWidth = 2, strokeStyle = this.surface.ink) {
-    const pen = Object.assign(this.surface.pen, { lineWidth, strokeStyle });
+  stroke(lines, lineWidth = 2, strokeStyle = this.ink) {
+    const pen = Object.assign(this.pen, { lineWidth, strokeStyle });
     pen.beginPath();
     for (const line of lines)
       line.forEach((point, i) => pen[i ? "lineTo" : "moveTo"](...this.pixel(point)));
@@ -146,8 +137,8 @@ export class Chart {
    * @param {number} radius
    * @param {string} fillStyle
    */
-  spot(point, radius, fillStyle, strokeStyle = this.surface.paper, lineWidth = 1, square = false) {
-    const pen = Object.assign(this.surface.pen, { fillStyle, strokeStyle, lineWidth });
+  spot(point, radius, fillStyle, strokeStyle = this.paper, lineWidth = 1, square = false) {
+    const pen = Object.assign(this.pen, { fillStyle, strokeStyle, lineWidth });
     const [x, y] = this.pixel(point);
     pen.beginPath();
     pen.roundRect(x - radius, y - radius, 2 * radius, 2 * radius, square ? 0 : radius);
@@ -157,7 +148,7 @@ export class Chart {
 
   /** @param {string} text @param {number[]} point */
   write(text, point, font = "12px sans-serif", shift = 0) {
-    const { pen, ink } = this.surface;
+    const { pen, ink } = this;
     const [x, y] = this.pixel(point);
     Object.assign(pen, { font, fillStyle: ink, textAlign: "center", textBaseline: "middle" });
     pen.fillText(text, x, y - shift);
@@ -165,7 +156,7 @@ export class Chart {
 
   /** @param {Tint[]} tints */
   ground(tints) {
-    this.surface.pen.drawImage(tinted(tints), 0, 0, this.surface.width, this.surface.height);
+    this.pen.drawImage(tinted(tints), 0, 0, this.width, this.height);
   }
 
   /**

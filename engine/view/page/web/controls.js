@@ -5,14 +5,7 @@ import { make, refill, upTo } from "./writing.js";
 const DESCENT = 10; // updates at one press, on a walk's loss surface
 
 /** @param {Stepper} stepper */
-export function wire(stepper) {
-  wireButtons(stepper);
-  wireFields(stepper);
-  wirePointer(stepper);
-}
-
-/** @param {Stepper} stepper */
-function wireButtons(stepper) {
+export function wireButtons(stepper) {
   const { $, playground } = stepper;
   const { camera } = stepper.stage;
   /** @param {string} phase */
@@ -105,7 +98,7 @@ function keeping(card, action) {
 }
 
 /** @param {Stepper} stepper */
-function wireFields(stepper) {
+export function wireFields(stepper) {
   const { $, page } = stepper;
   $("slider").oninput = () => {
     stepper.pause();
@@ -117,7 +110,7 @@ function wireFields(stepper) {
   $("frame").oninput = ({ target }) =>
     target instanceof HTMLInputElement &&
     stepper.edit([nodeAt(target) ?? 0], [target.valueAsNumber], target);
-  for (const field of [$("rate"), $("train-rate"), $("surface-rate")]) {
+  for (const field of stepper.rateFields) {
     field.oninput = () => {
       const fine = field.valueAsNumber >= 0;
       field.ariaInvalid = String(!fine);
@@ -152,7 +145,7 @@ function nodeAt(target) {
 }
 
 /** @param {Stepper} stepper */
-function wirePointer(stepper) {
+export function wirePointer(stepper) {
   const { $, stage } = stepper;
   const frame = $("frame");
   const tip = $("tip");
@@ -162,7 +155,7 @@ function wirePointer(stepper) {
     nodeAt(root.elementFromPoint(clientX, clientY)) ??
     stage.wireAt(clientX, clientY, within)?.weight;
   /** @param {number | null} node */
-  const choose = (node) => {
+  const choose = (node = null) => {
     if (!stepper.say.asking) stepper.pause(); // with a question open, Play is waiting anyway
     keeping($("card"), () => stepper.choose(node));
   };
@@ -218,8 +211,7 @@ function wirePointer(stepper) {
     mark(nodeAt(target));
   };
   for (const text of [$("speech"), $("sheet")]) {
-    text.onclick = ({ target }) =>
-      void (nodeAt(target) !== undefined && choose(nodeAt(target) ?? 0));
+    text.onclick = ({ target }) => void (nodeAt(target) !== undefined && choose(nodeAt(target)));
     text.onpointerover = ({ target }) => find(target);
     text.addEventListener("focusin", ({ target }) => find(target));
     text.onpointerleave = () => find(null);

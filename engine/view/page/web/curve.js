@@ -1,8 +1,8 @@
 // The loss chart: the present run, and earlier ones behind it.
 /** @import { Run } from "./state.js" */
-import { begin, span } from "./chart.js";
+import { Chart, span } from "./chart.js";
 import { keyed } from "./field.js";
-import { brief, clamp } from "./writing.js";
+import { brief, clamp, make, refill } from "./writing.js";
 
 const HEADROOM = 3; // the chart ends at this many times the first loss, so a spike flattens nothing
 const FAINT = ["#9a6fd0", "#2a9d8f", "#c49a1c", "#d66a9c", "#7d8ba1"];
@@ -23,9 +23,13 @@ function thinned(losses) {
   return [...steps, last].map((step) => [step, losses[step]]).filter(([, x]) => !Number.isNaN(x));
 }
 
-/** @param {HTMLCanvasElement} canvas @param {Run[]} earlier @param {Run} now */
-export function drawCurve(canvas, earlier, now) {
-  const { pen, width, height } = begin(canvas);
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @param {HTMLElement} labels
+ * @param {Run[]} earlier
+ * @param {Run} now
+ */
+export function drawCurve(canvas, labels, earlier, now) {
   const runs = [...earlier, now];
   const curves = runs.map((run) => [run.losses, run.heldLosses].map(thinned));
   const all = [0, ...curves.flat(2).map(([, loss]) => loss)];
@@ -33,36 +37,21 @@ export function drawCurve(canvas, earlier, now) {
   const start = Math.max(now.losses[0] || 0, now.heldLosses[0] || 0);
   const high = start > 0 ? Math.min(most, HEADROOM * start) : most;
   const steps = Math.max(50, ...runs.map(({ losses }) => losses.length - 1));
-  const labels = [`${high < most ? "≥" : ""}${brief(high)}`, brief(low)];
-  const left = 6 + Math.max(30, ...labels.map((text) => pen.measureText(text).width));
-  const bottom = height - 15; // the rest is for the axes' numbers
-  /** @param {number[]} point @returns {[number, number]} */
-  const at = ([step, loss]) => [
-    left + (step / steps) * (width - left - 4),
-    6 + clamp((high - loss) / (high - low), 0, 1) * (bottom - 6),
-  ];
+  const top = `${high < most ? "≥" : ""}${brief(high)}`;
+  const texts = [top, "loss", brief(low), `step ${steps.toLocaleString("en")}`];
+  refill(labels, ...texts.map((text) => make("span", text))); // first, since they take its room
+  const air = (high - low) / 20; // so that no line is cut by the edge
+  const chart = new Chart(canvas, [span([0, steps], 0.015), [low - air, high + air]]);
+  const capped = (/** @type {number[]} */ [step, loss]) => [step, clamp(loss, low, high)];
   runs.forEach((run, i) =>
     curves[i].forEach((points, held) => {
-      pen.save();
-      if (run !== now) Object.assign(pen, { strokeStyle: colourOf(run), globalAlpha: 0.7 });
-      pen.lineWidth = run === now && !held ? 2 : 1.4;
-      pen.setLineDash(held ? [3, 4] : []);
-      pen.beginPath();
-      for (const point of points) pen.lineTo(...at(point));
-      pen.stroke();
-      pen.restore();
+      chart.pen.setLineDash(held ? [3, 4] : []);
+      const colour = run === now ? chart.ink : `${colourOf(run)}b3`;
+      chart.stroke([points.map(capped)], run === now && !held ? 2 : 1.4, colour);
     }),
   );
-  pen.beginPath();
-  pen.arc(...at([now.losses.length - 1, now.losses[now.losses.length - 1]]), 3.5, 0, 2 * Math.PI);
-  pen.fill();
-  pen.globalAlpha = 0.65;
-  pen.fillRect(left, 6, 0.5, bottom - 6);
-  pen.fillRect(left, bottom, width, 0.5);
-  pen.textAlign = "right";
-  labels.forEach((text, i) => pen.fillText(text, left - 4, i ? bottom + 3 : 11));
-  if (bottom > 50) pen.fillText("loss", left - 4, bottom / 2 + 7);
-  pen.fillText(`step ${steps.toLocaleString("en")}`, width - 1, height - 2);
+  chart.pen.setLineDash([]);
+  chart.spot(capped([now.losses.length - 1, now.losses.at(-1) ?? NaN]), 3.5, chart.ink);
 }
 
 /**

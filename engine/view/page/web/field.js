@@ -8,6 +8,7 @@ import { clamp, make, upTo, written } from "./writing.js";
 
 // None is blue or orange, which stand for positive and negative.
 const CLASSES = "9659d6 1fa363 d9b400 f06eb0 2cc7c0 8a5a3c 8b939e 9bcf3a b3194f 56661a".split(" ");
+const HEAT = `#${CLASSES[0]}, transparent, #${CLASSES[1]}`;
 const MOST_NUMBERED = 60; // dots that have their class written above them
 
 /** @param {number} k  a class; past ten, the colours come round again */
@@ -68,12 +69,7 @@ export function legend(task, curves) {
   return [
     count > 3 && make("span", count > 10 ? `${noun}, by its last digit` : noun),
     ...upTo(Math.min(count, 10)).map((k) => keyed("dot", label(k), colour(k))),
-    !count &&
-      ramp(
-        outputs.length > 1 ? "y[0]" : "y",
-        targetSpan(task),
-        `${colour(0)}, transparent, ${colour(1)}`,
-      ),
+    !count && ramp(outputs.length > 1 ? "y[0]" : "y", targetSpan(task), HEAT),
     rows.some(({ held }) => held) && keyed("square", "held out"),
     classes > 0 && make("span", make("b", "× "), "wrong"),
   ];
@@ -109,14 +105,14 @@ export function drawGround(chart, task, outputs) {
  */
 export function drawDots(chart, task, points, output) {
   const { rows, classes } = task;
-  const { width, paper, ink } = chart.surface;
+  const { width, paper, ink } = chart;
   const radius = clamp(width / 5 / Math.sqrt(rows.length), 1.8, width > 300 ? 8 : 6);
   const ends = targetSpan(task);
   rows.forEach(({ targets: [target], held }, i) => {
     const k = classes ? target : output;
     const own = k === undefined ? `rgba(${heat(target, ends)})` : colour(k);
     if (held) chart.spot(points[i], radius * 0.8, "transparent", own, radius / 3, true);
-    else chart.spot(points[i], radius, own, k === undefined ? ink : paper, radius / 5); // a pale dot needs the ink
+    else chart.spot(points[i], radius, own, k === undefined ? ink : paper, radius / 5);
     if (classes > 3 && width > 240 && rows.length <= MOST_NUMBERED)
       chart.write(String(target), points[i], undefined, radius + 12);
   });
@@ -130,7 +126,7 @@ export function drawDots(chart, task, points, output) {
  * @param {number[]} point
  */
 export function drawRing(chart, point) {
-  const { width, paper, ink } = chart.surface;
+  const { width, paper, ink } = chart;
   const radius = clamp(width / 22, 8, 13);
   chart.spot(point, radius, "transparent", paper, 7);
   chart.spot(point, radius, "transparent", ink, 2.5);

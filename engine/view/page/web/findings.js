@@ -1,7 +1,7 @@
 // What the page sees in a run, in a line. Each finding gives a sentence, or nothing.
 /** @import { Cell, Column } from "./types.js" */
 /** @import { Trainer } from "./trainer.js" */
-import { unitsOf } from "./rows.js";
+import { parametersOf, unitsOf } from "./cells.js";
 import { capitalised, shortList, written } from "./writing.js";
 
 const LARGE = 20; // new weights suit inputs below this size,
@@ -13,10 +13,9 @@ export function findings(trainer) {
   if (trainer.problem) return unscaled(trainer) ?? "";
   const layers = trainer.model.examples[0].filter((column) => unitsOf(column).length);
   const ofLayers = trainer.overAllRows() ? [identical, collapsed, dead, fading] : [];
-  const first = [fromOneExample, overshooting, overfitting, ...ofLayers].reduce(
-    (found, finding) => found || finding(trainer, layers) || "",
-    "",
-  );
+  let first = "";
+  for (const finding of [fromOneExample, overshooting, overfitting, ...ofLayers])
+    first ||= finding(trainer, layers) ?? "";
   return `${first} ${unscaled(trainer) ?? ""}`.trim(); // the scale may be the cause of the rest
 }
 
@@ -72,10 +71,8 @@ function listed({ graph }, cells) {
 /** @param {Trainer} trainer @param {Column[]} layers */
 function identical(trainer, layers) {
   /** @param {Cell} cell */
-  const makeup = ({ weights, bias, sources, activation }) => {
-    const numbers = [...weights, bias ?? []].flat().map((node) => trainer.graph.value(node));
-    return `${numbers} ${sources} ${activation}`;
-  };
+  const makeup = (cell) =>
+    `${trainer.graph.numbersOf(parametersOf(cell))} ${cell.sources} ${cell.activation}`;
   for (const units of layers.slice(0, -1).map(unitsOf)) {
     const makeups = units.map(makeup);
     const twin = makeups.find((text, i) => makeups.indexOf(text) < i);

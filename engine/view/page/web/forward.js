@@ -2,6 +2,7 @@
 /** @import { Cell } from "./types.js" */
 /** @import { Notation, Speech } from "./notation.js" */
 /** @import { Step } from "./steps.js" */
+import { activationOf } from "./cells.js";
 import { equation, equals, MOST_EQUATIONS, note, table } from "./notation.js";
 import { softmaxForward } from "./softmax.js";
 import { make, sum } from "./writing.js";
@@ -23,19 +24,16 @@ export function aboutForward(say, step) {
     return { title: `Compute ${subject}`, ...unitForward(say, cell, cell.z, nodes) };
   }
   if (step.stage) return softmaxForward(say, last, step.stage);
-  const text = nodes
-    .slice(-MOST_EQUATIONS)
-    .flatMap((node) =>
-      say.graph.nodes[node].chances ? softmaxForward(say, node).text : say.definition(node, nodes),
-    );
+  const working = (/** @type {number} */ node) =>
+    say.graph.nodes[node].chances ? softmaxForward(say, node).text : say.definition(node, nodes);
+  const text = nodes.slice(-MOST_EQUATIONS).flatMap(working);
   return { title: `Compute ${subject}`, text };
 }
 
 /** @param {Notation} say @param {Cell[]} cells */
 function layerForward(say, cells) {
   const linear = cells.every(({ z, value }) => z === value);
-  const [{ activation }] = cells;
-  const f = (cells.every((cell) => cell.activation === activation) && activation) || "f";
+  const f = activationOf(cells) || "f";
   const then = linear ? "" : ", then applies its activation";
   const text = [
     note(`Each unit adds up its weighted inputs${then}.`),

@@ -1,6 +1,7 @@
 // One row's graph, edge by edge: what each passes back, and the paths that they form.
 /** @import { Cell, Column, Page } from "./types.js" */
 import { Batch } from "./batch.js";
+import { nodesOf } from "./cells.js";
 import { entry, Refusal, Tape, times } from "./tape.js";
 import { sum } from "./writing.js";
 
@@ -67,17 +68,19 @@ export class Graph extends Batch {
    * @param {Column[]} columns
    */
   crossEntropyIn(columns) {
-    const nodes = columns.flatMap(({ cells }) => cells.flatMap((c) => [...c.inside, c.value]));
+    const nodes = columns.flatMap(({ cells }) => cells.flatMap(nodesOf));
     return nodes.find((node) => this.nodes[node].chances);
   }
 
   /**
-   * The edge from a neuron's sum to its output, if the one leads only and straight to the other.
-   * @param {Cell} cell
+   * The edge from each neuron's sum to its output, if the one leads only and straight to the other.
+   * @param {Cell[]} cells
    */
-  activationEdge({ z, value }) {
-    const uses = z === null ? [] : this.uses[z];
-    return uses.length === 1 && uses[0].node === value ? uses[0] : undefined;
+  activationEdges(cells) {
+    return cells.flatMap(({ z, value }) => {
+      const uses = z === null ? [] : this.uses[z];
+      return uses.length === 1 && uses[0].node === value ? uses : [];
+    });
   }
 
   /** @param {Edge} edge */
@@ -188,13 +191,11 @@ export class Graph extends Batch {
     best[this.root] = [{ product: 1 }];
     counts[this.root] = 1;
     for (const node of [...reached].sort((a, b) => b - a).slice(1)) {
-      const onward = this.uses[node].flatMap((edge) =>
-        best[edge.node].map((rest) => ({
-          edge,
-          rest,
-          product: times(this.local(edge), rest.product),
-        })),
-      );
+      /** @type {Trail[]} */
+      const onward = [];
+      for (const edge of this.uses[node])
+        for (const rest of best[edge.node])
+          onward.push({ edge, rest, product: times(this.local(edge), rest.product) });
       onward.sort((a, b) => Math.abs(b.product) - Math.abs(a.product));
       best[node] = onward.slice(0, most);
       rests[node] = sum(onward.slice(most).map(({ product }) => product));

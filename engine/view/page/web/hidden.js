@@ -5,7 +5,7 @@
 import { around, Chart, grid } from "./chart.js";
 import { drawDots, drawGround, drawRing, keyed, legend } from "./field.js";
 import { axesFor, inner, middleOf } from "./projection.js";
-import { unitsOf } from "./rows.js";
+import { unitsOf, valuesOf } from "./cells.js";
 import { make, upTo } from "./writing.js";
 
 const MESH = 25; // points along a line of the inputs' grid; every third starts a line
@@ -19,10 +19,8 @@ const GROUND = 40; // points a side at which the rest of the network is tried
  */
 function mesh({ graph }, { rows, inputs }, terms) {
   if (inputs.length > 2) return [];
-  const spans = around(
-    rows.map((row) => row.inputs),
-    0.5 / (MESH - 1),
-  ); // so it ends at the rows
+  const given = rows.map((row) => row.inputs);
+  const spans = around(given, 0.5 / (MESH - 1)); // so that the outermost lines meet the rows
   const points = graph.probe(inputs, grid(spans, MESH, inputs.length))(terms);
   if (points.some(([x]) => Number.isNaN(x))) return []; // nothing lies between two words
   if (inputs.length === 1) return [points];
@@ -44,11 +42,11 @@ export class HiddenSpace {
    */
   draw(canvas, say, task, columns, k) {
     const { graph } = say;
-    const units = unitsOf(columns[k]).map(({ value }) => value);
+    const units = valuesOf(unitsOf(columns[k]));
     const [terms, next] = [graph.termsOf(units), unitsOf(columns[k + 1])];
     const vectors = task.rows.map((row) => row.after(k));
     // The boundary is straight if the outputs are units that read this layer and nothing else.
-    const last = `${graph.termsOf(next.map(({ value }) => value))}` === `${task.outputs}`;
+    const last = `${graph.termsOf(valuesOf(next))}` === `${task.outputs}`;
     const straight = last && next.every(({ sources }) => `${sources}` === `${units}`);
     const weights = straight ? next.map((unit) => graph.numbersOf(unit.weights)) : [];
     const lines = mesh(say, task, terms);

@@ -7,8 +7,8 @@ const PATIENCE_MS = 2000; // for a frame to grow
  * @param {Element} element
  */
 function isDark(element) {
-  const pen = /** @type {CanvasRenderingContext2D} */ (
-    document.createElement("canvas").getContext("2d", { willReadFrequently: true })
+  const pen = /** @type {OffscreenCanvasRenderingContext2D} */ (
+    new OffscreenCanvas(1, 1).getContext("2d")
   );
   pen.fillStyle = getComputedStyle(element).color;
   pen.fillRect(0, 0, 1, 1);

@@ -11,7 +11,7 @@
 // Training's panels: playground.js, with setup.js and curve.js.
 // stepper.js and controls.js hold those together, and host.js suits them to the page around.
 /** @import { Lab, Method, Page } from "./types.js" */
-import { wire } from "./controls.js";
+import { wireButtons, wireFields, wirePointer } from "./controls.js";
 import { Graph } from "./graph.js";
 import { askForHeight, followTheme } from "./host.js";
 import { walkOf } from "./optimizer.js";
@@ -27,7 +27,7 @@ import { clamp, make } from "./writing.js";
  *     ? HTMLInputElement
  *   : Id extends "example" | "row" | "tool" | "view" | "layer" | "across" | "up"
  *     ? HTMLSelectElement
- *   : Id extends "map" | "curve" | "large" ? HTMLCanvasElement : HTMLElement} Find
+ *   : Id extends "map" | "losses" | "large" ? HTMLCanvasElement : HTMLElement} Find
  */
 
 const PANEL = 370; // pixels that the panel takes when it is beside the picture
@@ -63,7 +63,7 @@ async function upgrade(host, page) {
   card.classList.toggle("upright", ["TB", "BT"].includes(page.direction));
   const stepper = new Stepper(state, $);
   host.replaceChildren(holder);
-  wire(stepper);
+  for (const wire of [wireButtons, wireFields, wirePointer]) wire(stepper);
   stepper.show();
   const across = stepper.stage.need[stepper.stage.upright ? 0 : 1];
   const wanted = lab ? 680 : clamp(140 + 14 * across, page.network ? 520 : 420, 680);

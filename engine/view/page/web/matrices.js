@@ -3,20 +3,21 @@
 /** @import { Column } from "./types.js" */
 /** @import { Painter } from "./paint.js" */
 import { hue } from "./paint.js";
-import { unitsOf } from "./rows.js";
+import { activationOf, unitsOf, valuesOf } from "./cells.js";
 import { capitalised, make, sum, written } from "./writing.js";
 
-/** @typedef {{x: number | null, node?: number}} Entry  a number if it is known, and whose it is */
+/** @typedef {{x: number | null, node: number | null}} Entry  a number if it is known, and whose it is */
 
 /** @param {string} name @param {Entry[][]} rows */
 function matrix(name, rows) {
   const entries = rows.flat().map(({ x, node }) => {
-    const looks = {
-      value: x ?? "",
-      style: `color:${x ? hue(x) : "inherit"}`,
-      ...(node !== undefined && { "data-node": node }),
-    };
-    return make("data", looks, x === null ? "?" : written(x, 3));
+    const looks = { value: x ?? "", style: `color:${x ? hue(x) : "inherit"}` };
+    return make(
+      "data",
+      looks,
+      node !== null && { "data-node": node },
+      x === null ? "?" : written(x, 3),
+    );
   });
   const caption = make("figcaption", make("b", name), ` ${rows.length}×${rows[0].length}`);
   const numbers = make("div", { style: `--columns:${rows[0].length}` }, ...entries);
@@ -30,15 +31,15 @@ function transposed(rows) {
 
 /** @param {Painter} painter @param {Column} column */
 export function asMatrices(painter, column) {
-  const { graph, steps, moment } = painter;
+  const { graph, steps } = painter;
+  const { time, backward } = painter.moment;
   const units = unitsOf(column);
   const sources = [...new Set(units.flatMap((unit) => unit.sources))];
-  const [zs, hs] = [units.map(({ z }) => z ?? 0), units.map(({ value }) => value)];
+  const [zs, hs] = [units.map(({ z }) => z ?? 0), valuesOf(units)];
   const linear = `${zs}` === `${hs}`;
-  const g =
-    (units.every((u) => u.activation === units[0].activation) && units[0].activation) || "g";
+  const g = activationOf(units) || "g";
   /** @param {number | null} node @returns {Entry} a missing weight or bias is a 0 */
-  const valueOf = (node) => (node === null ? { x: 0 } : { x: painter.value(node), node });
+  const valueOf = (node) => ({ x: node === null ? 0 : painter.value(node), node });
   /** @param {(number | null)[]} nodes */
   const vector = (nodes, read = valueOf) => nodes.map((node) => [read(node)]);
   const weights = units.map((u) => sources.map((x) => u.weights[u.sources.indexOf(x)] ?? null));
@@ -46,7 +47,7 @@ export function asMatrices(painter, column) {
   /** @param {string} title @param {(Node | string)[]} parts */
   const line = (title, ...parts) => make("section", make("h4", title), make("div", ...parts));
 
-  if (!moment.backward) {
+  if (!backward) {
     const biased = units.some(({ bias }) => bias !== null);
     const b = biased ? ["+", matrix("b", vector(units.map(({ bias }) => bias)))] : [];
     const h = linear ? [] : [`→ ${g} →`, matrix("h", vector(hs))];
@@ -57,26 +58,21 @@ export function asMatrices(painter, column) {
 
   /** @param {number | null} node @param {number[]} into @returns {Entry} what those pass back to it */
   const passed = (node, into) => {
-    if (node === null) return { x: 0 };
+    if (node === null) return { x: 0, node };
     const edges = graph.uses[node].filter((edge) => into.includes(edge.node));
-    const known = edges.every((edge) => Math.max(...steps.passed[edge.node]) <= moment.time);
+    const known = edges.every((edge) => Math.max(...steps.passed[edge.node]) <= time);
     return { x: known ? sum(edges.map((edge) => graph.share(edge))) : null, node };
   };
-  /** @param {number | null} node */
-  const whole = (node) => ({
-    x: steps.isComplete(node ?? 0, moment.time) ? painter.gradient(node ?? 0) : null,
-    node: node ?? 0,
-  });
-  const delta = () => matrix("δ", vector(zs, whole));
-  const [root, edges] = [
-    graph.nodes[graph.root].name,
-    units.flatMap((u) => graph.activationEdge(u) ?? []),
-  ];
+  /** @param {number[]} nodes  their gradients, once every share has arrived */
+  const gradients = (nodes) =>
+    nodes.map((node) => [
+      { x: steps.isComplete(node, time) ? painter.gradient(node) : null, node },
+    ]);
+  const delta = () => matrix("δ", gradients(zs));
+  const [root, edges] = [graph.nodes[graph.root].name, graph.activationEdges(units)];
   const slopes = edges.map((edge) => [{ x: graph.local(edge), node: edge.node }]);
-  const chain =
-    edges.length < units.length
-      ? []
-      : [matrix(`∂${root}/∂h`, vector(hs, whole)), "⊙", matrix(`${g}′(z)`, slopes), "="];
+  const chain = [matrix(`∂${root}/∂h`, gradients(hs)), "⊙", matrix(`${g}′(z)`, slopes), "="];
+  if (edges.length < units.length) chain.length = 0; // there is no one slope to show
   const outer = weights.map((row, j) => row.map((weight) => passed(weight, [zs[j]])));
   const back = vector(sources, (node) => passed(node, zs));
   return [

@@ -126,13 +126,10 @@ export class Notation {
    * @param {number} [place]
    */
   since(node, place) {
-    const { nodes, rules } = this.graph;
-    const { rule, inputs } = nodes[node];
-    const given = inputs.flatMap((input, i) => {
-      const called = [rules[rule].roles[i], nodes[input].name].filter(Boolean).join(" ");
-      const value = written(this.graph.value(input), this.digits);
-      return called && nodes[input].kind === "constant" ? `${called}\u00a0=\u00a0${value}` : [];
-    });
+    const { nodes } = this.graph;
+    const named = nodes[node].inputs.filter((i) => nodes[i].kind === "constant" && nodes[i].name);
+    const value = (/** @type {number} */ input) => written(this.graph.value(input), this.digits);
+    const given = named.map((input) => `${this.name(input)}\u00a0=\u00a0${value(input)}`);
     const where = given.length && given.length <= MOST_NAMED ? ` with ${given.join(", ")}` : "";
     return `${this.name(node)} = ${this.formula(node, place)}${where}, so`;
   }
@@ -145,12 +142,8 @@ export class Notation {
     const { graph } = this;
     const { rule, inputs } = graph.nodes[node];
     const slopes = inputs.map((_, place) => graph.local({ node, place }));
-    return this.working(
-      graph.rules[rule].formula,
-      graph.numbersOf(inputs),
-      slopes,
-      graph.value(node),
-    );
+    const { formula } = graph.rules[rule];
+    return this.working(formula, graph.numbersOf(inputs), slopes, graph.value(node));
   }
 
   /**
@@ -174,10 +167,8 @@ export class Notation {
     // A small slope may be the difference of two large numbers, as in 1 − 0.99997².
     const lost = local ? clamp(Math.floor(-Math.log10(Math.abs(local))), 0, 17 - this.digits) : 0;
     const numbers = using((node) => written(graph.value(node), this.digits + lost));
-    const lines = new Set([
-      using((node) => this.name(node)),
-      /^\{\d+\}$/.test(slots) ? "" : numbers,
-    ]);
+    const names = using((node) => this.name(node));
+    const lines = new Set([names, /^\{\d+\}$/.test(slots) ? "" : numbers]);
     return [...lines].filter((line) => line && line !== written(local, this.digits));
   }
 
@@ -200,11 +191,10 @@ export class Notation {
    */
   blame(barrier, effect) {
     const { nodes } = this.graph;
-    const factors = barrier.map(({ node, place }) =>
-      nodes[node].inputs
-        .map((i) => nodes[i])
-        .find((v) => v.name && v.term === nodes[node].locals[place]),
-    );
+    const factors = barrier.map(({ node, place }) => {
+      const { inputs, locals } = nodes[node];
+      return inputs.map((i) => nodes[i]).find((v) => v.name && v.term === locals[place]);
+    });
     const zeros = [...new Set(factors.flatMap((factor) => factor ?? []))];
     const flat = barrier.filter((_, i) => !factors[i]);
     const kind = zeros.every((v) => v.kind === "parameter") ? "weight" : "factor";

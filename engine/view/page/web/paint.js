@@ -244,14 +244,12 @@ export class Painter {
 
   /** Under each layer of a deep network, its largest gradient: too small to see is not yet 0. */
   foot() {
-    const { columns, lanes, deep } = this.stage;
+    const [{ columns, lanes, deep }, { rows }] = [this.stage, this.moment];
     const weights = columns.map(({ cells }) => cells.flatMap((cell) => cell.weights));
     this.stage.frame.closest("#stage")?.classList.toggle("deep", deep);
     weights.forEach((layer, k) => {
       const reached = deep ? layer.filter((weight) => this.gradient(weight) !== null) : [];
-      const grads = reached.map(
-        (w) => this.moment.rows?.gradColumns[w][0] ?? this.gradient(w) ?? 0,
-      );
+      const grads = reached.map((w) => rows?.gradColumns[w][0] ?? this.gradient(w) ?? 0);
       lanes[k].foot.textContent = grads.length ? brief(largest(grads)) : "";
     });
   }

@@ -1,4 +1,5 @@
 // What the model does across its inputs: with two, the plane of them; with one, its curves.
+/** @import { Tint } from "./chart.js" */
 /** @import { Row, Task } from "./rows.js" */
 /** @import { Stage } from "./stage.js" */
 /** @import { Trainer } from "./trainer.js" */
@@ -53,11 +54,9 @@ export class InputMap {
     const responses = this.sample(this.graph.termsOf(units.map(({ spot }) => spot.value)));
     units.forEach(({ tile }, k) => {
       const most = responses.reduce((a, xs) => Math.max(a, Math.abs(xs[k]) || 0), 1);
-      const hueOf = (/** @type {number} */ x) => (x > 0 ? POSITIVE : NEGATIVE);
-      tinted(
-        responses.map((xs) => [hueOf(xs[k]), Math.abs(xs[k]) / most]),
-        tile,
-      );
+      /** @param {number[]} xs @returns {Tint} */
+      const tint = (xs) => [xs[k] > 0 ? POSITIVE : NEGATIVE, Math.abs(xs[k]) / most];
+      tinted(responses.map(tint), tile);
     });
   }
 

@@ -141,7 +141,7 @@ export class Playground {
     $("seen").classList.toggle("lone", trainer.lone === trainer.steps);
     const { earlier, run } = state;
     refill($("runs"), ...curveKey(earlier, run));
-    drawCurve($("curve"), earlier, run);
+    drawCurve($("losses"), $("loss-axes"), earlier, run);
     if (map.shown) this.drawMap($("map"));
     map.drawTiles(stage);
   }

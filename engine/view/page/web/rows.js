@@ -1,7 +1,7 @@
 // The rows that a chart can plot: a playground's data, or the examples in a walk's graph.
-/** @import { Column } from "./types.js" */
 /** @import { Graph } from "./graph.js" */
 /** @import { Trainer } from "./trainer.js" */
+import { unitsOf, valuesOf } from "./cells.js";
 import { entry } from "./tape.js";
 import { upTo } from "./writing.js";
 
@@ -47,14 +47,6 @@ export function fullest(rows) {
 }
 
 /**
- * A column's neurons. It may also hold inputs that a later layer reads.
- * @param {Column} [column]
- */
-export function unitsOf(column) {
-  return column?.cells.filter(({ z }) => z !== null) ?? [];
-}
-
-/**
  * The rows that a playground learns from, and then those that it holds out.
  * @param {Trainer} trainer
  * @returns {Task}
@@ -87,12 +79,11 @@ export function taskOfWalk(graph, shown) {
   const each = graph.page.examples.map((columns) => {
     const loss = graph.nodes[graph.crossEntropyIn(columns) ?? -1];
     const last = unitsOf(columns.findLast((column) => unitsOf(column).length));
-    const outputs = loss?.inputs.slice(0, -1) ?? last.map(({ value }) => value);
-    const inputs = columns[0].cells.map(({ value }) => value);
-    const targets = graph
-      .numbersOf(loss?.inputs.slice(-1) ?? outputs)
-      .map(loss ? Math.round : Number);
-    const wrong = Boolean(loss) && winner(scoresOf(graph.numbersOf(outputs), 0)) !== targets[0];
+    const outputs = loss?.inputs.slice(0, -1) ?? valuesOf(last);
+    const inputs = valuesOf(columns[0].cells);
+    const said = graph.numbersOf(outputs);
+    const targets = loss ? [Math.round(graph.value(loss.inputs[said.length]))] : said;
+    const wrong = Boolean(loss) && winner(scoresOf(said, 0)) !== targets[0];
     const after = (/** @type {number} */ k) => unitsOf(columns[k]).map((u) => graph.value(u.value));
     const row = { inputs: graph.numbersOf(inputs), targets, wrong, after };
     const classes = loss?.chances?.length ?? 0;

@@ -5,7 +5,7 @@
 /** @import { Content } from "./writing.js" */
 import { equation, note, table } from "./notation.js";
 import { scoresOf, winner } from "./rows.js";
-import { make, sum, written } from "./writing.js";
+import { filled, make, sum, written } from "./writing.js";
 
 /** The stages of the working. Each of the four in the middle is a step. */
 export const [LOGITS, EXPS, SUM, CHANCES, LOSS, GRADIENT] = [0, 1, 2, 3, 4, 5];
@@ -55,11 +55,8 @@ export function opened(say, node, [first, last], write, known) {
   const head = ["logit z", shift ? "exp(z − max)" : "exp(z)", "probability", "truth", "P − truth"];
   const rows = table(["class", ...kept(head), ""], classes, ({ k, z, p, truth, place, marks }) => {
     const logit = say.graph.nodes[node].inputs[place];
-    const bar = make(
-      "span.bar",
-      { style: `--share:${known < CHANCES ? 0 : p}` },
-      write(p, CHANCES),
-    );
+    const style = `--share:${known < CHANCES ? 0 : p}`;
+    const bar = make("span.bar", { style }, write(p, CHANCES));
     const slope = place >= 0 && write(say.graph.local({ node, place }), GRADIENT);
     const told = marks.filter((mark) => mark === "target" || known >= LOGITS);
     const cells = kept([write(z, LOGITS), write(exps[k], EXPS), bar, say.number(truth), slope]);
@@ -67,37 +64,17 @@ export function opened(say, node, [first, last], write, known) {
     return [label, ...cells, make("b.marks", told.join(", "))];
   });
   const wanted = classes.filter(({ truth }) => truth);
-  /** @param {(k: number, i: number) => string} chance */
-  const cost = (chance) =>
-    wanted
-      .map(
-        ({ k, truth }, i) =>
-          `−${truth < 1 ? `${written(truth, say.digits)} · ` : ""}log ${chance(k, i)}`,
-      )
-      .join(" ");
-  const loss = say.graph.value(node);
   const [ps, slopes] = [wanted.map(({ p }) => p), wanted.map(({ p, truth }) => -truth / p)];
-  const numbers =
-    known >= CHANCES &&
-    ps.every(Boolean) &&
-    say.working(
-      cost((_, i) => `{${i}}`),
-      ps,
-      slopes,
-      loss,
-    );
+  const shares = wanted.map(({ truth }) => (truth < 1 ? `${written(truth, say.digits)} · ` : ""));
+  const cost = shares.map((factor, i) => `−${factor}log {${i}}`).join(" ");
+  const [loss, names] = [say.graph.value(node), wanted.map(({ k }) => `P(${k})`)];
+  const numbers = known >= CHANCES && ps.every(Boolean) && say.working(cost, ps, slopes, loss);
+  const adding = known >= EXPS && exps.length < 7 && say.sum(exps);
   return [
     classes[0].place < 0 && note("One logit stands against a fixed 0, so P(1) = sigmoid(z)."),
     rows,
-    has(SUM) &&
-      equation("Σ exp", known >= EXPS && exps.length < 7 && say.sum(exps), write(sum(exps), SUM)),
-    has(LOSS) &&
-      equation(
-        say.link(node),
-        cost((k) => `P(${k})`),
-        numbers,
-        write(loss, LOSS),
-      ),
+    has(SUM) && equation("Σ exp", adding, write(sum(exps), SUM)),
+    has(LOSS) && equation(say.link(node), filled(cost, names, ""), numbers, write(loss, LOSS)),
   ];
 }
 

@@ -4,7 +4,7 @@
 /** @import { Notation } from "./notation.js" */
 import { Camera } from "./camera.js";
 import { arrange } from "./layout.js";
-import { unitsOf } from "./rows.js";
+import { activationOf, nodesOf, parametersOf, unitsOf } from "./cells.js";
 import { capitalised, clamp, make } from "./writing.js";
 
 /**
@@ -89,9 +89,8 @@ export class Stage {
     this.columns = columns;
     this.lanes = columns.map(({ heading, cells }, k) => {
       const longest = Math.max(...cells.map((cell) => this.label(cell.value).length));
-      const activations = new Set(cells.map((cell) => cell.activation));
       return {
-        activation: activations.size === 1 ? cells[0].activation : "",
+        activation: activationOf(cells),
         head: make("div.heading", { title: capitalised(heading) }, make("b"), make("span")),
         foot: make("div.foot"),
         band: make("div.band"),
@@ -109,15 +108,10 @@ export class Stage {
     this.plan = arrange(columns, !page.network, depths);
 
     const svg = document.createElementNS(SVG, "svg");
-    this.wires = this.plan.links.map((link) => ({
-      ...link,
-      path: svg.appendChild(document.createElementNS(SVG, "path")),
-      ends: [],
-    }));
+    const newPath = () => svg.appendChild(document.createElementNS(SVG, "path"));
+    this.wires = this.plan.links.map((link) => ({ ...link, path: newPath(), ends: [] }));
     this.cells = new Map(this.plan.spots.map((spot) => [spot.value, this.draw(spot)]));
-    const lanes = this.lanes.flatMap(({ head, foot, band }) =>
-      page.network ? [band, head, foot] : [],
-    );
+    const lanes = page.network ? this.lanes.flatMap((l) => [l.band, l.head, l.foot]) : [];
     const cells = [...this.cells.values()].map((cell) => cell.element);
     this.world.replaceChildren(...lanes, svg, ...cells, this.tags);
     if (!first) this.place(this.camera.scale);
@@ -152,23 +146,15 @@ export class Stage {
       const field = { type: "number", step: "any", "aria-label": name };
       const number = editable ? make("input.value", field) : make("data.value");
       const grad = make("data.grad");
-      const box = make(
-        `div.part.${kind}`,
-        { "data-node": node },
-        label,
-        make("div.numbers", number, grad),
-      );
+      const numbers = make("div.numbers", number, grad);
+      const box = make(`div.part.${kind}`, { "data-node": node }, label, numbers);
       return { node, box, value: number, grad };
     });
     const tile = this.lanes[spot.column].tile ? document.createElement("canvas") : undefined;
     if (tile) tile.dataset.node = String(value);
     const chance = make("data.chance");
-    const element = make(
-      "div.cell",
-      make("div.parts", ...parts.map(({ box }) => box)),
-      tile,
-      chance,
-    );
+    const boxes = make("div.parts", ...parts.map(({ box }) => box));
+    const element = make("div.cell", boxes, tile, chance);
     return { spot, element, parts, chance, tile };
   }
 
@@ -283,9 +269,8 @@ export class Stage {
     // What is free beside it, and between it and its neighbours, for a probability.
     const beside = (alongs[spot.column + 1] - spot.along) * this.length - 2 * form.reach;
     const apart = pitches[spot.column] * this.breadth;
-    const room =
-      beside < 40 ? "none" : apart < 15 ? "few" : beside < 66 || apart < 50 ? "signs" : "words";
-    element.dataset.room = room;
+    const wordy = beside >= 66 && apart >= 50;
+    element.dataset.room = beside < 40 ? "none" : apart < 15 ? "few" : wordy ? "words" : "signs";
     element.className = `cell ${form.shape}${form.named ? " named" : ""}`;
     const sizes = `--part:${part}em;--tile:${form.tile}px;--dot:${form.dot}px`;
     element.style.cssText = `left:${x}px;top:${y}px;${sizes}`;
@@ -319,10 +304,8 @@ export class Stage {
     const between = wire.through.flatMap((spot) => [at(spot, -1), at(spot, 1)]);
     const points = [at(wire.from, 1, apart), ...between, at(wire.to, -1, apart)];
     wire.ends = points.slice(-2).flat();
-    wire.path.setAttribute(
-      "d",
-      this.page.network && !between.length ? `M${points.join("L")}` : this.curve(points),
-    );
+    const straight = this.page.network && !between.length;
+    wire.path.setAttribute("d", straight ? `M${points.join("L")}` : this.curve(points));
   }
 
   /**
@@ -366,9 +349,7 @@ export class Stage {
     const bends = points.slice(1).map(([x, y], i) => {
       const [x0, y0] = points[i];
       const [mx, my] = [(x0 + x) / 2, (y0 + y) / 2];
-      return this.upright
-        ? `C${x0},${my} ${x},${my} ${x},${y}`
-        : `C${mx},${y0} ${mx},${y} ${x},${y}`;
+      return `C${this.upright ? [x0, my, x, my] : [mx, y0, mx, y]} ${x},${y}`;
     });
     return `M${points[0]}${bends.join("")}`;
   }
@@ -400,12 +381,8 @@ export class Stage {
    * @param {number} node
    */
   home(node) {
-    return (
-      this.cells.get(node) ??
-      [...this.cells.values()].find(
-        ({ spot: { cell } }) =>
-          cell && (cell.inside.includes(node) || cell.weights.includes(node) || cell.bias === node),
-      )
-    );
+    const holds = (/** @type {Drawn} */ { spot: { cell } }) =>
+      cell && [...nodesOf(cell), ...parametersOf(cell)].includes(node);
+    return this.cells.get(node) ?? [...this.cells.values()].find(holds);
   }
 }

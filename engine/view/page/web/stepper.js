@@ -21,6 +21,8 @@ import { why } from "./why.js";
 import { capitalised, make, refill } from "./writing.js";
 
 const PLAY_MS = 1600;
+/** @type {Record<string, string>} what a step of each size is called; any other is a part */
+const NOUNS = { column: "layer", cell: "unit", edge: "edge" };
 
 export class Stepper {
   /** @type {number | null} the node whose gradient is being explained */
@@ -62,6 +64,11 @@ export class Stepper {
 
   get page() {
     return this.graph.page;
+  }
+
+  /** Each place where η can be set. */
+  get rateFields() {
+    return [this.$("rate"), this.$("train-rate"), this.$("surface-rate")];
   }
 
   get steps() {
@@ -229,8 +236,7 @@ export class Stepper {
     const { step, say } = this;
     if (!step.parent) return "";
     const { parts } = step.parent;
-    const noun = { column: "layer", cell: "unit", edge: "edge" }[String(step.size)] ?? "part";
-    const crumbs = [`${noun} ${parts.indexOf(step) + 1} of ${parts.length}`];
+    const crumbs = [`${NOUNS[step.size] ?? "part"} ${parts.indexOf(step) + 1} of ${parts.length}`];
     for (let outer = step; outer.parent; outer = outer.parent) {
       const { size, nodes, cell, column, example = 0 } = outer.parent;
       if (size === "cell") crumbs.unshift(say.name(cell?.value ?? nodes[0]));
@@ -252,8 +258,7 @@ export class Stepper {
     if (chosen === null) {
       moment.backward = step.phase === "backward" || step.phase === "update";
       moment.column = step.size === "column" ? step.column : undefined;
-      this.example =
-        step.example ?? this.exampleWith(step.nodes.slice(0, step.parts.length ? 0 : 1));
+      this.example = step.example ?? this.exampleWith(step.parts.length ? [] : step.nodes);
     } else {
       const { edges, largest } = this.graph.paths(chosen, (path ?? 0) + 1);
       const barrier = asking ? [] : this.graph.barrier([chosen]);
@@ -305,14 +310,7 @@ export class Stepper {
     $("previous").ariaDisabled = String(!steps.beside(step, -1));
     $("into").ariaDisabled = String(!step.parts.length);
     $("out").ariaDisabled = String(!step.parent);
-    const by =
-      step.size === "example"
-        ? "layer"
-        : step.size === "column"
-          ? "unit"
-          : step.parts[0]?.stage
-            ? "part"
-            : "edge";
+    const by = NOUNS[step.parts[0]?.size] ?? "part";
     $("finer").textContent =
       step.parts.length && chosen === null ? `Step into it to go ${by} by ${by}.` : "";
     $("card").dataset.phase = chosen === null ? step.phase : "chosen";
@@ -333,8 +331,7 @@ export class Stepper {
     $("apply").hidden = Boolean(page.frozen);
     $("card").classList.toggle("network", page.network);
     $("depth").hidden = !steps.top.some(({ parts }) => parts.length);
-    for (const field of [$("rate"), $("train-rate"), $("surface-rate")])
-      fillField(field, this.state.optimizer.rate, 17);
+    for (const field of this.rateFields) fillField(field, this.state.optimizer.rate, 17);
   }
 
   /** @returns {Speech} */

@@ -1,6 +1,7 @@
 // The steps of a pass, as a tree: an example holds layers, a layer units, and a unit edges.
 /** @import { Cell, Column } from "./types.js" */
 /** @import { Edge, Graph } from "./graph.js" */
+import { nodesOf, valuesOf } from "./cells.js";
 import { fullest } from "./rows.js";
 import { sum } from "./writing.js";
 
@@ -44,7 +45,7 @@ export class Steps {
   /** @param {Graph} graph @param {number} [lead]  the example that goes first, layer by layer */
   constructor(graph, lead) {
     const { page } = graph;
-    const inputs = page.examples.map(([{ cells }]) => cells.map(({ value }) => graph.value(value)));
+    const inputs = page.examples.map(([{ cells }]) => graph.numbersOf(valuesOf(cells)));
     this.graph = graph;
     this.lead = lead ?? fullest(inputs);
     this.order = [...new Set([this.lead, ...page.examples.keys()])];
@@ -55,7 +56,7 @@ export class Steps {
      */
     this.owners = new Map();
     for (const cell of this.columns.flatMap((column) => column.cells)) {
-      for (const node of [...cell.inside, cell.value]) {
+      for (const node of nodesOf(cell)) {
         const isResult = graph.nodes[node].inputs.length > 0;
         if (isResult && !this.owners.has(node)) this.owners.set(node, cell);
       }
@@ -110,7 +111,7 @@ export class Steps {
 
   /** @param {Cell} cell @param {Partial<Step>} where */
   overCell(cell, where) {
-    const results = [...cell.inside, cell.value].filter((node) => this.owners.get(node) === cell);
+    const results = nodesOf(cell).filter((node) => this.owners.get(node) === cell);
     if (where.phase === "backward") {
       const parts = results.reverse().flatMap((node) => this.passingBack(node, where));
       return grouped(parts, { ...where, size: "cell" });

@@ -11,37 +11,37 @@ const SLICE_MS = 20; // of that work at a time, so that many rows do not freeze 
 const GREY = [125, 134, 146];
 const PATH = "#e0408a";
 
-/** The mean of the root over some rows, at each point of a grid of one or two terms. */
-class Survey {
-  /** @param {Graph} graph @param {number[]} terms @param {number} reach @param {number[][]} rows */
-  constructor(graph, terms, reach, rows) {
-    this.graph = graph;
-    this.terms = terms;
-    this.rows = rows;
-    this.numbers = graph.numbers.slice();
-    this.spans = upTo(2).map(() => [-reach, reach]);
-    this.points = grid(this.spans, terms.length > 1 ? SIDE : 4 * SIDE, terms.length);
-    this.sample = graph.probe(terms, this.points);
-    this.heights = this.points.map(() => 0);
-    this.done = 0;
-  }
+/** @typedef {{spans: number[][], points: number[][], heights: number[]}} Survey */
 
-  /** @returns {boolean} whether it is finished */
-  work() {
-    const { graph, rows, numbers, heights } = this;
-    const end = performance.now() + SLICE_MS;
-    while (this.done < rows.length && performance.now() < end) {
-      numbers.set(rows[this.done++]);
-      const found = this.sample(graph.termsOf([graph.root]), numbers);
-      found.forEach(([x], i) => (heights[i] += x / rows.length));
-    }
-    return this.done === rows.length;
+/**
+ * The mean of the root over some rows, at each point of a grid of one or two terms.
+ * It is worked out a row at a time, and pauses now and then.
+ * @param {Graph} graph
+ * @param {number[]} terms
+ * @param {number[][]} spans
+ * @param {number[][]} rows
+ * @returns {Generator<void, Survey, number>}
+ */
+function* surveying(graph, terms, spans, rows) {
+  const points = grid(spans, terms.length > 1 ? SIDE : 4 * SIDE, terms.length);
+  const [sample, numbers] = [graph.probe(terms, points), graph.numbers.slice()];
+  const heights = points.map(() => 0);
+  let since = performance.now();
+  for (const row of rows) {
+    if (performance.now() - since > SLICE_MS) since = yield;
+    numbers.set(row);
+    sample(graph.termsOf([graph.root]), numbers).forEach(
+      ([x], i) => (heights[i] += x / rows.length),
+    );
   }
+  return { spans, points, heights };
 }
 
 export class Surface {
-  /** @type {{key: string, survey: Survey} | undefined} the one under way, */
-  latest;
+  /** @type {ReturnType<typeof surveying> | undefined} the survey under way, */
+  work;
+  /** what the latest was of, */
+  key = "";
   /** @type {Survey | undefined} and the last that was finished */
   ready;
 
@@ -58,12 +58,19 @@ export class Surface {
     const reach = Math.min(1.25 ** Math.ceil(Math.log(far) / Math.log(1.25) + 1), 1e307);
     const others = graph.numbers.slice(0, graph.page.leaves).fill(0, 0, rows[0].length);
     const key = `${terms} ${reach} ${others.filter((_, term) => !terms.includes(term))} ${rows}`;
-    if (`${this.latest?.survey.terms}` !== `${terms}`) this.latest = this.ready = undefined;
-    if (!this.latest || (this.latest.key !== key && this.latest.survey === this.ready))
-      this.latest = { key, survey: new Survey(graph, terms, reach, rows) };
-    if (this.latest.survey.work()) this.ready = this.latest.survey;
-    const unfinished = this.latest.key !== key || this.latest.survey !== this.ready;
-    return { ...(this.ready ?? this.latest.survey), unfinished };
+    const spans = upTo(2).map(() => [-reach, reach]);
+    if (!this.key.startsWith(`${terms} `)) this.work = this.ready = undefined;
+    if (!this.work && key !== this.key)
+      [this.work, this.key] = [surveying(graph, terms, spans, rows), key];
+    const { done, value } = this.work?.next(performance.now()) ?? {};
+    if (done) [this.ready, this.work] = [value, undefined];
+    return {
+      spans,
+      points: [],
+      heights: [],
+      ...this.ready,
+      unfinished: this.work || key !== this.key,
+    };
   }
 
   /** @param {HTMLCanvasElement} canvas @param {Stepper} stepper @param {number[]} nodes */
@@ -73,12 +80,8 @@ export class Surface {
     const now = graph.numbersOf(nodes);
     const places = nodes.map((node) => graph.moved.indexOf(node));
     const path = [...state.optimizer.trail.map((weights) => places.map((i) => weights[i])), now];
-    const { spans, points, heights, unfinished } = this.survey(
-      graph,
-      graph.termsOf(nodes),
-      path,
-      rows,
-    );
+    const terms = graph.termsOf(nodes);
+    const { spans, points, heights, unfinished } = this.survey(graph, terms, path, rows);
     const gradient = (trainer?.overAllRows() ?? graph).gradient();
     const slopes = places.map((i) => gradient[i]);
     const root = trainer ? "mean loss" : say.name(graph.root);
@@ -98,29 +101,24 @@ export class Surface {
         chart.stroke(chart.borders(levels.map((x) => [x, (k + 0.5) / CONTOURS])), 1, "#888");
     }
     // With one leaf, the path keeps to the curve as that is now.
-    const over = (/** @type {number} */ x) =>
-      curve.reduce((a, b) => (Math.abs(a[0] - x) < Math.abs(b[0] - x) ? a : b))[1];
+    const over = (/** @type {number} */ x) => curve.find((point) => point[0] >= x)?.[1] ?? NaN;
     const here = [...now, height];
     const trail = [...path.slice(0, -1).map(([x, y]) => [x, y ?? over(x)]), here];
     chart.stroke([trail], 2, PATH);
     for (const point of trail.slice(0, 60)) chart.spot(point, 2.5, PATH, PATH);
     if (!say.asking) drawArrow(chart, here, lone ? [slopes[0], slopes[0] ** 2] : slopes);
-    chart.spot(here, 6, PATH, chart.surface.ink, 2);
+    chart.spot(here, 6, PATH, chart.ink, 2);
 
     const scale = !lone && ramp(root, [low, high], `rgba(${GREY},0), rgba(${GREY},0.5)`);
     const key = [
       this.ready && scale,
       keyed("line", "path taken", PATH),
-      make("span", "→ gradient"),
+      keyed("arrow", "gradient"),
     ];
-    const numbers = nodes.flatMap((node, i) => [
-      make("div", `${names[i]} = `, say.number(now[i])),
-      make(
-        "div",
-        `${trainer ? "its gradient" : say.inlineGradient(node)} = `,
-        say.answer(slopes[i]),
-      ),
-    ]);
+    const numbers = nodes.map((node, i) => {
+      const slope = `, ${trainer ? "gradient" : say.inlineGradient(node)} = `;
+      return make("div", `${names[i]} = `, say.number(now[i]), slope, say.answer(slopes[i]));
+    });
     const text = [
       "The gradient points uphill, so descent goes the other way.",
       graph.movable.length > nodes.length && "The surface shifts as the other weights move.",
@@ -143,11 +141,5 @@ function drawArrow(chart, from, way) {
   /** @param {number} length @param {number} turn */
   const out = (length, turn) =>
     [Math.cos, Math.sin].map((f, k) => from[k] + length * sizes[k] * f(angle + turn));
-  chart.stroke(
-    [
-      [from, out(0.11, 0)],
-      [out(0.09, 0.16), out(0.11, 0), out(0.09, -0.16)],
-    ],
-    2.5,
-  );
+  chart.stroke([[from, out(0.11, 0), out(0.09, 0.16), out(0.11, 0), out(0.09, -0.16)]], 2.5);
 }

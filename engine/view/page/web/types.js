@@ -12,7 +12,6 @@
  * @property {string} formula
  * @property {string[]} locals  a formula for each local derivative, or ""
  * @property {string} refusal  what Python says to inputs outside the domain
- * @property {Record<number, string>} roles  what it calls some of its inputs, by their places
  */
 
 /**

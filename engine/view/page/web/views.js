@@ -1,10 +1,11 @@
 // The View menu. Probabilities and matrices stand under the network; a chart takes its place.
 /** @import { Stepper } from "./stepper.js" */
 /** @import { Content } from "./writing.js" */
+import { unitsOf } from "./cells.js";
 import { legend } from "./field.js";
 import { HiddenSpace } from "./hidden.js";
 import { asMatrices } from "./matrices.js";
-import { taskOfWalk, unitsOf } from "./rows.js";
+import { taskOfWalk } from "./rows.js";
 import { GRADIENT, LOGITS, LOSS, opened } from "./softmax.js";
 import { Surface } from "./surface.js";
 import { make, refill } from "./writing.js";
@@ -77,12 +78,8 @@ export class Views {
   /** @param {{key: Content[], text?: (string | false)[], numbers?: Content[]}} words */
   caption({ key, text = [], numbers = [] }) {
     const about = make("p.note", text.filter(Boolean).join(" "));
-    refill(
-      this.stepper.$("caption"),
-      make("div.key", ...key),
-      make("div.readout", ...numbers),
-      about,
-    );
+    const parts = [make("div.key", ...key), make("div.readout", ...numbers), about];
+    refill(this.stepper.$("caption"), ...parts);
   }
 
   /** The example's cross-entropy, as far as the pass has come. */

@@ -4,6 +4,7 @@
 /** @import { Notation, Speech } from "./notation.js" */
 /** @import { Step } from "./steps.js" */
 /** @import { Optimizer } from "./optimizer.js" */
+import { parametersOf } from "./cells.js";
 import { chain, equation, note, table } from "./notation.js";
 import { moves } from "./update.js";
 import { counted, make, sum } from "./writing.js";
@@ -36,11 +37,8 @@ export function why(say, node, cell, optimizer, pending) {
   const split = others > 0 && `the ${largest.length} largest paths + the rest`;
 
   const paths = largest.map((path, i) => {
-    const summary = make(
-      "summary",
-      `Path ${i + 1}${via(say, path, largest)}: `,
-      say.answer(path.product),
-    );
+    const label = `Path ${i + 1}${via(say, path, largest)}: `;
+    const summary = make("summary", label, say.answer(path.product));
     /** @param {Edge} edge  on its own, or as the last of a path, its slope is a gradient */
     const secret = (edge) =>
       early ||
@@ -60,14 +58,13 @@ export function why(say, node, cell, optimizer, pending) {
     closed && make("p.notice", say.blame(barrier, "closes every path,")),
     node !== graph.root && note(`${leads} from ${name} to ${root}. ${how}`),
   ];
+  const moved = graph.movable.includes(node) && !say.asking; // its update has the gradient in it
   const detail = [
     closed && say.slope(barrier[0]),
     ...(node === graph.root ? [] : paths),
     others > 0 && note(`The rest, ${counted(others, "path")}: `, say.answer(rest)),
     ...(early ? [] : origin(say, node, cell)),
-    ...(graph.movable.includes(node) && !say.asking
-      ? [make("h4", "Its update"), moves(say, optimizer, [node])]
-      : []),
+    ...(moved ? [make("h4", "Its update"), moves(say, optimizer, [node])] : []),
   ];
   return { title: `The gradient of ${name}`, text, detail };
 }
@@ -113,7 +110,7 @@ function origin(say, node, cell) {
   if (!graph.nodes[node].inputs.length) return [];
   const isUnit = cell && cell.z !== null;
   const parts = isUnit
-    ? [...cell.weights, ...(cell.bias === null ? [] : [cell.bias])]
+    ? parametersOf(cell)
     : [...new Set(graph.edgesInto(node).map((edge) => graph.source(edge)))];
   const rows = table(["", "value", "gradient"], parts, (part) => [
     say.link(part),
