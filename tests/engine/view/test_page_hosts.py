@@ -87,12 +87,20 @@ def test_it_follows_its_hosts_theme(page, tmp_path, light):
     expect(page.locator("#card")).to_have_css("color-scheme", "dark")
 
 
-def test_in_a_frame_that_fits_its_content_it_has_its_height_and_the_outer_theme(page, tmp_path):
-    inner = html.escape(f"<!doctype html>{network([8, 2])._repr_html_()}")
-    fit = """const inside = this.contentDocument.documentElement;
-        new ResizeObserver(() => this.height = inside.offsetHeight).observe(inside)"""
+@pytest.mark.parametrize("doctype", ["<!doctype html>", ""])  # marimo gives none
+def test_a_frame_that_fits_its_content_gets_the_full_height_and_its_theme(page, tmp_path, doctype):
+    fill = """(text) => {
+        const frame = document.querySelector("iframe"), inner = frame.contentDocument;
+        inner.write(text);
+        inner.close();
+        const root = inner.documentElement;
+        new ResizeObserver(() => {
+            if (root.scrollHeight > root.clientHeight) frame.height = root.scrollHeight;
+        }).observe(inner.body);
+    }"""
     page.clock.install()
-    show(page, tmp_path, f'<iframe width="900" onload="{fit}" srcdoc="{inner}"></iframe>')
+    show(page, tmp_path, '<iframe width="900" height="400"></iframe>')
+    page.evaluate(fill, doctype + network([8, 2])._repr_html_())
     card = page.frame_locator("iframe").locator("#card")
     expect(card).to_have_css("height", "680px")
     page.clock.run_for(5000)

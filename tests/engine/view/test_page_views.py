@@ -1,5 +1,7 @@
 """The probabilities, the matrices, the hidden space and the loss surface show NumPy's numbers."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,11 +9,11 @@ from playwright.sync_api import expect
 from pytest import approx
 
 import nn
-from engine import Value, mean, walk
+from engine import Value, dot, mean, walk
 from nn.xor import X, Y
 from tests.browsers import Reader
 from tests.node import WEB, in_node
-from tests.pages import PHONE, keys, press, ring, said
+from tests.pages import PHONE, Words, batch, keys, press, ring, said
 
 PURPLE, GREEN, PATH = (150, 89, 214), (31, 163, 99), (224, 64, 138)
 
@@ -80,6 +82,36 @@ def test_each_view_has_numpys_numbers_after_training(engine, request, tmp_path):
     reader.pick("view", "Loss surface")
     loss, slopes = -np.log(softmax(Z)[range(4), Y]).mean(), (deltas.T @ X / 4)[0]
     assert reader.numbers(".readout data") == approx([loss, *np.c_[W[0], slopes].ravel()])
+
+
+def hand_made():
+    """Units that read different inputs, with no bias, and an input that skips a layer."""
+    x, y = Value(1), Value(2)
+    w = [Value(k / 4, kind="parameter") for k in range(1, 7)]
+    hs = [dot(w[:1], [x]).tanh(), dot(w[1:3], [x, y]).relu()]
+    return walk(dot(w[3:], [*hs, y]) ** 2, detail="neurons")
+
+
+ODD = {
+    "hand made": hand_made,
+    "batch": batch,
+    "one unit": lambda: nn.playground(nn.MLP(2, [1, 1], seed=0), X, Y, loss=nn.mse),
+    "words": lambda: nn.playground(Words(), [[0, 1], [1, 2], [2, 2]], [2, 3, 0]),
+    "infinite": lambda: walk(Value(800).exp() - Value(1)),
+}
+
+
+@pytest.mark.parametrize("name", ODD)
+def test_every_view_goes_through_a_whole_pass(page, tmp_path, name):
+    reader = Reader(page, tmp_path).open(ODD[name]())
+    for view in page.locator("#view option:enabled").all_text_contents()[1:]:
+        reader.pick("view", view)
+        reader.run(
+            "const slider = root.getElementById('slider'); slider.value = 0; slider.oninput()"
+        )
+        reader.press("next", int(reader.text("count").split("/")[1]))
+        assert reader.text("title").startswith("Update")
+        assert not re.search(r"undefined|NaN|\?", reader.text("sheet") + reader.text("caption"))
 
 
 def test_a_narrow_bowl_shows_its_zigzag(page, tmp_path):

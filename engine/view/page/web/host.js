@@ -19,13 +19,16 @@ function isDark(element) {
 /**
  * Tell `apply` the theme whenever it may have changed.
  * @param {HTMLElement} holder
- * @param {Element | null} frame  a bare frame has no theme of its own, so the one around it counts
+ * @param {Element | null} frame  one with no styles has no theme, and takes the one around it
  * @param {(dark: boolean) => void} apply
  * @returns {() => void} a way to tell it now
  */
 export function followTheme(holder, frame, apply) {
-  const bare = getComputedStyle(document.body).backgroundColor === "rgba(0, 0, 0, 0)";
-  const tell = () => apply(isDark(holder) || Boolean(frame && bare && isDark(frame)));
+  const bare = !document.styleSheets.length;
+  const tell = () => {
+    if (frame && bare) document.documentElement.style.colorScheme = isDark(frame) ? "dark" : "";
+    apply(isDark(holder));
+  };
   holder.ontransitionend = holder.onanimationend = tell;
   for (const outer of frame?.ownerDocument.querySelectorAll("html, body") ?? [])
     new MutationObserver(tell).observe(outer, { attributes: true });
@@ -41,6 +44,8 @@ export function followTheme(holder, frame, apply) {
  */
 export function askForHeight(holder, card, height) {
   card.classList.add("framed");
+  // With no doctype, as in marimo, the root grows with what it holds, and so never seems to overflow.
+  if (document.compatMode === "BackCompat") document.documentElement.style.height = "100%";
   holder.style.minHeight = `${height}px`;
   setTimeout(() => (holder.style.minHeight = ""), PATIENCE_MS);
 }

@@ -71,8 +71,13 @@ export function asMatrices(painter, column) {
   const delta = () => matrix("δ", gradients(zs));
   const [root, edges] = [graph.nodes[graph.root].name, graph.activationEdges(units)];
   const slopes = edges.map((edge) => [{ x: graph.local(edge), node: edge.node }]);
-  const chain = [matrix(`∂${root}/∂h`, gradients(hs)), "⊙", matrix(`${g}′(z)`, slopes), "="];
-  if (edges.length < units.length) chain.length = 0; // there is no one slope to show
+  const factors = () => [
+    matrix(`∂${root}/∂h`, gradients(hs)),
+    "⊙",
+    matrix(`${g}′(z)`, slopes),
+    "=",
+  ];
+  const chain = edges.length === units.length ? factors() : [];
   const outer = weights.map((row, j) => row.map((weight) => passed(weight, [zs[j]])));
   const back = vector(sources, (node) => passed(node, zs));
   return [

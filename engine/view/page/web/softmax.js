@@ -52,7 +52,8 @@ export function opened(say, node, [first, last], write, known) {
   const has = (/** @type {number} */ stage) => first <= stage && stage <= last;
   const stages = [LOGITS, EXPS, CHANCES, GRADIENT, GRADIENT];
   const kept = (/** @type {Content[]} */ cells) => cells.filter((_, i) => has(stages[i]));
-  const head = ["logit z", shift ? "exp(z − max)" : "exp(z)", "probability", "truth", "P − truth"];
+  const chance = has(EXPS) && has(GRADIENT) ? "P" : "probability"; // all of the columns need the room
+  const head = ["logit z", shift ? "exp(z − max)" : "exp(z)", chance, "truth", "P − truth"];
   const rows = table(["class", ...kept(head), ""], classes, ({ k, z, p, truth, place, marks }) => {
     const logit = say.graph.nodes[node].inputs[place];
     const style = `--share:${known < CHANCES ? 0 : p}`;

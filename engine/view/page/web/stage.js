@@ -236,7 +236,7 @@ export class Stage {
     const slot = plan.shares[k] * this.length;
     const pitch = plan.pitches[k] * this.breadth;
     // The edges come first, and the steep ones between tall layers need the most room.
-    const gap = (!this.page.network ? 1 : plan.tallest > 10 ? 5 : 2.2) * em;
+    const gap = (!this.page.network ? 1 : plan.tallest > 10 ? 5 : 1.7) * em;
     const [wide, high] = upright ? [pitch - 6, slot - 14] : [slot - gap, pitch];
 
     const side = Math.min(high - 3, wide * 0.55, TILE * em);

@@ -116,7 +116,7 @@ export class Surface {
       keyed("arrow", "gradient"),
     ];
     const numbers = nodes.map((node, i) => {
-      const slope = `, ${trainer ? "gradient" : say.inlineGradient(node)} = `;
+      const slope = `\n${trainer ? "its gradient" : say.inlineGradient(node)} = `;
       return make("div", `${names[i]} = `, say.number(now[i]), slope, say.answer(slopes[i]));
     });
     const text = [
