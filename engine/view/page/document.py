@@ -52,7 +52,8 @@ def asset(name: str) -> str:
 
 def style_sheet() -> str:
     sheets = (asset(f"{name}.css") for name in ("card", "picture", "panel", "playground", "views"))
-    return " ".join(re.sub(r"/\*.*?\*/", "", " ".join(sheets), flags=re.DOTALL).split())
+    text = " ".join(re.sub(r"/\*.*?\*/", "", " ".join(sheets), flags=re.DOTALL).split())
+    return re.sub(r"(?<=[{};:,]) | (?=[{}])", "", text)  # spaces that CSS does without
 
 
 @cache

@@ -71,17 +71,14 @@ export function asMatrices(painter, column) {
   const delta = () => matrix("δ", gradients(zs));
   const [root, edges] = [graph.nodes[graph.root].name, graph.activationEdges(units)];
   const slopes = edges.map((edge) => [{ x: graph.local(edge), node: edge.node }]);
-  const factors = () => [
-    matrix(`∂${root}/∂h`, gradients(hs)),
-    "⊙",
-    matrix(`${g}′(z)`, slopes),
-    "=",
-  ];
-  const chain = edges.length === units.length ? factors() : [];
+  const title = `${capitalised(column.heading)}: δ = ∂${root}/∂z`;
+  const dh = matrix(`∂${root}/∂h`, gradients(hs));
+  const chain =
+    edges.length === units.length ? [dh, "⊙", matrix(`${g}′(z)`, slopes), "=", delta()] : [];
   const outer = weights.map((row, j) => row.map((weight) => passed(weight, [zs[j]])));
   const back = vector(sources, (node) => passed(node, zs));
   return [
-    line(`${capitalised(column.heading)}: δ = ∂${root}/∂z`, ...chain, delta()),
+    line(title, ...chain),
     line("To the inputs: Wᵀδ", matrix("Wᵀ", transposed(W)), delta(), "=", matrix("Wᵀδ", back)),
     line("To the weights: δxᵀ", delta(), matrix("xᵀ", transposed(x)), "=", matrix("δxᵀ", outer)),
   ];
