@@ -32,10 +32,9 @@ def array(data: Any, name: str) -> Any:
     import numpy as np  # here, because plain training does without it
 
     if hasattr(data, "shape") and not (hasattr(data, "harden_mask") and np.ma.is_masked(data)):
-        parts = (
-            [data[name] for name in columns(data) or ()] if hasattr(type(data), "schema") else []
-        )
-        found = np.asarray(data if all(np.asarray(c).dtype.kind in "biuf" for c in parts) else ())
+        names = hasattr(type(data), "schema") and columns(data)  # polars turns dates into numbers
+        plain = all(np.asarray(data[name]).dtype.kind in "biuf" for name in names or ())
+        found = np.asarray(data if plain else ())
         numeric = found.dtype.kind in "biuf" and found.size and found.ndim
         if numeric and np.isfinite([found.min(), found.max()]).all():
             return found

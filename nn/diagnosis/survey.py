@@ -92,18 +92,16 @@ class Survey:
             if i in largest.values():  # a token id, or a column that the model scales, meets none
                 met = chain(*[v.inputs for v in results if not self.weights.isdisjoint(v.inputs)])
                 fed = {abs(v.data) for v in met if v.op is None and v not in self.weights}
-                self.odd_columns |= {
-                    j: odd[j][i] for j in odd if largest[j] == i and odd[j][i] in fed
-                }
+                peaks = {j: odd[j][i] for j in odd if largest[j] == i}
+                self.odd_columns |= {j: peak for j, peak in peaks.items() if peak in fed}
             if not math.isfinite(sum(map(GRAD, leaves & self.weights), cost.data)):
                 self.trouble = f"row {i}, where {first_trouble(results or [cost])}"
                 return
         with suppress(ValueError, ZeroDivisionError):  # the rows may have no mean that will do
             usual = iter([Value(sum(c) / len(rows)) for c in zip(*answers, strict=True)])
             outputs = mapped(lambda out: next(usual) if isinstance(out, Value) else out, outputs)
-            self.constant_loss = sum(loss(copied(outputs), i).data for i in range(len(rows))) / len(
-                rows
-            )
+            costs = [loss(copied(outputs), i).data for i in range(len(rows))]
+            self.constant_loss = sum(costs) / len(rows)
 
     def measure(self, results: list[Value]) -> None:
         """A unit is a `dot` of weights, and its activation the first result of that alone."""
@@ -112,24 +110,18 @@ class Survey:
             op, inputs = node.op, node.inputs
             self.has_steps |= op is ops.STEP
             if op is ops.DOT:
-                ws = (
-                    inputs[: len(inputs) // 2]
-                    if inputs[0] in self.weights
-                    else inputs[len(inputs) // 2 : -1]
-                )
+                half = len(inputs) // 2
+                ws = inputs[:half] if inputs[0] in self.weights else inputs[half:-1]
                 if ws and (group := self.group_of.get(ws[0])):
                     sums[node], self.layers[group] = (group, ws[0]), None
                     group.units[ws[0]] = (*ws, inputs[-1])
                     group.runs += 1
                     group.gradients += node.grad * node.grad
-            elif (
-                op
-                and (len(inputs) == 1 or op is ops.MAXIMUM)
-                and (unit := sums.pop(inputs[0], None))
-            ):
-                group, group.activation = unit[0], op.name
+            elif op and (len(inputs) == 1 or op is ops.MAXIMUM) and inputs[0] in sums:
+                group, unit = sums.pop(inputs[0])
+                group.activation = op.name
                 group.outputs += node.data * node.data
-                group.flat[unit[1]] += abs(node.local_grads[0]) < FLAT * STEEPEST.get(op, 1)
+                group.flat[unit] += abs(node.local_grads[0]) < FLAT * STEEPEST.get(op, 1)
         for z, (group, _) in sums.items():  # these have no activation of one step
             group.outputs += z.data * z.data
         for group in self.groups:

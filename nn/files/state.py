@@ -48,9 +48,8 @@ def written(x: Any, numbers: list[object]) -> Any:
     if type(x) in (float, int, bool, str):
         numbers += [x] * (type(x) is not str)
         return {"float": str(x)} if type(x) is float and not math.isfinite(x) else x
-    if home(type(x)) in ("numpy", "pandas") and getattr(getattr(x, "dtype", 0), "kind", "") in [
-        *"biufO"
-    ]:
+    dtype = getattr(x, "dtype", None) if home(type(x)) in ("numpy", "pandas") else None
+    if getattr(dtype, "kind", "?") in "biufO":  # numbers, or objects that may be
         content = written(x.tolist(), numbers)
         if hasattr(x, "iloc"):
             return {"series": [content, written(x.index.tolist(), [])]}
@@ -75,7 +74,7 @@ def put_state(model: Any, state: dict[str, Any], undo: ExitStack) -> None:
                 else:
                     undo.callback(vars(holder).pop, name, None)
                 new = restored(now := own.get(name, getattr(type(holder), name, None)), saved)
-                shared = name in own and (hasattr(now, "__setitem__"))  # it stays so
+                shared = name in own and hasattr(now, "__setitem__")  # two names for one list
                 object.__setattr__(holder, name, made.setdefault(id(now), new) if shared else new)
     except (TypeError, LookupError, AttributeError, OverflowError) as error:
         raise ValueError(f"its state does not fit the model at {path!r:.80}: {error}") from None
@@ -83,14 +82,10 @@ def put_state(model: Any, state: dict[str, Any], undo: ExitStack) -> None:
 
 def restored(now: Any, saved: Any) -> Any:
     """What an attribute should hold, given what it holds now, which is left as it is."""
-    [(kind, content)] = (
-        saved.items() if isinstance(saved, dict) else [(type(saved).__name__, saved)]
-    )
+    [(kind, content)] = (saved if type(saved) is dict else {type(saved).__name__: saved}).items()
     if saved is None or (isinstance(now, Value) and now.kind not in ("result", "constant")):
         return now  # a weight gets its number by its name
-    if not (
-        now is None or isinstance(now, Value) or is_container(now) or written(now, []) is not None
-    ):
+    if not (isinstance(now, Value | None) or is_container(now)) and written(now, []) is None:
         raise TypeError(f"it has a {kind} for a {type(now).__name__}")
     if kind in ("input", "constant"):
         return Value(restored(None, content), kind="input" if kind == "input" else "constant")

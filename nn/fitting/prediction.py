@@ -124,16 +124,13 @@ def evaluate(model: Model, X: Any, jit: bool) -> tuple[Rows, Sequence[Value]]:
     as_array = jit or (hasattr(X, "shape") and len(X) >= WORTH_ARRAYS and is_plain(model))
     X = tables.array(X, "X") if as_array else tables.table(X, "X")
     first = blaming(0, outputs, tables.fresh(X[0]))
+    if jit:
+        return native.evaluate(outputs, X), first
     if as_array:
-        return native.evaluate(outputs, X) if jit else by_arrays(
-            model, X.reshape(len(X), -1)
-        ), first
+        return by_arrays(model, X.reshape(len(X), -1)), first
     xs: list[Any] = list(map(listed, X))
-    if (
-        len(X) > 1
-        and is_plain(model)
-        and all(len(x) == len(xs[0]) and list not in map(type, x) for x in xs)
-    ):
+    regular = (len(x) == len(xs[0]) and list not in map(type, x) for x in xs)
+    if len(X) > 1 and is_plain(model) and all(regular):
         for units in rules_of(model):
             xs = [[f(DOT(ws, x, b)) for ws, b, f in units] for x in xs]
         return xs, first
