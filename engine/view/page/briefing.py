@@ -1,21 +1,24 @@
 """All that the page must know of a graph, as JSON. `web/types.js` describes each field."""
 
-import inspect
 import json
 from collections import defaultdict
 from collections.abc import Container, Sequence
+from functools import partial
 from typing import Any
 
+from engine.ops import LARGEST
 from engine.plumbing.operation import Op
+from engine.plumbing.units import Shift
 from engine.tape import Tape
 from engine.value import Value
 from engine.view.network import Cell, Column
 from engine.view.pictures.boxes import top
+from engine.view.probabilities import is_cross_entropy, probabilities
 from engine.view.scene import Detail, Scene
 from engine.view.writing import formula, local_formulas
 
 Json = dict[str, Any]
-Places = dict[Value, list[int]]  # each node's term, and then those of its local derivatives
+Places = dict[Value, list[int]]  # each node's term, its local derivatives' and any probabilities'
 
 MOST_BOXES = 250  # at a box a value
 MOST_CELLS, MOST_LINES = 400, 3000  # in the picture of a network
@@ -33,16 +36,28 @@ def live_briefing(
     An update moves the `movable` ones. `outputs` are a model's, for a playground to read.
     """
     tape = Tape(list(leaves), [])
+    shifted = defaultdict(list)  # each softmax's scores, by the largest, which must follow them
+    for node in scene.nodes:
+        if node.inputs and is_shift(shift := node.inputs[-1]):
+            shifted[shift].append(node.inputs[0])
+    for shift, scores in sorted(shifted.items(), key=lambda pair: pair[0].born):
+        tape.term_of[shift.born] = tape.operation(LARGEST, tuple(tape.add_all(scores)))
     # Values before derivatives: a refused term then tells whose it is, and a forward pass is short.
     places = {node: [tape.add(node)] for node in scene.nodes}
     output_terms = tape.add_all(outputs)
     for node in scene.nodes:
         if node.op:
             places[node] += tape.local_grads(node)
+        if node.op and is_cross_entropy(op := node.op):
+            places[node] += tape.spell(op, partial(probabilities, op), *tape.terms_of(node.inputs))
 
     moved = tape.terms_of(movable)
     live = {"moved": moved, "outputs": output_terms, "frozen": ""}
     return program(tape, list(leaves.values())) | live | outline(scene, places, leaves, detail)
+
+
+def is_shift(node: Value) -> bool:
+    return node.op is None and isinstance(node.kind, Shift)
 
 
 def program(tape: Tape, leaves: Sequence[float]) -> Json:
@@ -64,7 +79,8 @@ def frozen_briefing(scene: Scene, movable: Sequence[Value], detail: Detail, reas
     places: Places = {}
     for node, now in scene.now.items():
         start = len(terms)
-        terms += map(json.dumps, (now.data, *now.local_grads))
+        chances = probabilities(now.op, *[input.data for input in now.inputs])
+        terms += map(json.dumps, (now.data, *now.local_grads, *chances))
         places[node] = list(range(start, len(terms)))
     moved = [places[leaf][0] for leaf in movable]
     fixed = {"terms": terms, "refusals": {}, "moved": moved, "outputs": [], "frozen": reason}
@@ -80,10 +96,11 @@ def outline(scene: Scene, places: Places, leaves: Container[Value], detail: Deta
             "name": scene.names.get(node, ""),
             "kind": node.kind if node.op or node in leaves else "constant",
             "term": places[node][0],
-            "locals": places[node][1:],
+            "locals": places[node][1 : (end := 1 + len(node.inputs))],
             "inputs": [number[input] for input in node.inputs],
             "rule": rules.setdefault(json.dumps(rule(node, scene)), len(rules)),
         }
+        | ({"chances": places[node][end:]} if places[node][end:] else {})
         for node in scene.nodes
     ]
 
@@ -117,7 +134,7 @@ def rule(node: Value, scene: Scene) -> Json:
         return {}
     fields = [
         f"{input.data:.0f}"  # a formula may simplify itself, given a class number
-        if input not in scene.names and input.data in range(1000)
+        if input not in scene.names and not is_shift(input) and input.data in range(1000)
         else f"{{{i}}}"
         for i, input in enumerate(node.inputs)
     ]
@@ -125,15 +142,7 @@ def rule(node: Value, scene: Scene) -> Json:
         "formula": formula(node.op, fields),
         "locals": list(local_formulas(node.op, fields, "{out}")),
         "refusal": refusal(node.op, len(fields)),
-        "roles": roles(node.op, len(fields)),
     }
-
-
-def roles(op: Op, count: int) -> dict[int, str]:
-    """What a formula's function calls its lone inputs, such as "target", by their places."""
-    names = inspect.getfullargspec(op.formula).args if inspect.isfunction(op.formula) else []
-    places = op.arguments(list(range(count)))
-    return {i: name for name, i in zip(names, places, strict=False) if isinstance(i, int)}
 
 
 def refusal(op: Op, count: int) -> str:

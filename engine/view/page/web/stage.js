@@ -4,12 +4,13 @@
 /** @import { Notation } from "./notation.js" */
 import { Camera } from "./camera.js";
 import { arrange } from "./layout.js";
+import { activationOf, nodesOf, parametersOf, unitsOf } from "./cells.js";
 import { capitalised, clamp, make } from "./writing.js";
 
 /**
  * One value within a cell: a neuron has two, its sum and its activation.
  * @typedef {{node: number, box: HTMLElement, value: HTMLElement, grad: HTMLElement}} Part
- * @typedef {{spot: Spot, element: HTMLElement, parts: Part[], tile?: HTMLCanvasElement}} Drawn
+ * @typedef {{spot: Spot, element: HTMLElement, parts: Part[], chance: HTMLElement, tile?: HTMLCanvasElement}} Drawn
  * @typedef {Link & {path: SVGPathElement, ends: number[]}} Wire
  */
 
@@ -38,6 +39,7 @@ const PART = 3.5; // in ems: the width of a number in a network,
 const TALL = 5.2; // the height that a full cell needs,
 const FLAT = 1.9; // that of a flat one,
 const TILE = 3.6; // the side of a unit's picture,
+const CHANCE = 4; // the room for a probability beside its logit,
 const GAP = 2.4; // and the room between two columns of boxes
 const SMALLEST = 12; // pixels an em
 const LARGEST_FIT = 19;
@@ -62,6 +64,7 @@ export class Stage {
     /** @type {Wire[]} */ this.wires = [];
     /** @type {Lane[]} */
     this.lanes = [];
+    /** @type {number | undefined} the example's cross-entropy */ this.loss = undefined;
     this.tags = make("div.tags");
     this.plan = arrange([], false, [1]);
     /** In pixels: the picture from inputs to root, the picture across, and its text. */
@@ -80,16 +83,15 @@ export class Stage {
   build(columns) {
     const { page } = this;
     const first = this.columns.length === 0;
-    const lastLayer = columns.findLastIndex(({ cells }) => cells.some(({ z }) => z !== null));
+    const lastLayer = columns.findLastIndex((column) => unitsOf(column).length);
+    this.loss = this.notation.graph.crossEntropyIn(columns);
+    const logits = page.nodes[this.loss ?? -1]?.inputs ?? [];
     this.columns = columns;
     this.lanes = columns.map(({ heading, cells }, k) => {
       const longest = Math.max(...cells.map((cell) => this.label(cell.value).length));
-      const activations = new Set(cells.map((cell) => cell.activation));
-      const head = make("div.heading", make("b"), make("span"));
-      head.title = capitalised(heading);
       return {
-        activation: activations.size === 1 ? cells[0].activation : "",
-        head,
+        activation: activationOf(cells),
+        head: make("div.heading", { title: capitalised(heading) }, make("b"), make("span")),
         foot: make("div.foot"),
         band: make("div.band"),
         part: page.network
@@ -99,30 +101,19 @@ export class Stage {
         tile: this.tiled && k < lastLayer && cells.every(({ z }) => z !== null),
       };
     });
-    const depth = (/** @type {number} */ k) =>
-      (this.upright ? TALL : this.width(k)) + (page.network ? 4 : GAP);
-    this.plan = arrange(
-      columns,
-      !page.network,
-      columns.map((_, k) => depth(k)),
-    );
+    const depths = columns.map(({ cells }, k) => {
+      const chances = cells.some(({ value }) => logits.includes(value)) ? CHANCE : 0;
+      return (this.upright ? TALL : this.width(k)) + (page.network ? 4 : GAP) + chances;
+    });
+    this.plan = arrange(columns, !page.network, depths);
 
     const svg = document.createElementNS(SVG, "svg");
-    this.wires = this.plan.links.map((link) => ({
-      ...link,
-      path: svg.appendChild(document.createElementNS(SVG, "path")),
-      ends: [],
-    }));
+    const newPath = () => svg.appendChild(document.createElementNS(SVG, "path"));
+    this.wires = this.plan.links.map((link) => ({ ...link, path: newPath(), ends: [] }));
     this.cells = new Map(this.plan.spots.map((spot) => [spot.value, this.draw(spot)]));
-    const lanes = page.network
-      ? this.lanes.flatMap(({ head, foot, band }) => [band, head, foot])
-      : [];
-    this.world.replaceChildren(
-      ...lanes,
-      svg,
-      ...[...this.cells.values()].map((cell) => cell.element),
-      this.tags,
-    );
+    const lanes = page.network ? this.lanes.flatMap((l) => [l.band, l.head, l.foot]) : [];
+    const cells = [...this.cells.values()].map((cell) => cell.element);
+    this.world.replaceChildren(...lanes, svg, ...cells, this.tags);
     if (!first) this.place(this.camera.scale);
   }
 
@@ -152,19 +143,19 @@ export class Stage {
       const label = this.notation.link(node, this.label(node));
       label.ariaLabel = `Explain ${name}`;
       const editable = !inputs.length && kind !== "constant" && !this.page.frozen;
-      const number = editable
-        ? Object.assign(make("input"), { type: "number", step: "any", ariaLabel: name })
-        : make("data");
+      const field = { type: "number", step: "any", "aria-label": name };
+      const number = editable ? make("input.value", field) : make("data.value");
       const grad = make("data.grad");
-      number.classList.add("value");
-      const box = make(`div.part.${kind}`, label, make("div.numbers", number, grad));
-      box.dataset.node = String(node);
+      const numbers = make("div.numbers", number, grad);
+      const box = make(`div.part.${kind}`, { "data-node": node }, label, numbers);
       return { node, box, value: number, grad };
     });
     const tile = this.lanes[spot.column].tile ? document.createElement("canvas") : undefined;
     if (tile) tile.dataset.node = String(value);
-    const element = make("div.cell", make("div.parts", ...parts.map((part) => part.box)), tile);
-    return { spot, element, parts, tile };
+    const chance = make("data.chance");
+    const boxes = make("div.parts", ...parts.map(({ box }) => box));
+    const element = make("div.cell", boxes, tile, chance);
+    return { spot, element, parts, chance, tile };
   }
 
   /** The least room, in ems, in which every cell says all that it can: along, and across. */
@@ -175,7 +166,7 @@ export class Stage {
 
   /** Whether there are layers enough for a gradient to fade. */
   get deep() {
-    return this.columns.filter(({ cells }) => cells.some(({ z }) => z !== null)).length > 3;
+    return this.columns.filter((column) => unitsOf(column).length).length > 3;
   }
 
   /** The room for the cells: along, and across. */
@@ -245,12 +236,11 @@ export class Stage {
     const slot = plan.shares[k] * this.length;
     const pitch = plan.pitches[k] * this.breadth;
     // The edges come first, and the steep ones between tall layers need the most room.
-    const gap = (!this.page.network ? 1 : plan.tallest > 10 ? 5 : 2.2) * em;
+    const gap = (!this.page.network ? 1 : plan.tallest > 10 ? 5 : 1.7) * em;
     const [wide, high] = upright ? [pitch - 6, slot - 14] : [slot - gap, pitch];
 
     const side = Math.min(high - 3, wide * 0.55, TILE * em);
     const tile = lane.tile && side >= 14 ? side : 0;
-    const dot = clamp(Math.min(high - 3, (upright ? wide : slot * 0.6) - tile), 3, 2.6 * em);
     const numbers = lane.part * lane.parts * em;
     const shape =
       wide < numbers + tile || high < FLAT * em
@@ -258,8 +248,14 @@ export class Stage {
         : high < (TALL - 0.4) * em
           ? "flat"
           : "full";
-    const named =
-      shape === "full" || (lane.parts === 1 && wide + em >= numbers * 0.8 && high >= 3.3 * em);
+    // An input's name may be a column's, which is worth a smaller dot.
+    const fits =
+      lane.parts === 1 &&
+      wide + em >= numbers * 0.8 &&
+      high >= (k || shape !== "dot" ? 3.3 : 2.2) * em;
+    const named = shape === "full" || fits;
+    const widest = Math.min(high - (fits ? 1.3 * em : 3), (upright ? wide : slot * 0.6) - tile);
+    const dot = clamp(widest, 3, 2.6 * em);
     const height = { dot, flat: FLAT * em, full: (TALL - 1.4) * em }[shape];
     const reach = (upright ? height : (shape === "dot" ? dot : numbers) + tile) / 2;
     return { shape, named, tile, dot, reach };
@@ -269,6 +265,12 @@ export class Stage {
   placeCell({ spot, element, tile }, form) {
     const [x, y] = this.point(spot.along, spot.across);
     const { part } = this.lanes[spot.column];
+    const { alongs, pitches } = this.plan;
+    // What is free beside it, and between it and its neighbours, for a probability.
+    const beside = (alongs[spot.column + 1] - spot.along) * this.length - 2 * form.reach;
+    const apart = pitches[spot.column] * this.breadth;
+    const wordy = beside >= 66 && apart >= 50;
+    element.dataset.room = beside < 40 ? "none" : apart < 15 ? "few" : wordy ? "words" : "signs";
     element.className = `cell ${form.shape}${form.named ? " named" : ""}`;
     const sizes = `--part:${part}em;--tile:${form.tile}px;--dot:${form.dot}px`;
     element.style.cssText = `left:${x}px;top:${y}px;${sizes}`;
@@ -302,10 +304,8 @@ export class Stage {
     const between = wire.through.flatMap((spot) => [at(spot, -1), at(spot, 1)]);
     const points = [at(wire.from, 1, apart), ...between, at(wire.to, -1, apart)];
     wire.ends = points.slice(-2).flat();
-    wire.path.setAttribute(
-      "d",
-      this.page.network && !between.length ? `M${points.join("L")}` : this.curve(points),
-    );
+    const straight = this.page.network && !between.length;
+    wire.path.setAttribute("d", straight ? `M${points.join("L")}` : this.curve(points));
   }
 
   /**
@@ -349,9 +349,7 @@ export class Stage {
     const bends = points.slice(1).map(([x, y], i) => {
       const [x0, y0] = points[i];
       const [mx, my] = [(x0 + x) / 2, (y0 + y) / 2];
-      return this.upright
-        ? `C${x0},${my} ${x},${my} ${x},${y}`
-        : `C${mx},${y0} ${mx},${y} ${x},${y}`;
+      return `C${this.upright ? [x0, my, x, my] : [mx, y0, mx, y]} ${x},${y}`;
     });
     return `M${points[0]}${bends.join("")}`;
   }
@@ -383,12 +381,8 @@ export class Stage {
    * @param {number} node
    */
   home(node) {
-    return (
-      this.cells.get(node) ??
-      [...this.cells.values()].find(
-        ({ spot: { cell } }) =>
-          cell && (cell.inside.includes(node) || cell.weights.includes(node) || cell.bias === node),
-      )
-    );
+    const holds = (/** @type {Drawn} */ { spot: { cell } }) =>
+      cell && [...nodesOf(cell), ...parametersOf(cell)].includes(node);
+    return this.cells.get(node) ?? [...this.cells.values()].find(holds);
   }
 }
