@@ -209,7 +209,7 @@ MARKERS = {
     ),
     "7.4": quantity(
         3,
-        "Ask nn.diagnose(mystery(), *shapes.XOR), and tell the cause from its victims.",
+        "Ask nn.diagnose(broken, *shapes.XOR), and tell the cause from its victims.",
         {1: "No gradient reaches that layer, but its own weights are fine. What stops it?"},
     ),
 }
