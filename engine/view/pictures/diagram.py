@@ -71,6 +71,12 @@ class Diagram:
             boxed = stack.form == "box"
             self.ids[cell.value] = self.draw_box(cell) if boxed else self.draw_unit(cell, stack)
             self.draw_edges(cell, self.grid.stacks[k - 1], stack)
+            if not boxed and (chance := self.artist.chances.get(cell.value)):
+                flat = stack.form == "flat"  # the edge to the loss will leave from this text
+                place = self.grid.places[cell.value]
+                place += (stack.depth + CHANCE * (1 + flat)) / 2 * self.grid.along
+                label = table(["".join(chance)] if flat else chance, padding=0)
+                self.ids[cell.value] = self.put(label, place)
         for one in stack.one:
             self.ids[one] = self.put("+1", self.grid.places[one], **outline(ONE))
 
@@ -101,9 +107,6 @@ class Diagram:
             else:
                 self.put(table([grad], padding=0), place - 1j * (stack.size.imag / 2 + 8))
         self.put(table(["".join(lines)] if flat else lines, padding=0), place)
-        if chance := artist.chances.get(value):  # the edge to the loss then leaves from this
-            beside = place + (stack.depth + CHANCE * (1 + flat)) / 2 * self.grid.along
-            return self.put(table(["".join(chance)] if flat else chance, padding=0), beside)
         return id
 
     def fill(self, cell: Cell) -> dict[str, str]:

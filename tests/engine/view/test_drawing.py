@@ -254,6 +254,15 @@ def test_each_logit_has_its_probability_and_its_marks(detail):
     assert "P(1) 0.5" in texts(draw(nn.binary_cross_entropy(Value(0), 1), detail=detail))
 
 
+def test_a_weights_edge_ends_at_its_logit_and_not_at_the_probability():
+    layer = nn.Layer.from_weights([[1, 2], [3, 4]], None, "linear")
+    picture = draw(nn.cross_entropy(layer([1, 2]), 0), detail="neurons")
+    paths = [line for edge in groups(picture, "edge") for line in edge if line.get("d")]
+    blue = [line.get("d") for line in paths if line.get("stroke") == palette.BLUE]
+    ends = [float(re.findall(r"([\d.]+),", d)[-1]) for d in blue[:4]]
+    assert len(ends) == 4 and max(ends) < places(picture)["z[0]"][0]
+
+
 @pytest.mark.parametrize("wiped", [False, True])
 def test_gradients_that_are_set_by_hand_show_as_they_are(wiped):
     L = textbook()

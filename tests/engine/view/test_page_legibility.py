@@ -30,8 +30,8 @@ FAULTS = """(card) => {
         && a.top > b.top - 2 && a.bottom < b.bottom + 2;
     while (texts.nextNode()) {
         const text = texts.currentNode, element = text.parentElement, range = new Range();
-        const visible = element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
-        if (!text.data.trim() || !visible || element.closest(".unseen, option")) continue;
+        const shown = element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
+        if (!text.data.trim() || !shown || element.closest(".unseen, option")) continue;
         if (parseFloat(getComputedStyle(element).fontSize) < 12) faults.push(`small: ${text.data}`);
         if (element.closest("#speech, #sheet")) continue;  // which flows, and may scroll
         range.selectNode(text);

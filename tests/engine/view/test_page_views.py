@@ -72,8 +72,8 @@ def test_each_view_has_numpys_numbers_after_training(engine, request, tmp_path):
     assert reader.numbers(".readout data") == approx(h)
     ends = np.c_[H.min(axis=0), H.max(axis=0)]
     spans = ends + 0.12 * np.diff(ends) * [-1, 1]
-    for point, dot in ((H[0], PURPLE), (H[1], GREEN)):
-        assert colour(reader, spans, point) == approx(dot, abs=3)
+    for point, ink in ((H[0], PURPLE), (H[1], GREEN)):
+        assert colour(reader, spans, point) == approx(ink, abs=3)
     for shares in ((0.1, 0.3), (0.3, 0.05), (0.9, 0.8), (0.6, 0.9)):
         point = spans[:, 0] + shares * np.diff(spans).ravel()
         _, green, blue = colour(reader, spans, point)
