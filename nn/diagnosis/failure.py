@@ -22,7 +22,7 @@ def warn_if_failed(run: Run, names: list[str] | None, curve: list[float]) -> Non
     best = best_constant(loss, [y[i] for i in rows])
     if not curve[-1] >= LITTLE_BETTER * (curve[0] if best is None else best) > 0:
         return
-    rows = rows[: max(WORK // len(run.parameters), 8)]
+    rows = rows[: max(WORK // len(run.parameters), 4)]
     survey = Survey(model, loss, ([X[i] for i in rows], [y[i] for i in rows]), run.optimizer.params)
     if best is None and not survey.loss >= LITTLE_BETTER * survey.constant_loss:
         return  # it had little left to learn
