@@ -46,7 +46,8 @@ def training(
         "methods": methods,
         "menus": [*menus.items(), ("optimizer", list(methods))],
         "settings": settings,
-        "seed": generator(seed).randrange(1, PRIME),
+        # Without batches it takes nothing from `random`, so the same call gives the same page.
+        "seed": generator(0 if seed is None and not batch_size else seed).randrange(1, PRIME),
         "mostRows": MOST["rows"],
     }
 

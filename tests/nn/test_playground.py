@@ -354,3 +354,9 @@ def test_the_xor_program_writes_pictures_that_are_worth_seeing(python, page, tmp
     page.get_by_label("units", exact=True).select_option("1")
     reader.press("once", 100)
     assert reader.text("right") == "3 of 4 right"
+
+
+def test_a_page_without_batches_is_always_the_same_and_leaves_a_seeded_program_alone():
+    model, before = nn.MLP(2, [2, 2], seed=0), random.getstate()
+    first, second = (nn.playground(model, nn.xor.X, nn.xor.Y)._repr_html_() for _ in range(2))
+    assert first == second and random.getstate() == before
