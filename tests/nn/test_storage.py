@@ -280,6 +280,8 @@ def test_neither_calls_a_models_code(path):
 
 
 def test_a_model_is_saved_while_another_thread_fits_it(path, jit):
+    if jit:
+        pytest.importorskip("numba")
     model, stop = nn.MLP(2, [20, 2], seed=0), threading.Event()
 
     def train():
