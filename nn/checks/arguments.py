@@ -61,6 +61,8 @@ def as_inputs(x: Any) -> list[Value]:
     """Numbers become leaves. Another layer's outputs pass as they are."""
     if type(x) is list and x and isinstance(x[0], Value):
         return x  # unread, since each neuron asks; `dot` takes any later number as it is
+    if hasattr(x, "iloc") and all(type(name) is str for name in x.index):  # a table's row
+        return [v if isinstance(v, Value) else Value(v, name) for name, v in x.items()]
     return [v if isinstance(v, Value) else Value(v) for v in listed(x)]
 
 

@@ -153,3 +153,11 @@ def test_a_copy_of_a_model_is_independent(clone):
     model([1, 2])[0].backward()
     assert [p.grad for p in twin.parameters()] == [p.grad for p in model.parameters()]
     assert repr(twin) == repr(model)
+
+
+def test_a_row_of_a_table_gives_its_inputs_the_columns_names():
+    pd = pytest.importorskip("pandas")
+    layer = nn.Layer.from_weights([[2, 10]], activation="linear")
+    for columns, labels in [(["mm", "g"], ["mm", "g"]), (None, ["", ""])]:
+        [z] = layer(pd.DataFrame([[1, 3]], columns=columns).iloc[0])
+        assert (z.data, [x.label for x in z.inputs[2:4]]) == (32, labels)
