@@ -11,7 +11,7 @@ from engine.view.network import Cell, Column
 from engine.view.pictures.artist import Artist, room
 
 MOST_COLUMNS, MOST_ROWS, MOST_CELLS = 32, 16, 300
-MOST_CIRCLES = 8  # in a column; more units than that lie flat, a line each
+MOST_CIRCLES, MOST_LETTERS = 8, 12  # with more units, or longer names, they lie flat, a line each
 SLIDE = 1100  # the length that the columns spread over
 BOX, ONE, BAR = 170 + 90j, 28 + 28j, 21j  # a loss, the +1 of the biases, a flat unit's height
 CHANCE = 110  # the room for a probability beside its logit
@@ -37,10 +37,12 @@ class Stack:
         digits = max(artist.digits_of(cell.value) for cell in self.cells)
         activated = any(cell.z not in (None, cell.value) for cell in self.cells)
         z, data, grad = room(2, digits, 11), room(0, digits, 12), room(5, digits, 11)
-        self.widths = (46, z * activated, data, grad * artist.grads)  # of a unit's four texts
+        letters = max(len(artist.names.get(cell.value, "")) for cell in self.cells)
+        name = 46 if letters <= MOST_LETTERS else 6 * letters
+        self.widths = (name, z * activated, data, grad * artist.grads)  # of a unit's four texts
         if len(self.cells) <= 2 and all(cell.z is None and cell.value.op for cell in self.cells):
             self.form, self.size = "box", BOX
-        elif len(self.cells) > MOST_CIRCLES and sideways:
+        elif (len(self.cells) > MOST_CIRCLES or letters > MOST_LETTERS) and sideways:
             self.form, self.size = "flat", sum(self.widths) + BAR
         else:
             self.form, self.size = "circle", (36 + 6 * digits) * (1 + 1j)

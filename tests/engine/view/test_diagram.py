@@ -135,3 +135,10 @@ def test_directions(direction, axis, sign):
     at = places(draw(network([3, 2])[1], direction=direction))
     flow = [sign * at[name][axis] for name in ("x[0]", "h1[0]", "z2[0]", "loss")]
     assert flow == sorted(flow)
+
+
+def test_a_long_name_gets_a_shape_that_is_wide_enough():
+    name = "the length of a sepal"
+    source = draw(nn.MLP(2, [3, 2], seed=0)([Value(1, name), 2])[0]).source
+    widest = max(map(float, re.findall(r"width=(\d+\.\d\d)\b", source)))
+    assert name in source and 72 * widest > 5.5 * len(name)
