@@ -49,15 +49,13 @@ def written(x: Any, numbers: list[object]) -> Any:
         numbers += [x] * (type(x) is not str)
         return {"float": str(x)} if type(x) is float and not math.isfinite(x) else x
     dtype = getattr(x, "dtype", None) if home(type(x)) in ("numpy", "pandas") else None
-    if getattr(dtype, "kind", "?") in "biufO":  # numbers, or objects that may be
+    if getattr(dtype, "kind", "?") in "biufUO":  # numbers, text, or objects that may be
         content = written(x.tolist(), numbers)
         if hasattr(x, "iloc"):
             return {"series": [content, written(x.index.tolist(), [])]}
-        return {"array": [content, x.dtype.name]} if x.ndim else content
+        return {"array": [content, str(x.dtype)]} if x.ndim else content
     if isinstance(x, dict):
-        keys = [written(key, []) for key in x]
-        items = [written(item, numbers) for item in x.values()] if None not in keys else None
-        return None if items is None else {"dict": list(zip(keys, items, strict=True))}
+        return {"dict": [(written(key, []), written(item, numbers)) for key, item in x.items()]}
     kind = next((name for name, kind in SEQUENCES.items() if isinstance(x, kind)), None)
     items = [written(item, numbers) for item in x] if kind else None
     return items if kind in (None, "list") else {kind: items}
@@ -97,7 +95,12 @@ def restored(now: Any, saved: Any) -> Any:
         return deque(items, like.maxlen) if kind == "deque" else make(items)
     if kind == "dict":
         olds, new = (now, copy.copy(now)) if isinstance(now, dict) else ({}, {})
-        keys = [restored(None, key) for key, _ in content]
+        own = list(olds)  # a key that is null, such as a member of an Enum, goes by its place
+        if any(key is None for key, _ in content[len(own) :]):
+            raise TypeError("a dict has keys that are no numbers or text; load into= one with them")
+        keys = [
+            own[i] if key is None else restored(None, key) for i, (key, _) in enumerate(content)
+        ]
         new.clear()
         new.update((k, restored(olds.get(k), x)) for k, (_, x) in zip(keys, content, strict=True))
         return new

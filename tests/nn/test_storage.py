@@ -273,6 +273,21 @@ def test_a_state_that_does_not_fit_changes_nothing(other, path):
     assert repr(vars(other)) == before
 
 
+def test_numbers_under_keys_that_json_cannot_hold_are_kept(path):
+    Side = enum.Enum("Side", "LEFT RIGHT")
+    saved, new, empty = (nn.Layer(1, 1, seed=0) for _ in range(3))
+    saved.means = {Side.LEFT: 1.5, "both": 2.0, None: 2.5}
+    new.means, empty.means = dict.fromkeys(saved.means, 0.0), {}
+    nn.save(saved, path)
+    assert nn.load(path, into=new).means == {Side.LEFT: 1.5, "both": 2.0, None: 2.5}
+    with pytest.raises(ValueError, match="keys that are no numbers or text"):
+        nn.load(path, into=empty)
+
+    saved.means = dict(zip(np.array(["a", "b"]), np.arange(2), strict=True))
+    nn.save(saved, path)
+    assert nn.load(path).means == {"a": 0, "b": 1}
+
+
 def test_neither_calls_a_models_code(path):
     model = nn.Layer(1, 1, lambda z: pytest.fail("it was called"), seed=0)
     nn.save(model, path)
