@@ -98,9 +98,7 @@ def restored(now: Any, saved: Any) -> Any:
         own = list(olds)  # a key that is null, such as a member of an Enum, goes by its place
         if any(key is None for key, _ in content[len(own) :]):
             raise TypeError("a dict has keys that are no numbers or text; load into= one with them")
-        keys = [
-            own[i] if key is None else restored(None, key) for i, (key, _) in enumerate(content)
-        ]
+        keys = [own[i] if k is None else restored(None, k) for i, (k, _) in enumerate(content)]
         new.clear()
         new.update((k, restored(olds.get(k), x)) for k, (_, x) in zip(keys, content, strict=True))
         return new
