@@ -3,11 +3,14 @@
 import dis
 import functools
 import itertools
+import sys
 from collections import deque
 from contextlib import suppress
 from types import CodeType, FunctionType, MemberDescriptorType
 from typing import Any
 
+LIBRARIES = {"engine", "numpy", "scipy", "pandas", "matplotlib", *sys.stdlib_module_names}
+LIBRARIES -= {"types", "argparse"}  # their namespaces hold nothing but the user's settings
 WRAPPERS = (functools.partial, property, staticmethod, classmethod)
 WRAPPED = ("func", "args", "keywords", "__self__", "__func__", "fget")
 
@@ -30,6 +33,10 @@ def children(holder: Any) -> dict[str, Any]:
     else:
         held = {**attributes(holder), "class": type(holder)}
     return {f".{name}": child for name, child in held.items()}
+
+
+def home(held: object) -> str:
+    return str(getattr(held, "__module__", "builtins")).partition(".")[0]
 
 
 def is_container(x: Any) -> bool:

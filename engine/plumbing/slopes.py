@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from engine.plumbing.coercion import Unknown, to_float
+from engine.plumbing.floats import differ
 from engine.plumbing.operation import Op
 from engine.value import Value
 
@@ -36,7 +37,7 @@ def local_values(node: Value) -> Sequence[Value | float]:
 
 
 def is_same(a: float, b: float) -> bool:
-    return a == b or math.isclose(a, b, abs_tol=1e-15) or (math.isnan(a) and math.isnan(b))
+    return not differ(a, b) or math.isclose(a, b, abs_tol=1e-15)
 
 
 def first_order(node: Value, i: int, why: str) -> Value:

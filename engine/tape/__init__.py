@@ -6,9 +6,8 @@ recording.py  do both to a user's function, and audit the result against plain P
 state.py      notice a function that is not pure
 """
 
-from engine.plumbing.shapes import flat
 from engine.tape.hidden import ReplayError
 from engine.tape.recording import Recording, record
 from engine.tape.terms import Tape, Term
 
-__all__ = ["Recording", "ReplayError", "Tape", "Term", "flat", "record"]
+__all__ = ["Recording", "ReplayError", "Tape", "Term", "record"]

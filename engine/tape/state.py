@@ -17,7 +17,7 @@ from functools import partial
 from types import FunctionType, ModuleType, NoneType
 from typing import Any
 
-from engine.plumbing.objects import WRAPPERS, children, is_container, names_in
+from engine.plumbing.objects import LIBRARIES, WRAPPERS, children, home, is_container, names_in
 from engine.value import Value
 
 Snapshot = dict[str, list[tuple[type, object]]]
@@ -27,8 +27,6 @@ Part = tuple[str, list[Any], Names]  # a path, the things at it, and the names i
 DRAWS = "it may draw random numbers"  # the summary of a function that makes a generator, say
 CHANCE = {"numpy.random", "random", "secrets", "uuid"}
 TRIES = 6  # another thread may draw a random number too, but hardly during every try
-LIBRARIES = {"engine", "numpy", "scipy", "pandas", "matplotlib", *sys.stdlib_module_names}
-LIBRARIES -= {"types", "argparse"}  # their namespaces hold nothing but the user's settings
 
 
 def differences(before: Snapshot, after: Snapshot) -> list[str]:
@@ -99,10 +97,6 @@ def examine_one(held: Any, names: Names) -> tuple[object, list[Part]]:
         return digest(held) if not callable(held) else draws and DRAWS, []
     names = names_in(held.__code__) if isinstance(held, FunctionType) else names
     return None, [(step, [child], names) for step, child in children(held).items()]
-
-
-def home(held: object) -> str:
-    return str(getattr(held, "__module__", "builtins")).partition(".")[0]
 
 
 def may_draw(found: Snapshot) -> bool:

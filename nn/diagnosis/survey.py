@@ -110,11 +110,11 @@ class Survey:
             op, inputs = node.op, node.inputs
             self.has_steps |= op is ops.STEP
             if op is ops.DOT:
-                half = len(inputs) // 2
-                ws = inputs[:half] if inputs[0] in self.weights else inputs[half:-1]
+                left, right, bias = ops.DOT.arguments(inputs)
+                ws = left if inputs[0] in self.weights else right
                 if ws and (group := self.group_of.get(ws[0])):
                     sums[node], self.layers[group] = (group, ws[0]), None
-                    group.units[ws[0]] = (*ws, inputs[-1])
+                    group.units[ws[0]] = (*ws, bias)
                     group.runs += 1
                     group.gradients += node.grad * node.grad
             elif op and (len(inputs) == 1 or op is ops.MAXIMUM) and inputs[0] in sums:

@@ -13,8 +13,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from engine import Value
-from engine.plumbing.objects import attributes, is_container
-from engine.tape.state import LIBRARIES, home
+from engine.plumbing.objects import LIBRARIES, attributes, home, is_container
 from nn.weights import parts
 
 SEQUENCES = {"tuple": tuple, "deque": deque, "list": list}

@@ -33,6 +33,7 @@ class Guard:
         self.others: set[Value] = set()  # leaves, such as a teacher's, that gradients also reach
         self.carried: set[Value] = set()  # leaves that one call has left for a later one
         self.watched = self.known  # the weights that the last call used
+        # Not next(clock): jit's audit can reach this file's globals, and would see a counter move.
         self.start = self.call_start = Value(0).born
         self.due = 1
         self.after_row: Any = lambda outputs, cost: None

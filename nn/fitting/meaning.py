@@ -9,12 +9,10 @@ from typing import Any
 
 from engine import Value
 from engine.order import birth, results_in_order
-from engine.plumbing.errors import blaming
 from nn import losses
 from nn.checks.arguments import listed
 from nn.checks.endings import are_probabilities, squashed_twice
-from nn.checks.tables import fresh
-from nn.fitting.guards import one_value
+from nn.fitting.run import by_number
 from nn.training import Loss, Model
 from nn.weights import parts
 
@@ -59,8 +57,8 @@ def settled(model: Any, meaning: str | None, outputs: Sequence[Any]) -> str | No
 
 def under(model: Model, loss: Loss, X: Any, y: Any) -> str | None:
     """What the outputs would mean after a `fit` on these checked rows. It changes nothing."""
-    outputs = blaming(0, model, fresh(X[0]))
-    cost = one_value(blaming(0, loss, outputs, fresh(y[0])))
+    outputs_of, cost_of = by_number(model, loss, (X, y))
+    cost = cost_of(outputs := outputs_of(0), 0)
     roots = parts.values(outputs)
     return settled(model, after_fit(model, loss, roots, cost, y), roots)
 

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from engine.tape import flat
+from engine.plumbing.shapes import flat
 from engine.view import printable
 from nn.checks import tables
 from nn.fitting.fit import checked_data

@@ -7,14 +7,15 @@ from typing import Any
 
 from engine import Value, ops, topological_order
 from engine.plumbing.errors import blaming
-from engine.tape import Recording, flat, record
+from engine.plumbing.shapes import flat
+from engine.tape import Recording, record
 from engine.value import as_values
 from engine.view import Scene, live_briefing
 from nn.checks import tables
 from nn.checks.arguments import listed
 from nn.fitting import meaning
 from nn.fitting.fit import checked_optimizer
-from nn.fitting.guards import Guard, one_value
+from nn.fitting.guards import Guard
 from nn.fitting.recordable import with_recordable_loss
 from nn.module import Module
 from nn.optimizers import Optimizer
@@ -48,7 +49,7 @@ class Candidate:
     def one_row(self, row: Row) -> Value:
         """A row's loss in plain Python, unless the model has weights that it hides."""
         guard = Guard(self.model, self.loss, self.own, self.moved)
-        return one_value(guard.loss(guard.model(tables.fresh(row[0])), tables.fresh(row[1])))
+        return guard.loss(guard.model(tables.fresh(row[0])), tables.fresh(row[1]))
 
     def try_rows(self, most: int | None = None) -> None:
         """Run the rows in plain Python, so that an error names the one at fault."""

@@ -29,7 +29,8 @@ def training(
     own = [getattr(type(first), name, None) for name in ("step", "settings")]
     if own not in ([SGD.step, SGD.settings], [Adam.step, Adam.settings]):
         raise TypeError(f"the page runs SGD or Adam, not the step() or settings() of {first!r:.60}")
-    methods = {name_of(each): method(each) for each in (*offered, first)}
+    named = {name_of(each): each for each in (*offered, first)}  # `first` replaces its namesake
+    methods = {name: method(each) for name, each in named.items()}
     methods[name_of(first)]["stated"] = lr is not None or optimizer is not None
     if first.steps:
         methods[name_of(first)] |= {"steps": first.steps, "memory": first.memory}
