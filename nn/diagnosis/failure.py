@@ -1,5 +1,6 @@
 """The warning at the end of a `fit` that has plainly failed, if there is a cause to name."""
 
+import math
 import random
 import warnings
 
@@ -14,17 +15,18 @@ TARGETS, WORK = 500, 300_000  # how many targets to judge by, and rows times wei
 
 def warn_if_failed(run: Run, names: list[str] | None, curve: list[float]) -> None:
     """A run has failed if it ends little better than a constant answer."""
-    (X, y), model, loss = run.data, run.guard.its_model, run.guard.its_loss
+    (X, y), guard = run.data, run.guard
     risen = bool(curve) and curve[-1] > FAR_ABOVE * curve[0] > 0
     if not risen and len(curve) * len(X) < FAIR_TRIAL * run.batch_size:
         return
     rows = random.Random(0).sample(range(len(X)), min(len(X), TARGETS))
-    best = best_constant(loss, [y[i] for i in rows])
-    if not curve[-1] >= LITTLE_BETTER * (curve[0] if best is None else best) > 0:
+    best = best_constant(guard.loss, [y[i] for i in rows])
+    if not curve[-1] >= LITTLE_BETTER * (curve[0] if math.isnan(best) else best) > 0:
         return
-    rows = rows[: max(WORK // len(run.parameters), 4)]
-    survey = Survey(model, loss, ([X[i] for i in rows], [y[i] for i in rows]), run.optimizer.params)
-    if best is None and not survey.loss >= LITTLE_BETTER * survey.constant_loss:
+    rows = rows[: max(WORK // len(guard.parameters), 4)]
+    sample = [X[i] for i in rows], [y[i] for i in rows]
+    survey = Survey(guard.model, guard.loss, sample, guard.optimizer.params)
+    if math.isnan(best) and not survey.loss >= LITTLE_BETTER * survey.constant_loss:
         return  # it had little left to learn
     rise = [f"It has risen from {curve[0]:.3g}, so lower the learning rate."] * risen
     if causes := [*rise, *findings(survey, names)][:2]:

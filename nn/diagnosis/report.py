@@ -8,6 +8,7 @@ from typing import Any
 
 from nn.checks import tables
 from nn.diagnosis.survey import Group, Survey
+from nn.fitting.guards import parameters_of
 from nn.losses import cross_entropy
 from nn.module import Module
 from nn.training import Loss
@@ -24,10 +25,8 @@ def diagnose(model: Module, X: Any, y: Any, *, loss: Loss = cross_entropy) -> "R
     >>> diagnose(nn.MLP(2, [4, 2], "step", seed=0), nn.xor.X, nn.xor.Y).findings[0]
     'No gradient reaches layer 1: a step has the slope 0 everywhere. Try tanh or relu.'
     """
-    if not hasattr(model, "parameters"):
-        raise TypeError(f"diagnose needs a model, such as an nn.Module, got {model!r:.60}")
     tables.check_columns(model, X := tables.sized(X))
-    survey = Survey(model, loss, tables.examples(X, y), list(model.parameters()))
+    survey = Survey(model, loss, tables.examples(X, y), parameters_of(model))
     return Report(survey, list(findings(survey, tables.columns(X))))
 
 
@@ -76,18 +75,11 @@ def findings(survey: Survey, names: list[str] | None) -> Iterator[str]:
             f"No gradient reaches {', '.join(cut)}: the loss is not computed from those weights. "
             "Unless they are to stay fixed, look for a .data or detach() that cuts the graph."
         )
-    learned = survey.loss < survey.constant_loss / 2  # in spite of whatever else is odd
-    others = (
-        []
-        if learned
-        else [*identical(survey), *unscaled(survey, names), *flat(survey), *by_depth(survey)]
-    )
+    others: list[str] = []
+    if not survey.loss < survey.constant_loss / 2:  # or it has learned, whatever else is odd
+        others = [*identical(survey), *unscaled(survey, names), *flat(survey), *by_depth(survey)]
     if blocked := ", ".join(group.name for group in lost if group.name not in cut):
-        zeros = [
-            g.name
-            for g in survey.layers
-            if not any(w.data for ws in g.units.values() for w in ws[:-1])
-        ]
+        zeros = [layer.name for layer in survey.layers if is_all_zero(layer)]
         start = f"No gradient reaches {blocked}:"
         if survey.has_steps:
             yield f"{start} a step has the slope 0 everywhere. Try tanh or relu."
@@ -96,6 +88,10 @@ def findings(survey: Survey, names: list[str] | None) -> Iterator[str]:
         elif not others:
             yield f"{start} every path to the loss has a factor of 0. See explain(loss, weight)."
     yield from others
+
+
+def is_all_zero(layer: Group) -> bool:
+    return not any(w.data for *weights, _bias in layer.units.values() for w in weights)
 
 
 def identical(survey: Survey) -> Iterator[str]:

@@ -11,12 +11,12 @@ from typing import Any
 
 from engine import Value, ops
 from engine.order import results_in_order
+from engine.plumbing.errors import blaming
 from engine.plumbing.shapes import copied, flat, mapped
 from nn import losses
 from nn.checks.arguments import listed
 from nn.checks.tables import Examples, fresh
-from nn.fitting.guards import GRAD, sources
-from nn.fitting.run import by_number
+from nn.fitting.guards import GRAD, one_value, sources
 from nn.module import Module
 from nn.training import Loss
 from nn.weights import parts
@@ -62,27 +62,25 @@ class Survey:
         self.grads: dict[Value, float] = {}  # of each leaf that was met, to put back
         self.odd_columns: dict[int, float] = {}
         self.trouble = ""  # where inf or nan first appeared
-        self.loss, self.constant_loss, self.has_steps = 0.0, math.nan, False
+        self.loss, self.constant_loss, self.has_steps = 0.0, best_constant(loss, data[1]), False
         try:
-            self.go_through(*by_number(model, loss, data), data[0])
+            self.go_through(model, loss, *data)
         finally:
             for leaf, old in self.grads.items():
                 leaf.grad = old
-        if (best := best_constant(loss, data[1])) is not None:
-            self.constant_loss = best
         if not all(group.reached for group in self.groups):  # the last call's mask is no weight
             held = set(model.parameters())
             self.groups = [g for g in self.groups if g.reached or not held.isdisjoint(g.weights)]
 
-    def go_through(self, model: Any, loss: Loss, X: Any) -> None:
+    def go_through(self, model: Any, loss: Loss, X: Any, y: Any) -> None:
         rows, answers = [flat(fresh(x)) for x in X], []
         columns = [list(map(abs, column)) for column in zip_longest(*rows, fillvalue=0)]
         odd = {j: c for j, c in enumerate(columns) if sum(c) > LARGE * len(c) or 0 < max(c) < TINY}
         largest = {j: column.index(max(column)) for j, column in odd.items()}
         for i in range(len(rows)):
-            outputs = copied(model(i))
+            outputs = copied(blaming(i, model, fresh(X[i])))
             answers.append([out.data for out in flat(outputs) if isinstance(out, Value)])
-            results = results_in_order([cost := loss(outputs, i)])
+            results = results_in_order([cost := one_value(blaming(i, loss, outputs, fresh(y[i])))])
             leaves = sources([cost], results)
             for leaf in leaves.difference(self.grads):
                 self.grads[leaf], leaf.grad = leaf.grad, 0.0
@@ -97,11 +95,11 @@ class Survey:
             if not math.isfinite(sum(map(GRAD, leaves & self.weights), cost.data)):
                 self.trouble = f"row {i}, where {first_trouble(results or [cost])}"
                 return
-        with suppress(ValueError, ZeroDivisionError):  # the rows may have no mean that will do
-            usual = iter([Value(sum(c) / len(rows)) for c in zip(*answers, strict=True)])
-            outputs = mapped(lambda out: next(usual) if isinstance(out, Value) else out, outputs)
-            costs = [loss(copied(outputs), i).data for i in range(len(rows))]
-            self.constant_loss = sum(costs) / len(rows)
+        if math.isnan(self.constant_loss):
+            with suppress(ValueError, ZeroDivisionError):  # the rows may have no mean that will do
+                usual = iter([Value(sum(c) / len(y)) for c in zip(*answers, strict=True)])
+                outputs = mapped(lambda v: next(usual) if isinstance(v, Value) else v, outputs)
+                self.constant_loss = sum(loss(copied(outputs), fresh(t)).data for t in y) / len(y)
 
     def measure(self, results: list[Value]) -> None:
         """A unit is a `dot` of weights, and its activation the first result of that alone."""
@@ -128,16 +126,16 @@ class Survey:
             group.reached = group.reached or any(w.grad for w in group.weights if w in self.grads)
 
 
-def best_constant(loss: Any, y: Any) -> float | None:
-    """The least loss of an answer that ignores the inputs, if the loss is one of ours."""
+def best_constant(loss: Any, y: Any) -> float:
+    """The least loss of an answer that ignores the inputs, or nan for a loss that is not ours."""
     targets = list(map(listed, y))
     if loss is losses.mse and len(set(map(len, targets))) == 1 and type(targets[0][0]) is not list:
         centre = [sum(column) / len(targets) for column in zip(*targets, strict=True)]
         return sum(math.dist(row, centre) ** 2 for row in targets) / len(targets) / len(centre)
     if loss not in (losses.cross_entropy, losses.binary_cross_entropy):
-        return None
+        return math.nan
     shares = [count / len(targets) for count in Counter(t for [t] in targets).values()]
-    return None if any(t % 1 for [t] in targets) else -sum(p * math.log(p) for p in shares)
+    return math.nan if any(t % 1 for [t] in targets) else -sum(p * math.log(p) for p in shares)
 
 
 def first_trouble(results: list[Value]) -> str:

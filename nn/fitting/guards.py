@@ -11,71 +11,61 @@ from typing import Any
 
 from engine import Value
 from engine.order import birth, results_in_order
+from nn.checks.tables import fresh
 from nn.module import Module
-from nn.optimizers import Optimizer
+from nn.optimizers import Adam, Optimizer
 from nn.training import Loss, Model
 from nn.weights import parts
 
+DEFAULT_LR = 0.02
 GRAD = operator.attrgetter("grad")
 
 
 class Guard:
-    """Stands in for a model and its loss, and looks into the calls that are `due`.
+    """A model with its loss and its optimizer, and what their graphs have shown so far."""
 
-    They are calls that training makes anyway, so dropout and counters see no others.
-    """
-
-    def __init__(self, model: Model, loss: Loss, own: list[Value], trained: list[Value]) -> None:
-        self.its_model, self.its_loss, self.own, self.trained = model, loss, own, trained
-        self.known = {*own, *trained}
-        self.unused = set() if own == trained else self.known.difference(own)
+    def __init__(self, model: Module, loss: Loss, optimizer: Optimizer | None = None) -> None:
+        self.model, self.loss, self.own = model, loss, parameters_of(model)
+        self.optimizer = Adam(self.own, DEFAULT_LR) if optimizer is None else optimizer
+        self.parameters = all_parameters(self.own, self.optimizer)
+        self.known = self.watched = set(self.parameters)  # watched: those that the last call used
+        self.unused = self.known.difference(self.own)
         self.outside: set[Value] = set()  # the optimizer's, which the model uses and does not hold
         self.others: set[Value] = set()  # leaves, such as a teacher's, that gradients also reach
         self.carried: set[Value] = set()  # leaves that one call has left for a later one
-        self.watched = self.known  # the weights that the last call used
         # Not next(clock): jit's audit can reach this file's globals, and would see a counter move.
-        self.start = self.call_start = Value(0).born
-        self.due = 1
-        self.after_row: Any = lambda outputs, cost: None
+        self.start = Value(0).born
 
-    def model(self, x: Any) -> Any:
-        if not self.due:
-            return self.its_model(x)
-        self.call_start, self.grads = Value(0).born, list(map(GRAD, self.watched))
-        outputs = self.its_model(x)
-        return list(outputs) if hasattr(outputs, "__next__") else outputs  # we look at them too
+    def cost(self, x: Any, target: Any) -> Value:
+        """A row's loss, unchecked."""
+        return one_value(self.loss(self.model(fresh(x)), fresh(target)))
 
-    def loss(self, outputs: Any, target: Any) -> Value:
-        if not self.due:
-            return self.its_loss(outputs, target)
-        roots, cost = parts.values(outputs), one_value(self.its_loss(outputs, target))
+    def checked(self, x: Any, target: Any) -> tuple[list[Value], Value]:
+        """A row's outputs and its loss, unless their graph shows a fault."""
+        start, grads = Value(0).born, list(map(GRAD, self.watched))
+        outputs, cost = run_row(self.model, self.loss, x, target)
         # Any sum makes a new float, even one that adds 0.
-        if not all(map(operator.is_, self.grads, map(GRAD, self.watched))):
+        if not all(map(operator.is_, grads, map(GRAD, self.watched))):
             raise ValueError(
                 "the model or the loss calls backward() or sets a grad, which would spoil the "
                 "step, and a .grad is a bare number that cannot be trained through. For a "
                 "derivative use engine.grad(f)(x) or engine.gradients(y, xs)"
             )
-        self.look(roots, cost)
-        self.due -= 1
-        self.after_row(roots, cost)
-        return cost
-
-    def look(self, outputs: Sequence[Value], cost: Value) -> None:
-        found = sources([cost], results_in_order([cost], self.call_start))
+        found = sources([cost], results_in_order([cost], start))
         self.watched = found & self.known
         new = (v for v in found - self.watched - self.others if v.kind != "constant")
-        strangers = [v for v in new if v.born < self.call_start or v.kind == "parameter"]
+        strangers = [v for v in new if v.born < start or v.kind == "parameter"]
         if strangers or not self.unused.isdisjoint(found):
-            in_model = sources(outputs, results_in_order(outputs, self.call_start))
+            in_model = sources(outputs, results_in_order(outputs, start))
             self.outside |= self.unused & in_model
             self.unused -= found
             for v in sorted(strangers, key=birth):
                 self.judge(v, v in in_model)
+        return outputs, cost
 
     def judge(self, v: Value, in_model: bool) -> None:
         """Refuse a Value from outside the call, if it seems to be trained and would not be."""
-        model, late = self.its_model, v.born > self.start
+        model, late = self.model, v.born > self.start
         if late and v.kind != "parameter" and (v.op or v not in self.carried):
             return self.carried.update([] if v.op else [v])  # a state; a weight would come again
         if in_model and isinstance(model, Module):  # any other has written its own parameters()
@@ -99,7 +89,7 @@ class Guard:
                     "or of another nn.Module that it holds. To keep it fixed, detach() it or "
                     "what it gives"
                 )
-        elif not in_model and v.kind == "parameter" and not has_owner(v, self.its_loss):
+        elif not in_model and v.kind == "parameter" and not has_owner(v, self.loss):
             raise ValueError(
                 f"the loss uses the parameter {v.label or repr(v)}, which no optimizer holds, so "
                 "it would never be trained. Give it to the optimizer, or detach() it"
@@ -108,12 +98,44 @@ class Guard:
 
     def check_optimizer(self) -> None:
         """Before the first step: it must not train old weights in place of newer ones."""
-        newest = max(map(birth, self.trained)) if (gone := self.unused) else 0
+        newest = max(map(birth, self.optimizer.params)) if (gone := self.unused) else 0
         if gone and any(weight.born > newest for weight in self.watched):
             raise ValueError(
                 f"the optimizer holds {len(gone)} weights that have left the model, such as "
                 f"{min(gone, key=birth)!r}, and lacks some that it has now. Make a new optimizer"
             )
+
+    def close(self) -> None:
+        """After the last step: leave no gradient behind, and tell `save` of any weight outside."""
+        for p in (*self.parameters, *self.others):
+            p.grad = 0.0
+        if self.outside:
+            notes = getattr(self.model, "__dict__", {})
+            notes["_outside"] = frozenset(self.outside).union(notes.get("_outside", ()))
+
+
+def parameters_of(model: Module) -> list[Value]:
+    if not hasattr(model, "parameters"):
+        raise TypeError(f"training needs a model, such as an nn.Module, got {model!r:.60}")
+    return list(model.parameters())
+
+
+def all_parameters(own: list[Value], optimizer: Any) -> list[Value]:
+    """The optimizer's, and then the rest of the model's own."""
+    if not all(hasattr(optimizer, name) for name in ("params", "step", "zero_grad")):
+        raise TypeError(f"expected an optimizer such as SGD(params, lr), got {optimizer!r:.60}")
+    if optimizer.params == own:
+        return own
+    if set(optimizer.params).isdisjoint(own):
+        raise ValueError("the optimizer holds none of this model's parameters; make a new one")
+    return list(dict.fromkeys([*optimizer.params, *own]))
+
+
+def run_row(model: Model, loss: Loss, x: Any, target: Any) -> tuple[list[Value], Value]:
+    """The Values among a row's outputs, taken before the loss can change them, and its loss."""
+    outputs = model(fresh(x))
+    outputs = list(outputs) if hasattr(outputs, "__next__") else outputs
+    return parts.values(outputs), one_value(loss(outputs, fresh(target)))
 
 
 def sources(roots: Iterable[Value], results: Sequence[Value]) -> set[Value]:

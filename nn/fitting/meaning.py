@@ -9,12 +9,12 @@ from typing import Any
 
 from engine import Value
 from engine.order import birth, results_in_order
+from engine.plumbing.errors import blaming
 from nn import losses
 from nn.checks.arguments import listed
 from nn.checks.endings import are_probabilities, squashed_twice
-from nn.fitting.run import by_number
+from nn.fitting.guards import run_row
 from nn.training import Loss, Model
-from nn.weights import parts
 
 MEANINGS = LOGITS, PROBABILITIES, NUMBERS = "logits", "probabilities", "numbers"
 UNKNOWN = "unknown"  # noted where the ending would say probabilities, but the targets did not
@@ -57,10 +57,8 @@ def settled(model: Any, meaning: str | None, outputs: Sequence[Any]) -> str | No
 
 def under(model: Model, loss: Loss, X: Any, y: Any) -> str | None:
     """What the outputs would mean after a `fit` on these checked rows. It changes nothing."""
-    outputs_of, cost_of = by_number(model, loss, (X, y))
-    cost = cost_of(outputs := outputs_of(0), 0)
-    roots = parts.values(outputs)
-    return settled(model, after_fit(model, loss, roots, cost, y), roots)
+    outputs, cost = blaming(0, run_row, model, loss, X[0], y[0])
+    return settled(model, after_fit(model, loss, outputs, cost, y), outputs)
 
 
 def after_fit(

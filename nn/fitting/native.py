@@ -8,7 +8,7 @@ from engine import Value, jit, topological_order
 from nn.checks import tables
 from nn.fitting.guards import one_value
 from nn.fitting.recordable import with_recordable_loss
-from nn.fitting.run import Run, by_number, shuffle
+from nn.fitting.run import Run, shuffle
 from nn.optimizers import SGD, Adam
 
 import numpy as np  # isort: skip (after engine.jit, which explains a missing extra)
@@ -33,8 +33,7 @@ class NativeRun(Run):
             return
         self.count = len(self.data[0])
         with jit.no_collecting():
-            model, loss = by_number(self.guard.model, self.guard.loss, self.data)
-            loss(model(0), 0)  # native steps pass the guard by, and every row has this one's graph
+            self.checked_cost(0)  # native steps pass the guard by, but all have this one's graph
             self.prepare()
         self.order = np.arange(self.count if self.batch_size < self.count else 1, dtype=np.int32)
         self.reshuffle()
@@ -56,7 +55,7 @@ class NativeRun(Run):
             self.store()
 
     def prepare(self) -> None:
-        optimizer = self.optimizer
+        optimizer = self.guard.optimizer
         if type(optimizer) not in (SGD, Adam) or "step" in vars(optimizer):
             raise jit.ReplayError(
                 f"jit cannot replay {type(optimizer).__name__}'s own step or schedule. "
@@ -67,11 +66,11 @@ class NativeRun(Run):
             def cost(x: Any, target: Any) -> Value:
                 return one_value(loss(model(x), target))
 
-            return jit.Recorded(cost, self.data, self.parameters)
+            return jit.Recorded(cost, self.data, self.guard.parameters)
 
-        guard, model, y = self.guard, self.guard.its_model, self.data[1]
+        guard, model, y = self.guard, self.guard.model, self.data[1]
         self.recorded = with_recordable_loss(
-            record, guard.its_loss, lambda: np.unique(y, axis=0).tolist()
+            record, guard.loss, lambda: np.unique(y, axis=0).tolist()
         )
         # The guard has seen one target only, and nothing since any callback.
         recording = self.recorded.recording
@@ -97,14 +96,14 @@ class NativeRun(Run):
             self.prepare()
 
     def load(self, weights: Sequence[float]) -> None:
-        optimizer = self.optimizer
+        optimizer = self.guard.optimizer
         self.descent.load(weights, optimizer.memory, optimizer.steps, *optimizer.settings())
         self.loaded = True
 
     def advance(self, steps: int) -> tuple[int, list[float]]:
         """Take up to `steps` steps. Gives how many went natively, and finished epochs' losses."""
         if not self.loaded:
-            self.load([p.data for p in self.parameters])
+            self.load([p.data for p in self.guard.parameters])
         cursor, totals = np.array([self.position, self.state, 0], np.int64), np.zeros(steps + 1)
         totals[0] = self.total
         if not (done := self.descent.run(self.order, cursor, totals, steps)):
@@ -116,10 +115,10 @@ class NativeRun(Run):
     def store(self) -> None:
         """Hand the weights back to the model, with the last gradients if a callback may look."""
         if self.loaded:
-            self.optimizer.commit(*self.descent.outcome())
+            self.guard.optimizer.commit(*self.descent.outcome())
             self.loaded = False
             grads = self.descent.grads[self.descent.parameters].tolist() if self.callback else ()
-            for p, grad in zip(self.parameters, grads, strict=False):
+            for p, grad in zip(self.guard.parameters, grads, strict=False):
                 p.grad = grad
 
     def step_in_python(self) -> list[float]:

@@ -3,14 +3,14 @@
 from array import array
 from collections.abc import Callable, Generator, Iterable, Iterator, MutableSequence, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Any
 
 from engine import Value
 from engine.plumbing.errors import blaming
-from nn.checks.tables import Examples, fresh
-from nn.fitting.guards import Guard, one_value
-from nn.optimizers import Optimizer
-from nn.training import Batch, Loss, Model, train_epoch
+from nn.checks.tables import Examples
+from nn.fitting.guards import Guard
+from nn.fitting.meaning import after_fit
+from nn.training import Batch, train_epoch
 
 PRIME = 2**31 - 1
 
@@ -29,15 +29,19 @@ def shuffle(order: MutableSequence[int], count: int, state: int) -> int:
 
 @dataclass
 class Run:
-    """Trains in plain Python. `jit=True` uses a subclass."""
+    """Trains in plain Python. `jit=True` uses a subclass.
+
+    The guard looks only into calls that training makes anyway, so dropout sees no others.
+    """
 
     guard: Guard
-    optimizer: Optimizer
     data: Examples
     batch_size: int
     state: int  # of the shuffling
     watched: bool  # whether anything looks at the model after each epoch
     callback: bool  # whether that is the user's own code
+    notes: dict[str, Any]  # what will be true of the model once a weight has moved
+    seen = due = 0  # how many calls the guard has looked into, and how many it is to
 
     def epochs(self, count: int, report: Callable[[int], object]) -> Generator[float, None, None]:
         """Train, and give each epoch's mean loss. `report` hears how many more rows are done."""
@@ -48,42 +52,42 @@ class Run:
                 yield (rows := order[start : start + size])
                 report(len(rows))
 
-        self.guard.due = max(len(order), 3)  # it takes three calls to tell a weight from a state
+        self.due = max(len(order), 3)  # it takes three calls to tell a weight from a state
         for _ in range(count):
             if size < len(order):
                 self.state = shuffle(order, len(order), self.state)
             yield self.steps(batches())
-            self.guard.due = max(self.guard.due, self.callback)  # which may have changed the model
+            self.due = max(self.due, self.seen + self.callback)  # which may have changed the model
 
     def steps(self, batches: Iterable[Sequence[int]]) -> float:
         """A step for each batch of row numbers. Returns the mean loss."""
+        optimizer = self.guard.optimizer
 
         def examples(rows: Sequence[int]) -> Batch:
-            for p in self.parameters[len(self.optimizer.params) :]:
+            for p in self.guard.parameters[len(optimizer.params) :]:
                 p.grad = 0.0  # the optimizer clears only its own
-            return [(i, i) for i in rows]
+            return [(i, None) for i in rows]
 
-        guard = self.guard
-        model, loss = by_number(guard.its_model, guard.its_loss, self.data)
-        if guard.due:
-            model, loss = by_number(guard.model, guard.loss, self.data)
-        return train_epoch(model, loss, self.optimizer, map(examples, batches))
+        # To the loop the model is all the way from a row's number to its loss.
+        return train_epoch(self.cost, lambda cost, _: cost, optimizer, map(examples, batches))
 
-    @cached_property
-    def parameters(self) -> list[Value]:
-        """The optimizer's, and then the rest of the model's."""
-        own, trained = self.guard.own, self.optimizer.params
-        return own if own == trained else list(dict.fromkeys([*trained, *own]))
+    def cost(self, i: int) -> Value:
+        if self.seen == self.due:
+            return blaming(i, self.guard.cost, self.data[0][i], self.data[1][i])
+        cost = self.checked_cost(i)
+        self.seen += 1
+        if self.seen == self.batch_size:
+            self.guard.check_optimizer()
+        return cost
+
+    def checked_cost(self, i: int) -> Value:
+        guard, (X, y) = self.guard, self.data
+        outputs, cost = blaming(i, guard.checked, X[i], y[i])
+        if not self.seen:
+            means = after_fit(guard.model, guard.loss, outputs, cost, y, len(guard.own))
+            self.notes["output_meaning"] = means
+        return cost
 
     def mean_loss(self, data: Examples) -> float:
-        model, loss = by_number(self.guard.its_model, self.guard.its_loss, data)
-        return sum(loss(model(i), i).data for i in range(len(data[0]))) / len(data[0])
-
-
-def by_number(model: Model, loss: Loss, data: Examples) -> tuple[Model, Loss]:
-    """The same for a row's number, so that each call gets a new list, and an error says where."""
-    X, y = data
-    return (
-        lambda i: blaming(i, model, fresh(X[i])),
-        lambda outputs, i: one_value(blaming(i, loss, outputs, fresh(y[i]))),
-    )
+        X, y = data
+        return sum(blaming(i, self.guard.cost, X[i], y[i]).data for i in range(len(X))) / len(X)

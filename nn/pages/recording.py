@@ -3,6 +3,7 @@
 import math
 import re
 from collections import defaultdict
+from functools import partial
 from typing import Any
 
 from engine import Value, ops, topological_order
@@ -14,7 +15,6 @@ from engine.view import Scene, live_briefing
 from nn.checks import tables
 from nn.checks.arguments import listed
 from nn.fitting import meaning
-from nn.fitting.fit import checked_optimizer
 from nn.fitting.guards import Guard
 from nn.fitting.recordable import with_recordable_loss
 from nn.module import Module
@@ -24,48 +24,34 @@ from nn.training import Loss
 from nn.weights import parts
 
 
-class Candidate:
+class Candidate(Guard):
     """A model that is small enough for a page, and runs on the first row of each data set."""
 
     def __init__(
         self, model: Module, loss: Loss, datasets: list[Data], optimizer: Optimizer | None = None
     ) -> None:
-        if not hasattr(model, "parameters"):
-            raise TypeError(f"a page needs a model, such as an nn.Module, got {model!r:.60}")
-        if not (own := list(model.parameters())):
-            raise ValueError("this model has no parameters, so there is nothing to train")
-        self.model, self.loss, self.datasets, self.own = model, loss, datasets, own
-        self.moved = checked_optimizer(model, optimizer)[0].params
-        self.parameters = list(dict.fromkeys([*self.own, *self.moved]))
+        super().__init__(model, loss, optimizer)
         check_size("parameters", len(self.parameters))
         for data in datasets:
             tables.check_columns(model, data.table)
+        self.datasets = datasets
         self.try_rows(1)
         # An input of 0 gives its weights no gradient, so show the row that has the fewest.
         self.first = max(datasets[0].rows, key=lambda row: sum(map(bool, flat(row[0]))))
-        nodes = topological_order(self.one_row(datasets[0].rows[0]))
+        nodes = topological_order(self.checked(*datasets[0].rows[0])[1])
         check_size("edges in one row's graph", sum(len(node.inputs) for node in nodes))
-
-    def one_row(self, row: Row) -> Value:
-        """A row's loss in plain Python, unless the model has weights that it hides."""
-        guard = Guard(self.model, self.loss, self.own, self.moved)
-        return guard.loss(guard.model(tables.fresh(row[0])), tables.fresh(row[1]))
 
     def try_rows(self, most: int | None = None) -> None:
         """Run the rows in plain Python, so that an error names the one at fault."""
-
-        def run(x: Any, target: Any) -> None:
-            self.loss(self.model(tables.fresh(x)), tables.fresh(target))
-
         for data in self.datasets:
             where = f"data {data.name!r}, " if data.name else ""
             for part, rows in (("row", data.rows), ("validation row", data.held)):
                 for i, row in enumerate(rows[:most]):
-                    blaming(f"{where}{part} {i}", run, *row)
+                    blaming(f"{where}{part} {i}", self.cost, *row)
 
     def still(self) -> Scene:
         """What to show where scripts may not run."""
-        cost = self.one_row(self.first)
+        cost = self.cost(*self.first)
         return Scene(cost, {"L": cost, "model": self.model})
 
     def briefing(self, tried: set[object]) -> dict[str, Any]:
@@ -75,7 +61,9 @@ class Candidate:
         rows = [row for data in self.datasets for row in (*data.rows, *data.held)]
         X, y = map(list, zip(*rows, strict=True))
         means = meaning.under(self.model, self.loss, X, y)
-        recording = recorded(self.model, self.parameters, self.loss, rows)
+        moved, parameters = self.optimizer.params, list(dict.fromkeys(self.own + self.parameters))
+        with_loss = partial(recorded, self.model, parameters, rows)
+        recording = with_recordable_loss(with_loss, self.loss, lambda: y)
         if (asked := demands(recording)) not in tried and tried:
             self.try_rows()
         tried.add(asked)
@@ -84,8 +72,8 @@ class Candidate:
         width = len(flat(X[0]))
         scene = named_scene(self.model, root, recording.inputs[:width], recording.inputs[width:])
         start = dict(zip(recording.inputs, flat(self.first), strict=True))
-        start |= {p: p.data for p in self.parameters}
-        page = live_briefing(scene, start, self.moved, "auto", outputs)
+        start |= {p: p.data for p in parameters}
+        page = live_briefing(scene, start, moved, "auto", outputs)
         for node in page["nodes"]:  # whatever kind of Value a model holds, here it is a parameter
             if len(recording.inputs) <= node["term"] < len(start) and not node["inputs"]:
                 node["kind"] = "parameter"
@@ -95,24 +83,21 @@ class Candidate:
         return page | {
             "width": width,
             "own": len(self.own),
-            "spreads": spreads(self.model, scene, self.moved),
+            "spreads": spreads(self.model, scene, moved),
             "classes": classes(y, max(len(outputs), 2)) if counts else 0,
             "threshold": meaning.THRESHOLDS.get(means or ""),
             "meaning": (means or "") if isinstance(self.model, Module) else "",
         }
 
 
-def recorded(model: Module, parameters: list[Value], loss: Loss, rows: list[Row]) -> Recording:
+def recorded(model: Module, parameters: list[Value], rows: list[Row], loss: Loss) -> Recording:
     """The graph of any row's loss, followed by the model's outputs."""
 
-    def with_loss(loss: Loss) -> Recording:
-        def run(x: Any, target: Any) -> list[Value]:
-            outputs = model(x)
-            return [loss(outputs, target), *as_values(listed(outputs))]
+    def run(x: Any, target: Any) -> list[Value]:
+        outputs = model(x)
+        return [loss(outputs, target), *as_values(listed(outputs))]
 
-        return record(run, rows, parameters)
-
-    return with_recordable_loss(with_loss, loss, lambda: [target for _, target in rows])
+    return record(run, rows, parameters)
 
 
 def demands(recording: Recording) -> object:

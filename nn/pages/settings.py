@@ -6,7 +6,7 @@ from typing import Any
 from engine import Value
 from engine.view import method_briefing
 from nn.checks.arguments import Seed, generator, whole_number
-from nn.fitting.fit import DEFAULT_LR
+from nn.fitting.guards import DEFAULT_LR
 from nn.fitting.run import PRIME
 from nn.optimizers import SGD, Adam, Optimizer
 from nn.pages.data import MOST, Data
