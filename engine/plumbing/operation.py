@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import engine  # Values are made of Ops, so their own module can only be reached later
+from engine.order import clock
 from engine.plumbing.coercion import Unknown, to_float, unwrapped
 from engine.plumbing.floats import entry
 from engine.plumbing.manners import Manners
@@ -74,9 +75,12 @@ class Op:
         return node
 
     def node(self, out: float, inputs: tuple[Value, ...], local_grads: Any) -> Value:
-        node = engine.value.Value(out)
-        node.op, node.kind, node.used = self, "result", False
+        """The node of any number of inputs. `apply` has a quicker way for one or two."""
+        node = object.__new__(engine.value.Value)
+        node.data, node.op, node.born = out, self, next(clock)
         node.operands, node.operand_locals = inputs, local_grads
+        node.grad, node.used = 0.0, False
+        node.label, node.kind = "", "result"
         return node
 
     def arguments(self, inputs: Sequence[Any]) -> Sequence[Any]:

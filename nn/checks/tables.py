@@ -1,7 +1,7 @@
 """Checks on data: rows of finite numbers, in the columns that the model knows."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from engine.plumbing.coercion import to_float
@@ -13,18 +13,10 @@ Examples = tuple[Any, Any]
 
 def table(data: Any, name: str) -> list[Any]:
     """New rows made of finite Python numbers. Whole numbers stay ints, and lengths may differ."""
-
-    def where(place: tuple[int, ...]) -> str:
-        text = f"{name}, row {place[0]}" + "".join(f", column {j}" for j in place[1:])
-        names = columns(data)
-        return (
-            f"{text} ({names[place[1]]!r})" if names and len(place) == 2 and named(names) else text
-        )
-
-    rows = [cleaned(row, where, (i,)) for i, row in enumerate(blaming(name, listed, data))]
-    if not rows:
+    if not (rows := blaming(name, listed, data)):
         raise ValueError(f"{name} has 0 rows; it needs at least 1")
-    return rows
+    names = names if (names := columns(data)) and named(names) else []
+    return [cleaned(row, f"{name}, row {i}", names) for i, row in enumerate(rows)]
 
 
 def array(data: Any, name: str) -> Any:
@@ -71,22 +63,23 @@ def fresh(row: Any) -> Any:
     return list(map(fresh, row)) if list in map(type, row) else row.copy()
 
 
-def cleaned(item: Any, where: Callable[[tuple[int, ...]], str], place: tuple[int, ...]) -> Any:
+def cleaned(item: Any, place: str, names: Sequence[str] = ()) -> Any:
     if getattr(item, "shape", None) == ():  # a NumPy scalar
-        [item] = blaming(where(place), listed, item)
+        [item] = blaming(place, listed, item)
     if isinstance(item, Iterable) and not isinstance(item, (str, bytes)):
-        items = item if type(item) is list else blaming(where(place), listed, item)
+        items = item if type(item) is list else blaming(place, listed, item)
         if set(map(type, items)) <= {int, float} and math.isfinite(sum(items)):
             return list(items)  # the usual row, passed without a call for each number
-        return [cleaned(inner, where, (*place, j)) for j, inner in enumerate(items)]
+        notes = {j: f" ({name!r})" for j, name in enumerate(names)}
+        return [cleaned(x, f"{place}, column {j}{notes.get(j, '')}") for j, x in enumerate(items)]
     missing = item is None or type(item).__name__ == "NAType"  # a masked entry; pandas' own nan
     try:
         number = math.nan if missing else to_float(item)
     except TypeError as error:
-        raise TypeError(f"{where(place)}: {error}; encode it as a number") from None
+        raise TypeError(f"{place}: {error}; encode it as a number") from None
     if not math.isfinite(number):
         shown = "masked or None" if item is None else item
-        raise ValueError(f"{where(place)} is {shown}; fill it in or drop the row")
+        raise ValueError(f"{place} is {shown}; fill it in or drop the row")
     return int(item) if isinstance(item, int) else number
 
 

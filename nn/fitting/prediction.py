@@ -1,7 +1,8 @@
 """Using a trained model: classes, probabilities, numbers and accuracy, in plain Python types."""
 
+import itertools
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from types import MethodType
 from typing import Any
 
@@ -12,7 +13,7 @@ from nn.checks import tables
 from nn.checks.arguments import listed
 from nn.fitting import meaning
 from nn.fitting.meaning import LOGITS, NUMBERS, PROBABILITIES, THRESHOLDS
-from nn.layers import MLP, Layer, Neuron
+from nn.layers import ACTIVATIONS, MLP, Layer, Neuron
 from nn.training import Model
 
 Rows = list[list[float]]
@@ -20,7 +21,8 @@ Rows = list[list[float]]
 BLOCK = 2048  # rows that pass through a layer together
 WORTH_ARRAYS = 100  # rows
 DOT: Any = ops.DOT.forward
-RULES = {op.name: op.forward for op in ops.OPS} | {"linear": float}
+FORWARD = {op.name: op.forward for op in ops.OPS} | {"linear": float}
+RULES = {id(f): FORWARD[name] for name, f in ACTIVATIONS.items()}  # each activation, on floats
 
 
 def predict(model: Model, X: Any, *, jit: bool = False) -> list[Any]:
@@ -121,21 +123,19 @@ def evaluate(model: Model, X: Any, jit: bool) -> tuple[Rows, Sequence[Value]]:
 
     if jit:
         from nn.fitting import native  # here, because it needs numba
-    as_array = jit or (hasattr(X, "shape") and len(X) >= WORTH_ARRAYS and is_plain(model))
+    layers = [] if jit or len(X) == 1 else rules_of(model)
+    as_array = jit or (layers and hasattr(X, "shape") and len(X) >= WORTH_ARRAYS)
     X = tables.array(X, "X") if as_array else tables.table(X, "X")
     first = blaming(0, outputs, tables.fresh(X[0]))
-    if jit:
-        return native.evaluate(outputs, X), first
     if as_array:
-        return by_arrays(model, X.reshape(len(X), -1)), first
-    xs: list[Any] = list(map(listed, X))
-    regular = (len(x) == len(xs[0]) and list not in map(type, x) for x in xs)
-    if len(X) > 1 and is_plain(model) and all(regular):
-        for units in rules_of(model):
+        return native.evaluate(outputs, X) if jit else by_columns(layers, X), first
+    xs: list[Any] = list(map(listed, X)) if layers else []
+    if xs and all(len(x) == len(xs[0]) and list not in map(type, x) for x in xs):
+        for units in layers:
             xs = [[f(DOT(ws, x, b)) for ws, b, f in units] for x in xs]
         return xs, first
     rest = (blaming(i, outputs, x) for i, x in enumerate(X[1:], 1))
-    return [[v.data for v in first], *([v.data for v in row] for row in rest)], first
+    return [[v.data for v in row] for row in itertools.chain([first], rest)], first
 
 
 def layers_of(model: Any) -> list[Any]:
@@ -144,31 +144,30 @@ def layers_of(model: Any) -> list[Any]:
     return [layer.neurons if isinstance(layer, Layer) else [layer] for layer in layers]
 
 
-def is_plain(model: Any) -> bool:
-    """Whether it is made only of our own parts, so that their rules can run with no graph."""
-    if type(model) is Neuron:
-        return isinstance(model.activation, str)
-    inner = model.layers if type(model) is MLP else model.neurons if type(model) is Layer else None
-    return inner is not None and all(is_plain(part) and type(part) is not MLP for part in inner)
+def rules_of(model: Any) -> list[Any]:
+    """For each layer, each unit's weights, bias and activation on floats, which need no graph.
+
+    There are none unless the model is made only of our own parts.
+    """
+    layers = model.layers if type(model) is MLP else [model]
+    layers = [layer.neurons if type(layer) is Layer else [layer] for layer in layers]
+    if not all(type(n) is Neuron and id(n.f) in RULES for layer in layers for n in layer):
+        return []
+    return [
+        [([w.item() for w in n.w], n.b.item() if n.b else 0.0, RULES[id(n.f)]) for n in layer]
+        for layer in layers
+    ]
 
 
-def rules_of(model: Any) -> Iterator[list[Any]]:
-    """For each layer, each unit's weights, bias and activation, on floats."""
-    for layer in layers_of(model):
-        yield [
-            ([w.item() for w in n.w], n.b.item() if n.b else 0.0, RULES[n.activation])
-            for n in layer
-        ]
-
-
-def by_arrays(model: Model, X: Any) -> Rows:
+def by_columns(layers: list[Any], X: Any) -> Rows:
+    """A weighted sum is plain arithmetic, so it runs on a whole column of an array too."""
     import numpy as np  # here, where an array has shown that it is installed
 
-    layers, found = list(rules_of(model)), []
+    found = []
     with np.errstate(all="ignore"):  # floats overflow without a word, too
-        for start in range(0, len(X), BLOCK):
-            xs = list(np.array(X[start : start + BLOCK].T, float, order="C"))
-            for units in layers:  # a weighted sum is plain arithmetic, so it runs on columns too
+        for block in np.array_split(X.reshape(len(X), -1), 1 + len(X) // BLOCK):
+            xs = list(np.array(block.T, float, order="C"))
+            for units in layers:
                 xs = [np.fromiter(map(f, DOT(ws, xs, b).tolist()), float) for ws, b, f in units]
             found += np.transpose(xs).tolist()
     return found
