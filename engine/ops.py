@@ -76,7 +76,7 @@ MINIMUM = Op("minimum", floats.minimum, MAXIMUM.derivatives,
 
 DOT = Fused(
     "dot",
-    forward=lambda ws, xs, bias: sum(map(operator.mul, ws, xs)) + bias,
+    forward=lambda ws, xs, bias: sum(map(operator.mul, ws, xs), 0.0) + bias,
     derivatives=lambda ws, xs, bias, out: (*xs, *ws, 1.0),  # ∂/∂w is x, and ∂/∂x is w
     formula=lambda ws, xs, bias: " + ".join([*map("{}·{}".format, ws, xs), bias]),
     local_formulas=lambda ws, xs, bias, out: (*xs, *ws, "1"),

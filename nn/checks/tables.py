@@ -1,7 +1,7 @@
 """Checks on data: rows of finite numbers, in the columns that the model knows."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from engine.plumbing.coercion import to_float
@@ -15,8 +15,7 @@ def table(data: Any, name: str) -> list[Any]:
     """New rows made of finite Python numbers. Whole numbers stay ints, and lengths may differ."""
     if not (rows := blaming(name, listed, data)):
         raise ValueError(f"{name} has 0 rows; it needs at least 1")
-    names = names if (names := columns(data)) and named(names) else []
-    return [cleaned(row, f"{name}, row {i}", names) for i, row in enumerate(rows)]
+    return [cleaned(row, f"{name}, row {i}", data) for i, row in enumerate(rows)]
 
 
 def array(data: Any, name: str) -> Any:
@@ -63,14 +62,15 @@ def fresh(row: Any) -> Any:
     return list(map(fresh, row)) if list in map(type, row) else row.copy()
 
 
-def cleaned(item: Any, place: str, names: Sequence[str] = ()) -> Any:
+def cleaned(item: Any, place: str, data: Any = None) -> Any:
+    """A row or a number. `data` is the table that it is a row of."""
     if getattr(item, "shape", None) == ():  # a NumPy scalar
         [item] = blaming(place, listed, item)
     if isinstance(item, Iterable) and not isinstance(item, (str, bytes)):
         items = item if type(item) is list else blaming(place, listed, item)
         if set(map(type, items)) <= {int, float} and math.isfinite(sum(items)):
             return list(items)  # the usual row, passed without a call for each number
-        notes = {j: f" ({name!r})" for j, name in enumerate(names)}
+        notes = {j: f" ({name!r})" for j, name in enumerate(columns(data) or ()) if name != str(j)}
         return [cleaned(x, f"{place}, column {j}{notes.get(j, '')}") for j, x in enumerate(items)]
     missing = item is None or type(item).__name__ == "NAType"  # a masked entry; pandas' own nan
     try:
@@ -115,8 +115,9 @@ def named(names: list[str]) -> bool:
 
 
 def check_columns(model: Any, X: Any) -> None:
-    remedy = ". If they were only renamed, set model.input_columns = None"
-    check_same_columns(getattr(model, "input_columns", None), columns(X), "X", remedy)
+    if known := getattr(model, "input_columns", None):
+        remedy = ". If they were only renamed, set model.input_columns = None"
+        check_same_columns(known, columns(X), "X", remedy)
 
 
 def check_same_columns(

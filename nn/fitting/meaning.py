@@ -47,12 +47,13 @@ def stated(model: Any) -> str | None:
 
 def settled(model: Any, meaning: str | None, outputs: Sequence[Any]) -> str | None:
     """The meaning to go by, given one row's outputs. None if nobody can tell."""
-    squashed = are_probabilities(outputs)
     if isinstance(meaning, Noted):  # it holds only until the model is given another ending
         count, size = meaning.sizes or (len(outputs), 0)
         resized = count != len(outputs) and size != len(list(model.parameters()))
-        meaning = None if resized or (meaning == LOGITS and squashed) else meaning
-    return None if meaning == UNKNOWN else meaning or (PROBABILITIES if squashed else None)
+        meaning = None if resized or (meaning == LOGITS and are_probabilities(outputs)) else meaning
+    if meaning is None and are_probabilities(outputs):
+        return PROBABILITIES
+    return None if meaning == UNKNOWN else meaning
 
 
 def under(model: Model, loss: Loss, X: Any, y: Any) -> str | None:

@@ -10,6 +10,8 @@ from engine.plumbing.errors import blaming
 from nn.checks.tables import Examples
 from nn.fitting.guards import Guard
 from nn.fitting.meaning import after_fit
+from nn.fitting.prediction import rules_of
+from nn.losses import binary_cross_entropy, cross_entropy, mse
 from nn.training import Batch, train_epoch
 
 PRIME = 2**31 - 1
@@ -52,7 +54,11 @@ class Run:
                 yield (rows := order[start : start + size])
                 report(len(rows))
 
-        self.due = max(len(order), 3)  # it takes three calls to tell a weight from a state
+        # Our own parts build one graph for all rows. Else three calls tell a weight from a state.
+        is_ours = self.guard.loss in (cross_entropy, binary_cross_entropy, mse) and rules_of(
+            self.guard.model
+        )
+        self.due = 1 if is_ours else max(len(order), 3)
         for _ in range(count):
             if size < len(order):
                 self.state = shuffle(order, len(order), self.state)
@@ -76,7 +82,7 @@ class Run:
             return blaming(i, self.guard.cost, self.data[0][i], self.data[1][i])
         cost = self.checked_cost(i)
         self.seen += 1
-        if self.seen == self.batch_size:
+        if self.seen == min(self.batch_size, self.due):
             self.guard.check_optimizer()
         return cost
 

@@ -232,13 +232,14 @@ def test_a_weight_outside_the_model_is_refused_whichever_row_uses_it(row):
         nn.fit(model, [[i] for i in range(20)], [0, 1] * 10, batch_size=4, epochs=1)
 
 
-def test_an_optimizer_whose_weights_have_left_the_model_is_refused(jit):
+@pytest.mark.parametrize("size", [1, 4])
+def test_an_optimizer_whose_weights_have_left_the_model_is_refused(size, jit):
     model = nn.MLP(2, [3, 2], seed=0)
     optimizer = nn.SGD(model.parameters(), 0.1)
     model.layers[-1] = nn.Layer(3, 2, "linear")
     before = repr(model.parameters())
     with pytest.raises(ValueError, match=r"8 weights that have left the model.*new optimizer"):
-        nn.fit(model, X, Y, optimizer=optimizer, batch_size=1, jit=jit)
+        nn.fit(model, X, Y, optimizer=optimizer, batch_size=size, jit=jit)
     assert repr(model.parameters()) == before
     model = Model(lambda self, x: [self.w * x[0], x[1]], w=Value(1))
     optimizer, model.w = nn.SGD(model.parameters(), 0.1), Value(2)
