@@ -3,8 +3,6 @@
 Only the graph's shape is read, never a number.
 """
 
-from __future__ import annotations
-
 import operator
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -12,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from engine.ops import DOT
-from engine.order import birth
+from engine.order import birth, topological_order
 from engine.plumbing.units import Unit
 from engine.value import Value
 
@@ -55,15 +53,7 @@ class Network:
             v: neuron for neuron in neurons for v in (neuron.z, neuron.value) if v is not None
         }
 
-        feeding = set(sources)  # every value that some neuron depends on
-        for node in reversed(nodes):
-            if node in feeding:
-                feeding.update(node.inputs)
-        # Anything else is folded into the cell that reads it.
-        self.own_cell = sources.union(
-            v for v in feeding if v.kind == "input" or (v.inputs and users[v] > 1)
-        )
-
+        feeding = set(topological_order(*sources))  # every value that some neuron depends on
         # The k-th time that a neuron of the last layer runs belongs to the k-th use.
         self.use_of: dict[Value, int] = {}
         self.last: dict[int, list[Cell]] = defaultdict(list)
@@ -75,7 +65,11 @@ class Network:
                 self.last[use].append(neuron)
         self.uses = len(self.last)
         self.ends = self.find_ends(nodes)
-        self.own_cell.update(self.ends.values())
+
+        # The value of the cell that stands for each node. Any other is folded into its reader's.
+        kept = (v for v in feeding if v.kind == "input" or (v.inputs and users[v] > 1))
+        self.shown_as = {v: v for v in (*sources, *kept, *self.ends.values())}
+        self.shown_as |= {v: neuron.value for v, neuron in self.neuron_of.items()}
 
     def find_ends(self, nodes: list[Value]) -> dict[int, Value]:
         """The value in which each use ends before it meets the others: that example's loss."""
@@ -98,16 +92,8 @@ class Network:
                 if source not in cells:
                     cells[source] = self.neuron_of.get(source) or self.fold(source)
                     found.append(cells[source])
-
-        # Each cell stands just before the first that reads it.
-        depth = dict.fromkeys(cells, 0)
-        for cell in sorted(found, key=lambda c: -birth(c.value if c.z is None else c.z)):
-            for source in cell.sources:
-                depth[source] = max(depth[source], depth[cell.value] + 1)
-        stacks: list[list[Cell]] = [[] for _ in range(max(depth.values()) + 1)]
-        for cell in sorted(found, key=lambda cell: -1 if cell.z is None else cell.z.born):
-            stacks[-1 - depth[cell.value]].append(cell)
-        columns = [Column(heading(stack, k), stack) for k, stack in enumerate(stacks)]
+        found.sort(key=lambda cell: -1 if cell.z is None else cell.z.born)
+        columns = [Column(heading(stack, k), stack) for k, stack in enumerate(stacked(found))]
 
         roots = [root for root in self.roots if self.use_of.get(root, use) in (use, SEVERAL)]
         for values in ([self.ends[use]] if use in self.ends else [], roots):
@@ -121,19 +107,25 @@ class Network:
 
     def fold(self, value: Value) -> Cell:
         """A cell for `value` and all that lies between it and the cells before it."""
-        sources, found, seen = [], [value], {value}
-        for node in found:
-            for input in node.inputs:
-                if input in seen:
-                    continue
-                seen.add(input)
-                if input in self.neuron_of:
-                    sources.append(self.neuron_of[input].value)
-                elif input in self.own_cell:
-                    sources.append(input)
-                else:
-                    found.append(input)
-        return Cell(value, list(dict.fromkeys(sources)), sorted(found[1:], key=birth))
+        inside, reached = set(), list(value.inputs)
+        for node in reached:  # the list grows as we go
+            if node not in self.shown_as and node not in inside:
+                inside.add(node)
+                reached += node.inputs
+        sources = dict.fromkeys(self.shown_as[node] for node in reached if node not in inside)
+        return Cell(value, list(sources), sorted(inside, key=birth))
+
+
+def stacked(cells: list[Cell]) -> list[list[Cell]]:
+    """The cells in columns, each just before the first that reads it, and otherwise in order."""
+    depth = {cell.value: 0 for cell in cells}
+    for cell in sorted(cells, key=lambda cell: -birth(cell.value if cell.z is None else cell.z)):
+        for source in cell.sources:
+            depth[source] = max(depth[source], depth[cell.value] + 1)
+    stacks: list[list[Cell]] = [[] for _ in range(max(depth.values()) + 1)]
+    for cell in cells:
+        stacks[-1 - depth[cell.value]].append(cell)
+    return stacks
 
 
 def find_network(nodes: list[Value], roots: list[Value]) -> Network | None:
@@ -150,16 +142,16 @@ def neuron_at(z: Value) -> Cell | None:
         return None  # the last is dot(ws, ws), a penalty on the weights
     first, last = (getattr(w.kind, "unit", None) for w in (ws[0], ws[-1]))
     unit = first if first == last else None
-    return Cell(z, xs, [], z, ws, None if is_no_bias(bias) else bias, "linear", unit)
+    return Cell(z, xs, [], z, ws, None if lacks_bias(z) else bias, "linear", unit)
 
 
 def likeness_to_weights(values: Sequence[Value]) -> int:
     return all(not v.inputs for v in values) + all(v.kind == "parameter" for v in values)
 
 
-def is_no_bias(bias: Value) -> bool:
-    """Whether this is the 0 that `dot` adds when it is given no bias."""
-    return bias.kind == "constant" and bias.data == 0
+def lacks_bias(node: Value) -> bool:
+    """Whether this is a `dot` whose last input is the 0 that it adds when it is given no bias."""
+    return node.op is DOT and node.inputs[-1].kind == "constant" and node.inputs[-1].data == 0
 
 
 def steps_after(neurons: list[Cell], nodes: list[Value]) -> dict[Value, list[Value]]:

@@ -11,7 +11,7 @@ from engine.plumbing.operation import Op
 from engine.plumbing.units import Shift
 from engine.tape import Tape
 from engine.value import Value
-from engine.view.network import Cell, Column
+from engine.view.network import Cell, Column, stacked
 from engine.view.pictures.boxes import top
 from engine.view.probabilities import is_cross_entropy, probabilities
 from engine.view.scene import Detail, Scene
@@ -171,12 +171,6 @@ def picture(scene: Scene, detail: Detail) -> tuple[list[list[Column]], bool, lis
 
 
 def box_columns(shown: list[Value]) -> list[Column]:
-    """A cell for each value, just before the first that reads it."""
-    depth = dict.fromkeys(shown, 0)
-    columns: dict[int, list[Cell]] = defaultdict(list)
-    for node in reversed(shown):
-        sources = [input for input in node.inputs if input in depth]
-        for source in sources:
-            depth[source] = max(depth[source], depth[node] + 1)
-        columns[depth[node]].insert(0, Cell(node, sources))
-    return [Column("", columns[k]) for k in sorted(columns, reverse=True)]
+    kept = set(shown)
+    cells = [Cell(node, [input for input in node.inputs if input in kept]) for node in shown]
+    return [Column("", stack) for stack in stacked(cells)]

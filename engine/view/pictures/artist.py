@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, get_args
 
-from engine.ops import DOT
 from engine.order import birth
 from engine.plumbing.floats import differ
 from engine.tape.hidden import forward
 from engine.value import Value
 from engine.view import palette
 from engine.view.names import printable
-from engine.view.network import is_no_bias
+from engine.view.network import lacks_bias
 from engine.view.probabilities import probabilities
 from engine.view.scene import STALE, Scene
 from engine.view.writing import EXACT, enough_digits, formula, number
@@ -119,7 +118,7 @@ class Artist:
             for v in node.inputs
         ]
         text = formula(node.op, inputs)
-        return text.removesuffix(" + 0") if node.op is DOT and is_no_bias(node.inputs[-1]) else text
+        return text.removesuffix(" + 0") if lacks_bias(node) else text
 
     def box(self, node: Value, operation: str = "") -> str:
         """The label for a value: its name, how it was made, its data and its gradient."""

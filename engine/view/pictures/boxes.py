@@ -1,12 +1,10 @@
 """The picture with a box for each value: all of a graph, or the part nearest its roots."""
 
-from collections import deque
 from collections.abc import Sequence
 
-from engine.ops import DOT
 from engine.order import birth
 from engine.value import Value
-from engine.view.network import is_no_bias
+from engine.view.network import Cell, lacks_bias, stacked
 from engine.view.pictures.artist import Artist, new_graph, table
 from engine.view.scene import READABLE_VALUES, Scene
 from engine.view.writing import counted
@@ -21,38 +19,36 @@ TOP_BOXES, TOP_DEPTH, TOP_EDGES = 22, 8, 3
 
 
 def shown_inputs(node: Value) -> tuple[Value, ...]:
-    return node.inputs[:-1] if node.op is DOT and is_no_bias(node.inputs[-1]) else node.inputs
+    return node.inputs[:-1] if lacks_bias(node) else node.inputs
 
 
 def whole(scene: Scene, most_boxes: int, most_edges: int) -> Boxes | None:
     """The whole graph, or None if it is too large."""
     if len(scene.nodes) > most_boxes + most_edges:
         return None
-    edges = [(input, node) for node in reversed(scene.nodes) for input in shown_inputs(node)]
+    edges = [(input, node) for node in scene.nodes for input in shown_inputs(node)]
+    cells = [Cell(node, shown_inputs(node)) for node in {*scene.roots, *dict(edges)}]
     # Graphviz puts a hidden node in each column that an edge passes, and they cost the time.
-    column = dict.fromkeys(scene.roots, 0)
-    for input, node in edges:
-        column[input] = max(column.get(input, 0), column[node] + 1)
-    column.update((node, max(column.values())) for node in list(column) if node.kind == "input")
-    length = sum(column[input] - column[node] for input, node in edges)
-    if len(column) > most_boxes or len(edges) > most_edges or length > LONGEST_EDGES:
+    column = {cell.value: k for k, stack in enumerate(stacked(cells)) for cell in stack}
+    column |= {node: 0 for node in column if node.kind == "input"}
+    length = sum(column[node] - column[input] for input, node in edges)
+    if len(cells) > most_boxes or len(edges) > most_edges or length > LONGEST_EDGES:
         return None
-    return {node: range(len(shown_inputs(node))) for node in column}
+    return {cell.value: range(len(cell.sources)) for cell in cells}
 
 
 def top(scene: Scene) -> Boxes:
     """Outwards from the roots. Of a box's many edges it follows a few, to results if it can."""
     boxes: Boxes = dict.fromkeys(scene.roots[:TOP_BOXES], ())
-    waiting = deque((root, 0) for root in boxes)
-    while waiting:
-        node, depth = waiting.popleft()
+    reached = [(root, 0) for root in boxes]
+    for node, depth in reached:  # the list grows as we go
         inputs = shown_inputs(node)
         kept = sorted(range(len(inputs)), key=[not v.inputs for v in inputs].__getitem__)
         kept = kept if len(kept) <= TOP_EDGES else kept[: TOP_EDGES - 1]
         new = {inputs[i]: () for i in kept if inputs[i] not in boxes}
         if depth < TOP_DEPTH and len(boxes) + len(new) <= TOP_BOXES:
             boxes |= {node: kept, **new}
-            waiting.extend((input, depth + 1) for input in new)
+            reached += [(input, depth + 1) for input in new]
     return boxes
 
 
