@@ -2,26 +2,14 @@
 
 import re
 import unicodedata
+from html.entities import codepoint2name
 
-GREEK = {
-    letter: "\\" + unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA").title()
-    for letter in "ΓΔΘΛΞΠΣΥΦΨΩαβγδεζηθικλμνξπρστυφχψω"
-}
-COMMANDS = {
-    **{letter: name if letter.isupper() else name.lower() for letter, name in GREEK.items()},
-    **{sign: "\\" + sign for sign in "{}_#%&$ "},
-    **{"\\": r"\backslash", "^": r"\wedge", "~": r"\sim", "−": "-", "·": r"\cdot"},
-    **{
-        "∂": r"\partial",
-        "×": r"\times",
-        "…": r"\ldots",
-        "′": "'",
-        "″": "''",
-        "∇": r"\nabla",
-        "ℓ": r"\ell",
-    },
-    **{"ϵ": r"\epsilon", "ε": r"\varepsilon", "ϕ": r"\phi", "φ": r"\varphi", "∞": r"\infty"},
-}
+NAMED_AS_IN_HTML = "ΓΔΘΛΞΠΣΥΦΨΩαβγδζηθικλμνξπρστυχψω×∇"
+COMMANDS = {sign: "\\" + codepoint2name[ord(sign)] for sign in NAMED_AS_IN_HTML}
+COMMANDS |= {"ϵ": r"\epsilon", "ε": r"\varepsilon", "ϕ": r"\phi", "φ": r"\varphi", "ℓ": r"\ell"}
+COMMANDS |= {"∂": r"\partial", "∞": r"\infty", "·": r"\cdot", "−": "-", "′": "'", "″": "''"}
+COMMANDS |= {"\\": r"\backslash", "^": r"\wedge", "~": r"\sim", "…": r"\ldots"}
+COMMANDS |= {sign: "\\" + sign for sign in "{}_#%&$ "}
 ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar", "\u0307": "dot", "\u0308": "ddot"}
 SCRIPTS = {"<super>": "^", "<sub>": "_"}
 

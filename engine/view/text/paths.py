@@ -86,6 +86,8 @@ class Explanation:
         kept = len(trails) if self.count <= MOST_PATHS else SAMPLE
         self.paths = [trail.path() for trail in trails[:kept]]
         self.remainder = remainder + sum(trail.product for trail in trails[kept:])
+        rest = self.count - len(self.paths)
+        self.others = counted(rest, "other path") if rest else ""  # those that are not written out
 
     def factors(self, path: Path) -> list[Factor]:
         """From the root back, in the order in which the chain rule is written."""
@@ -98,14 +100,9 @@ class Explanation:
             factors[3:-3] = [Factor(reduce(times, middle), remark=f"{len(middle):,} more factors")]
         return factors[::-1]
 
-    def others(self) -> str:
-        """How many paths are not written out, or "" if all are."""
-        rest = self.count - len(self.paths)
-        return counted(rest, "other path") if rest else ""
-
     def addition(self) -> list[str]:
         """The sides of the last equation: the paths' products added up, and the total."""
-        terms = [path.product for path in self.paths] + [self.remainder] * bool(self.others())
+        terms = [path.product for path in self.paths] + [self.remainder] * bool(self.others)
         digits = enough_digits(sum, terms, DIGITS)
         added = " + ".join([number(terms[0], digits), *(operand(t, digits) for t in terms[1:])])
         return [added] * (len(terms) > 1) + [number(self.total)]
@@ -119,33 +116,32 @@ class Explanation:
             notes.append("A factor of 0 closes a path, even one that has inf or nan on it.")
         return list(filter(None, notes))
 
+    def worked_out(self, path: Path) -> str:
+        """A path's product in symbols, and then in numbers."""
+        factors, product = self.factors(path), number(path.product)
+        symbols = " · ".join(map(str, factors)) or "no step at all"
+        if len(factors) <= 1:
+            return f"  {symbols} = {product}"
+        numbers = " × ".join(operand(factor.slope) for factor in factors)
+        closed = path.product == 0 and not all(math.isfinite(f.slope) for f in factors)
+        return f"  {symbols}\n    = {numbers}{', which counts as' if closed else ' ='} {product}"
+
     def __repr__(self) -> str:
-        root, value = self.names
-        paths = counted(self.count, "path")
-        lines = self.warnings()
-        lines.append(f"∂{root}/∂{value} is the sum over {paths} from {value} to {root}:")
-        for path in self.paths:
-            factors, product = self.factors(path), number(path.product)
-            lines.append(f"  {' · '.join(map(str, factors)) or 'no step at all'}")
-            numbers = " × ".join(operand(factor.slope) for factor in factors)
-            closed = path.product == 0 and not all(math.isfinite(f.slope) for f in factors)
-            sign = ", which counts as" if closed else " ="
-            lines[-1] += (
-                f"\n    = {numbers}{sign} {product}" if len(factors) > 1 else f" = {product}"
-            )
-        if self.others():
-            lines.append(f"  {self.others()} = {number(self.remainder)}")
+        (root, value), paths = self.names, counted(self.count, "path")
+        heading = f"∂{root}/∂{value} is the sum over {paths} from {value} to {root}:"
+        lines = [*self.warnings(), heading, *map(self.worked_out, self.paths)]
+        if self.others:
+            lines.append(f"  {self.others} = {number(self.remainder)}")
         lines.append(" = ".join([f"∂{root}/∂{value}", *self.addition()]))
         return for_printing("\n".join(lines))
 
     @property
     def latex(self) -> str:
         """The same as LaTeX, to go between $ signs. It needs only amsmath."""
-        terms = [
-            r" \cdot ".join(map(Factor.latex, self.factors(path))) or "1" for path in self.paths
-        ]
-        if self.others():
-            terms.append(Factor(self.remainder, remark=self.others()).latex())
+        products = list(map(self.factors, self.paths))
+        if self.others:
+            products.append([Factor(self.remainder, remark=self.others)])
+        terms = [r" \cdot ".join(map(Factor.latex, factors)) or "1" for factors in products]
         rows = [f"{latex.derivative(*self.names)} &= {terms[0]}"]
         rows += [rf"&\quad + {term}" for term in terms[1:]]
         rows += [f"&= {latex.numbers(side)}" for side in self.addition()]
