@@ -4,7 +4,6 @@ Nothing here changes a graph. `scene.py` says what there is to show; the rest sh
 """
 
 from engine.view import palette as palette
-from engine.view.names import callers_scope as callers_scope
 from engine.view.names import printable as printable
 from engine.view.page.briefing import live_briefing as live_briefing
 from engine.view.page.document import packed as packed

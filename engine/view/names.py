@@ -1,7 +1,7 @@
 """What to call each node. Only labels and the graph's shape are read, never a number."""
 
-import inspect
 import itertools
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -21,15 +21,13 @@ SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 def callers_scope() -> Scope:
     """The variables, locals first, of the code that called the function which calls this."""
-    frame = inspect.currentframe()
-    for _ in range(2):
-        frame = frame and frame.f_back
+    frame = sys._getframe(1).f_back
+    variables = [*frame.f_locals.items(), *frame.f_globals.items()] if frame else []
     scope: Scope = {}
-    for variables in (frame.f_locals, frame.f_globals) if frame else ():
-        for name, held in list(variables.items()):
-            # Jupyter keeps old results under names that start with an underscore, and in Out.
-            if name.isidentifier() and not name.startswith("_") and name != "Out":
-                scope.setdefault(name, held)
+    for name, held in variables:
+        # Jupyter keeps old results under names that start with an underscore, and in Out.
+        if name.isidentifier() and not name.startswith("_") and name != "Out":
+            scope.setdefault(name, held)
     return scope
 
 
@@ -39,13 +37,8 @@ def name_nodes(
     """A different name for each node, but none for a constant without a label."""
     names = {node: name for node in nodes if (name := printable(str(node.label)))}
     unnamed = {node for node in nodes if node not in names and node.kind != "constant"}
-    for node, name in itertools.chain(
-        ((held, name) for name, held in scope.items() if isinstance(held, Value)),
-        given_by_layers(network),
-        held_in(scope),
-        by_place(roots, network, names),
-        made_up(nodes, names),
-    ):
+    sources = known_as(scope, network), by_place(roots, network, names), made_up(nodes, names)
+    for node, name in itertools.chain(*sources):
         if not unnamed:
             break
         if node in unnamed:
@@ -62,15 +55,13 @@ def name_nodes(
     return names
 
 
-def given_by_layers(network: Network | None) -> Suggestions:
-    for neuron in network.neurons if network else ():
-        if neuron.unit and neuron.z is not None:
-            yield neuron.z, neuron.unit.sum
+def known_as(scope: Scope, network: Network | None) -> Suggestions:
+    """The variables; then a layer's units; then what lists, dicts and modules hold, as ws[1]."""
+    yield from ((held, name) for name, held in scope.items() if isinstance(held, Value))
+    for z, neuron in network.neurons.items() if network else ():
+        if neuron.unit:
+            yield z, neuron.unit.sum
             yield neuron.value, neuron.unit.output
-
-
-def held_in(scope: Scope) -> Suggestions:
-    """Names such as ws[1] for the Values in lists and dicts, and paths for those in modules."""
     for name, held in scope.items():
         if hasattr(type(held), "named_parameters"):
             yield from ((p, path) for path, p in held.named_parameters() if isinstance(p, Value))
@@ -96,7 +87,7 @@ def by_place(roots: list[Value], network: Network | None, names: Names) -> Sugge
         yield root, f"out[{i}]" if len(roots) > 1 else "out"
     if network:
         labels = set(names.values())
-        for neuron in network.neurons:
+        for neuron in network.neurons.values():
             for i, source in enumerate(neuron.sources):
                 early = not any(input.inputs for input in source.inputs)
                 if early and source not in network.neuron_of:
@@ -108,16 +99,13 @@ def by_place(roots: list[Value], network: Network | None, names: Names) -> Sugge
 
 
 def made_up(nodes: list[Value], names: Names) -> Suggestions:
+    """The name of a loss or of a user's operation, which says more than v1 would; or else v1."""
     taken = set(names.values())
     spare = (name for i in itertools.count(1) if (name := f"v{i}") not in taken)
     for node in nodes:
         if node not in names and node.kind != "constant":
-            yield node, own_operation(node) or next(spare)
-
-
-def own_operation(node: Value) -> str:
-    """The name of a loss or of a user's operation, which says more than v1 would."""
-    return printable(node.op.name) if node.op and node.op not in OPS else ""
+            own = printable(node.op.name) if node.op and node.op not in OPS else ""
+            yield node, own or next(spare)
 
 
 def numbered(name: str, count: int) -> str:

@@ -5,7 +5,7 @@ Only the graph's shape is read, never a number.
 
 import operator
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -39,37 +39,50 @@ class Column(NamedTuple):
 
 
 class Network:
-    """The neurons among `nodes`. A batch uses the same ones again for each example."""
+    """The `neurons` among `nodes`, by their sums. A batch uses them again for each example."""
 
-    def __init__(self, neurons: list[Cell], nodes: list[Value], roots: list[Value]) -> None:
+    def __init__(self, neurons: dict[Value, Cell], nodes: list[Value], roots: list[Value]) -> None:
         self.neurons, self.roots = neurons, roots
-        users = Counter(input for node in nodes for input in node.inputs)
-        sources = {source for neuron in neurons for source in neuron.sources}
-        steps = steps_after(neurons, nodes)
-        passed_on = sources.union(roots) if len(roots) > 1 else sources
-        for neuron in neurons:
-            activate(neuron, steps[neuron.value], passed_on, users)
-        self.neuron_of = {
-            v: neuron for neuron in neurons for v in (neuron.z, neuron.value) if v is not None
-        }
+        self.users = Counter(input for node in nodes for input in node.inputs)
+        sources = {source for neuron in neurons.values() for source in neuron.sources}
+        self.passed_on = sources.union(roots) if len(roots) > 1 else sources
+        for z, steps in steps_after(neurons, nodes).items():
+            self.activate(neurons[z], steps)
+        self.neuron_of = {neuron.value: neuron for neuron in neurons.values()}
 
-        feeding = set(topological_order(*sources))  # every value that some neuron depends on
         # The k-th time that a neuron of the last layer runs belongs to the k-th use.
+        feeding = set(topological_order(*sources))  # every value that some neuron depends on
         self.use_of: dict[Value, int] = {}
         self.last: dict[int, list[Cell]] = defaultdict(list)
         runs = Counter[tuple[Value, ...]]()
-        for neuron in neurons:
-            if neuron.z is not None and neuron.z not in feeding:
-                use = self.use_of[neuron.z] = runs[tuple(neuron.weights)]
+        for z, neuron in neurons.items():
+            if z not in feeding:
+                use = self.use_of[z] = runs[tuple(neuron.weights)]
                 runs[tuple(neuron.weights)] += 1
                 self.last[use].append(neuron)
-        self.uses = len(self.last)
-        self.ends = self.find_ends(nodes)
+        self.uses, self.ends = len(self.last), self.find_ends(nodes)
 
         # The value of the cell that stands for each node. Any other is folded into its reader's.
-        kept = (v for v in feeding if v.kind == "input" or (v.inputs and users[v] > 1))
-        self.shown_as = {v: v for v in (*sources, *kept, *self.ends.values())}
-        self.shown_as |= {v: neuron.value for v, neuron in self.neuron_of.items()}
+        kept = (v for v in feeding if v.kind == "input" or (v.inputs and self.users[v] > 1))
+        self.shown_as = {v: v for v in (*sources, *kept, *self.ends.values(), *self.neuron_of)}
+        self.shown_as |= {z: neuron.value for z, neuron in neurons.items()}
+
+    def activate(self, neuron: Cell, steps: list[Value]) -> None:
+        """Extend a neuron from its sum to its activation, where it is plain which value that is."""
+        z, unit = neuron.value, neuron.unit
+        single = [step for step in steps if step.inputs == (z,)]
+        if unit and unit.activation:
+            outputs = [step for step in single if step.op and step.op.name == unit.activation]
+        else:
+            outputs = [step for step in steps if step in self.passed_on]
+            if not outputs and self.users[z] == 1 and (unit is None or steps == single):
+                outputs = single
+        if len(outputs) == 1 and z not in self.passed_on:
+            neuron.value = out = outputs[0]
+            neuron.activation = out.op.name if out.op and out in single else ""
+            steps = [step for step in steps if step.born <= out.born]
+            leaves = {input for step in steps for input in step.inputs if not input.inputs}
+            neuron.inside = sorted({z, *steps[:-1], *leaves}, key=birth)
 
     def find_ends(self, nodes: list[Value]) -> dict[int, Value]:
         """The value in which each use ends before it meets the others: that example's loss."""
@@ -129,7 +142,7 @@ def stacked(cells: list[Cell]) -> list[list[Cell]]:
 
 
 def find_network(nodes: list[Value], roots: list[Value]) -> Network | None:
-    neurons = [neuron for node in nodes if node.op is DOT and (neuron := neuron_at(node))]
+    neurons = {z: neuron for z in nodes if z.op is DOT and (neuron := neuron_at(z))}
     return Network(neurons, nodes, roots) if neurons else None
 
 
@@ -154,9 +167,9 @@ def lacks_bias(node: Value) -> bool:
     return node.op is DOT and node.inputs[-1].kind == "constant" and node.inputs[-1].data == 0
 
 
-def steps_after(neurons: list[Cell], nodes: list[Value]) -> dict[Value, list[Value]]:
+def steps_after(sums: Iterable[Value], nodes: list[Value]) -> dict[Value, list[Value]]:
     """For each weighted sum, the results that are computed from it and from leaves alone."""
-    owner = {neuron.value: neuron.value for neuron in neurons}
+    owner = {z: z for z in sums}
     steps: dict[Value, list[Value]] = {z: [] for z in owner}
     for node in nodes:
         if node.inputs and node not in owner:
@@ -165,26 +178,6 @@ def steps_after(neurons: list[Cell], nodes: list[Value]) -> dict[Value, list[Val
                 owner[node] = z
                 steps[z].append(node)
     return steps
-
-
-def activate(
-    neuron: Cell, steps: list[Value], passed_on: set[Value], users: Counter[Value]
-) -> None:
-    """Extend a neuron from its sum to its activation, where it is plain which value that is."""
-    z, unit = neuron.value, neuron.unit
-    single = [step for step in steps if step.inputs == (z,)]
-    if unit and unit.activation:
-        outputs = [step for step in single if step.op and step.op.name == unit.activation]
-    else:
-        outputs = [step for step in steps if step in passed_on]
-        if not outputs and users[z] == 1 and (unit is None or steps == single):
-            outputs = single
-    if len(outputs) == 1 and z not in passed_on:
-        neuron.value = out = outputs[0]
-        neuron.activation = out.op.name if out.op and out in single else ""
-        steps = [step for step in steps if step.born <= out.born]
-        leaves = {input for step in steps for input in step.inputs if not input.inputs}
-        neuron.inside = sorted({z, *steps[:-1], *leaves}, key=birth)
 
 
 def heading(cells: list[Cell], place: int) -> str:

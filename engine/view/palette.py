@@ -32,8 +32,4 @@ def shade(x: float, largest: float) -> str:
     return tint(signed(x), 0.04 + 0.5 * size(x, largest))
 
 
-KINDS = {
-    "input": tint(GREEN, 0.25),
-    "parameter": tint(YELLOW, 0.55),
-    "result": tint(GREY, 0.14),
-}
+KINDS = {"input": tint(GREEN, 0.25), "parameter": tint(YELLOW, 0.55), "result": tint(GREY, 0.14)}

@@ -48,7 +48,7 @@ class Scene:
         neurons = self.network.neurons
         if len(neurons) == 1:
             return len(self.nodes) > READABLE_VALUES
-        return any(neuron.unit for neuron in neurons) or len(self.nodes) > EASY_VALUES
+        return any(neuron.unit for neuron in neurons.values()) or len(self.nodes) > EASY_VALUES
 
     @cached_property
     def partial_edges(self) -> set[tuple[Value, Value]]:
@@ -69,11 +69,9 @@ class Scene:
         """
         now: dict[Value, Value] = {}
         for node in self.nodes:
-            if node.op is None:
-                now[node] = Value(node.data)
-                continue
+            inputs = [now[input] for input in node.inputs]
             try:
-                now[node] = node.op(*[now[input] for input in node.inputs])
+                now[node] = node.op(*inputs) if node.op else Value(node.data)
             except (ValueError, ZeroDivisionError) as error:
                 place = f"{self.names[node]} has no value at the leaves as they are now"
                 raise type(error)(f"{place}: {error}") from None
@@ -105,15 +103,11 @@ class Scene:
     @cached_property
     def stale(self) -> bool:
         """Whether the graph holds other numbers than `now` does."""
-        return any(
-            differ(old, new)
-            for node, copy in self.now.items()
-            if node.inputs
-            for old, new in zip(
-                (node.data, *node.local_grads), (copy.data, *copy.local_grads), strict=True
-            )
-            if isinstance(old, float)  # a rule with no second derivative leaves a refusal there
-        )
+        olds = (x for v in self.now if v.op for x in (v.data, *v.local_grads))
+        news = (x for v in self.now.values() if v.op for x in (v.data, *v.local_grads))
+        pairs = zip(olds, news, strict=True)
+        # A rule with no second derivative leaves a refusal in place of a float.
+        return any(differ(old, new) for old, new in pairs if isinstance(old, float))
 
 
 def as_roots(roots: Roots) -> list[Value]:

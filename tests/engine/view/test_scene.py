@@ -3,7 +3,8 @@ import pytest
 import nn
 from engine import Op, Value, dot, gradients, mean, topological_order
 from engine.tape import record
-from engine.view import Scene, backward_steps, callers_scope, draw, explain
+from engine.view import Scene, backward_steps, draw, explain
+from engine.view.names import callers_scope
 from tests.engine.view.reading import X, Y, batch, network
 
 
