@@ -15,21 +15,20 @@ from engine.view.network import Cell, Column, stacked
 from engine.view.pictures.boxes import top
 from engine.view.probabilities import is_cross_entropy, probabilities
 from engine.view.scene import Detail, Scene
-from engine.view.writing import formula, local_formulas
+from engine.view.writing import DIGITS, formula, local_formulas
 
 Json = dict[str, Any]
+Nodes = Sequence[Value]
 Places = dict[Value, list[int]]  # each node's term, its local derivatives' and any probabilities'
+Rule = tuple[object, ...]  # a formula, the local derivatives' and a refusal; a leaf has none
 
+LOOK: Json = {"direction": "LR", "digits": DIGITS}  # unless `walk` is told otherwise
 MOST_BOXES = 250  # at a box a value
 MOST_CELLS, MOST_LINES = 400, 3000  # in the picture of a network
 
 
 def live_briefing(
-    scene: Scene,
-    leaves: dict[Value, float],
-    movable: Sequence[Value],
-    detail: Detail,
-    outputs: Sequence[Value] = (),
+    scene: Scene, leaves: dict[Value, float], movable: Nodes, detail: Detail, outputs: Nodes = ()
 ) -> Json:
     """The graph, on a tape that starts with `leaves`. Any other leaf cannot be changed.
 
@@ -51,8 +50,7 @@ def live_briefing(
         if node.op and is_cross_entropy(op := node.op):
             places[node] += tape.spell(op, partial(probabilities, op), *tape.terms_of(node.inputs))
 
-    moved = tape.terms_of(movable)
-    live = {"moved": moved, "outputs": output_terms, "frozen": ""}
+    live = {"moved": tape.terms_of(movable), "outputs": output_terms, "frozen": ""}
     return program(tape, list(leaves.values())) | live | outline(scene, places, leaves, detail)
 
 
@@ -73,7 +71,7 @@ def program(tape: Tape, leaves: Sequence[float]) -> Json:
     return {"terms": terms, "leaves": len(leaves), "refusals": refusals}
 
 
-def frozen_briefing(scene: Scene, movable: Sequence[Value], detail: Detail, reason: str) -> Json:
+def frozen_briefing(scene: Scene, movable: Nodes, detail: Detail, reason: str) -> Json:
     """The same for a graph that cannot go on a tape: every term is a number from Python."""
     terms: list[str] = []
     places: Places = {}
@@ -90,59 +88,50 @@ def frozen_briefing(scene: Scene, movable: Sequence[Value], detail: Detail, reas
 def outline(scene: Scene, places: Places, leaves: Container[Value], detail: Detail) -> Json:
     """The nodes, their formulas, and the picture's columns."""
     number = {node: i for i, node in enumerate(scene.nodes)}
-    rules: dict[str, int] = {}  # most nodes share theirs with many others
-    nodes = [
-        {
+    rules: dict[Rule, int] = {}  # most nodes share theirs with many others
+
+    def node_as_json(node: Value) -> Json:
+        term, *others = places[node]
+        local_grads, chances = others[: len(node.inputs)], others[len(node.inputs) :]
+        return {
             "name": scene.names.get(node, ""),
             "kind": node.kind if node.op or node in leaves else "constant",
-            "term": places[node][0],
-            "locals": places[node][1 : (end := 1 + len(node.inputs))],
+            "term": term,
+            "locals": local_grads,
             "inputs": [number[input] for input in node.inputs],
-            "rule": rules.setdefault(json.dumps(rule(node, scene)), len(rules)),
-        }
-        | ({"chances": places[node][end:]} if places[node][end:] else {})
-        for node in scene.nodes
-    ]
+            "rule": rules.setdefault(rule_of(node, scene), len(rules)),
+        } | ({"chances": chances} if chances else {})
 
-    def as_json(cell: Cell) -> Json:
-        lone = {"value": cell.value, "z": cell.z, "bias": cell.bias}
-        lists = {"sources": cell.sources, "weights": cell.weights, "inside": cell.inside}
-        return {
-            **{key: None if node is None else number[node] for key, node in lone.items()},
-            **{key: [number[node] for node in held] for key, held in lists.items()},
-            "activation": cell.activation,
-        }
+    def cell_as_json(cell: Cell) -> Json:
+        parts = vars(cell)
+        lone = {key: number.get(parts[key]) for key in ("value", "z", "bias")}
+        lists = {key: [number[v] for v in parts[key]] for key in ("sources", "weights", "inside")}
+        return lone | lists | {"activation": cell.activation}
+
+    def column_as_json(column: Column) -> Json:
+        return {"heading": column.heading, "cells": list(map(cell_as_json, column.cells))}
 
     examples, network, notes = picture(scene, detail)
-    return {
-        "nodes": nodes,
-        "rules": [json.loads(text) for text in rules],
-        "examples": [
-            [{"heading": heading, "cells": list(map(as_json, cells))} for heading, cells in columns]
-            for columns in examples
-        ],
+    return LOOK | {
+        "nodes": list(map(node_as_json, scene.nodes)),
+        "rules": [dict(zip(("formula", "locals", "refusal"), r, strict=False)) for r in rules],
+        "examples": [list(map(column_as_json, columns)) for columns in examples],
         "network": network,
         "notes": notes,
-        "direction": "LR",
-        "digits": 4,
     }
 
 
-def rule(node: Value, scene: Scene) -> Json:
+def rule_of(node: Value, scene: Scene) -> Rule:
     """An operation's own formulas, with {0}, {1}, ... left in for the page to fill."""
-    if node.op is None:
-        return {}
+    if (op := node.op) is None:
+        return ()
     fields = [
         f"{input.data:.0f}"  # a formula may simplify itself, given a class number
         if input not in scene.names and not is_shift(input) and input.data in range(1000)
         else f"{{{i}}}"
         for i, input in enumerate(node.inputs)
     ]
-    return {
-        "formula": formula(node.op, fields),
-        "locals": list(local_formulas(node.op, fields, "{out}")),
-        "refusal": refusal(node.op, len(fields)),
-    }
+    return formula(op, fields), tuple(local_formulas(op, fields, "{out}")), refusal(op, len(fields))
 
 
 def refusal(op: Op, count: int) -> str:
@@ -157,9 +146,8 @@ def picture(scene: Scene, detail: Detail) -> tuple[list[list[Column]], bool, lis
     roomy = len(shown) <= MOST_BOXES
     if scene.network and detail != "top" and (scene.shows_network(detail) or not roomy):
         examples = [scene.network.columns(use) for use in range(scene.network.uses)]
-        cells = max(
-            ([cell for _, cells in columns for cell in cells] for columns in examples), key=len
-        )
+        every = ([cell for column in columns for cell in column.cells] for columns in examples)
+        cells = max(every, key=len)
         if len(cells) <= MOST_CELLS and sum(len(cell.sources) for cell in cells) <= MOST_LINES:
             return examples, True, []
     if roomy and detail != "top":

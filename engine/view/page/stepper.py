@@ -2,7 +2,6 @@
 
 import html
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 
@@ -10,12 +9,12 @@ from engine.order import topological_order
 from engine.tape import ReplayError
 from engine.value import Value
 from engine.view.names import callers_scope
-from engine.view.page.briefing import Json, frozen_briefing, live_briefing
+from engine.view.page.briefing import LOOK, Json, frozen_briefing, live_briefing
 from engine.view.page.document import asset, joined_modules, save_page, style_sheet, widget
 from engine.view.page.methods import method_briefing
-from engine.view.pictures.drawing import Direction, picture_of
+from engine.view.pictures.artist import Artist, Direction
+from engine.view.pictures.drawing import compose
 from engine.view.scene import STALE, Detail, Scene, one_value
-from engine.view.writing import formula, number
 
 MOST_VALUES, MOST_EDGES = 10_000, 50_000
 MOST_ROWS = 250  # of the table that stands in for the page
@@ -28,19 +27,12 @@ UNTRUSTED = (
 class Stepper:
     """What `walk`, `nn.playground` and `nn.lab` return. It shows itself in a notebook."""
 
-    def __init__(
-        self,
-        page: Json,
-        still: Scene,
-        detail: Detail = "auto",
-        direction: Direction = "LR",
-        digits: int = 4,
-    ) -> None:
+    def __init__(self, page: Json, still: Scene, detail: Detail = "auto") -> None:
         """`page` is a briefing, and `still` is what to show wherever scripts may not run."""
-        self.picture = picture_of(still, detail=detail, direction=direction, digits=digits)
-        self.table = "".join(table_rows(still, digits))
-        self.page = page | {"direction": direction, "digits": digits}
-        self.name = page.get("name", "walk")
+        self.page, self.name = LOOK | page, page.get("name", "walk")
+        artist = Artist(still, self.page["direction"], self.page["digits"])
+        self.table = table(artist)  # first, as a picture marks some numbers for its own caption
+        self.picture = compose(artist, detail)
 
     def save(self, path: str | os.PathLike[str], *, title: str = "", text: str = "") -> None:
         """Write one HTML file that works anywhere, with `title` and `text` above the page."""
@@ -53,10 +45,10 @@ class Stepper:
         save_page(path, title or f"Backpropagation: a {self.name}", body)
 
     def _repr_html_(self) -> str:
-        still = f"<table>{self.table}</table>"
+        still = self.table
         with suppress(RuntimeError):  # without Graphviz the table stands alone
-            table = f"<details><summary>The steps</summary>{still}</details>"
-            still = self.picture._repr_html_() + table
+            steps = f"<details><summary>The steps</summary>{self.table}</details>"
+            still = self.picture._repr_html_() + steps
         fallback = f"<p><i>{UNTRUSTED}</i></p>{still}"
         data = self.page | {"html": asset("page.html"), "css": style_sheet()}
         return widget("gradwalk-stepper", fallback, data, joined_modules("main.js"))
@@ -95,14 +87,13 @@ def walk(
     try:
         page = live_briefing(scene, leaves, movable, detail)
     except ReplayError as error:
-        page = frozen_briefing(
-            scene, movable, detail, f"These numbers cannot be changed, since {error}."
-        )
+        reason = f"These numbers cannot be changed, since {error}."
+        page = frozen_briefing(scene, movable, detail, reason)
     for *_, last in page["examples"]:
         last["heading"] = last["heading"] or "result"
     page["notes"] += [STALE] * scene.stale
-    page["method"] = descent()
-    return Stepper(page, scene, detail, direction, digits)
+    page |= {"method": descent(), "direction": direction, "digits": digits}
+    return Stepper(page, scene, detail)
 
 
 @cache
@@ -110,20 +101,18 @@ def descent() -> Json:
     return method_briefing(lambda weight, grad, step, lr, decay: [weight - lr * grad], rate=0.1)
 
 
-def table_rows(scene: Scene, digits: int) -> Iterator[str]:
+def table(artist: Artist) -> str:
     """Each value with its formula and its gradient: down is forward, and up is backward."""
-
-    def row(tag: str, *cells: str) -> str:
-        start = f'<{tag} style="text-align:left">'
-        return f"<tr>{''.join(f'{start}{html.escape(cell)}</{tag}>' for cell in cells)}</tr>"
-
-    named = [node for node in scene.nodes if node.kind != "constant"]
-    yield row("th", "name", "formula", "value", "gradient")
+    named = [node for node in artist.scene.nodes if node.kind != "constant"]
+    rows = [row("th", "name", "formula", "value", "gradient")]
     if len(named) > MOST_ROWS:
-        yield row("td", "…", f"{len(named) - MOST_ROWS:,} earlier values", "", "")
+        rows.append(row("td", "…", f"{len(named) - MOST_ROWS:,} earlier values", "", ""))
     for node in named[-MOST_ROWS:]:
-        inputs = [scene.symbol(v, digits) for v in node.inputs]
-        written, now = formula(node.op, inputs) if node.op else node.kind, scene.now[node]
-        yield row(
-            "td", scene.names[node], written, number(now.data, digits), number(now.grad, digits)
-        )
+        texts = artist.names[node], artist.written(node), artist.data(node), artist.grad(node)
+        rows.append(row("td", *texts))
+    return f"<table>{''.join(rows)}</table>"
+
+
+def row(tag: str, *texts: str) -> str:
+    cells = (f'<{tag} style="text-align:left">{html.escape(text)}</{tag}>' for text in texts)
+    return f"<tr>{''.join(cells)}</tr>"

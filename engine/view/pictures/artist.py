@@ -111,8 +111,9 @@ class Artist:
         return f"{self.names[leaf]} = {self.data(leaf)}" if leaf in self.names else self.data(leaf)
 
     def written(self, node: Value, inside: Container[Value] = ()) -> str:
-        """A result's formula, with those of the results `inside` it written in their places."""
-        assert node.op is not None
+        """A leaf's kind, or a result's formula with the results `inside` it written in place."""
+        if node.op is None:
+            return node.kind
         inputs = [
             f"({self.written(v, inside)})" if v.op and v in inside else self.symbol(v)
             for v in node.inputs
@@ -124,7 +125,7 @@ class Artist:
         """The label for a value: its name, how it was made, its data and its gradient."""
         if node.kind == "constant":
             return table([td(self.equation(node), width=22)], 'border="1" style="rounded"')
-        operation = operation or (self.written(node) if node.op else node.kind)
+        operation = operation or self.written(node)
         if len(operation) > LONGEST_FORMULA:
             start = operation[:FORMULA_LINE].rsplit(" ", 1)[0]
             operation = f"{start} … {operation[-FORMULA_LINE + 2 :].split(' ', 1)[-1]}"

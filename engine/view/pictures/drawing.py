@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from engine.value import Value
 from engine.view.names import callers_scope
-from engine.view.pictures.artist import Artist, Blank
-from engine.view.pictures.artist import Direction as Direction
+from engine.view.pictures.artist import Artist, Blank, Direction
 from engine.view.pictures.boxes import LIMIT, READABLE, boxes_source, top, whole
 from engine.view.pictures.diagram import Diagram
 from engine.view.pictures.grid import fits
@@ -40,13 +39,6 @@ def draw(
     grads = ran_backward or blank is not None
     by_hand = scene.by_hand and not blank
     return compose(Artist(scene, direction, digits, grads, local_grads, blank, by_hand), detail)
-
-
-def picture_of(
-    scene: Scene, *, detail: Detail = "auto", direction: Direction = "LR", digits: int = 4
-) -> Picture:
-    """The picture with gradients, whether or not `backward()` has run."""
-    return compose(Artist(scene, direction, digits), detail)
 
 
 def compose(artist: Artist, detail: Detail) -> Picture:
