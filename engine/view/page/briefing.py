@@ -47,7 +47,7 @@ def live_briefing(
     for node in scene.nodes:
         if node.op:
             places[node] += tape.local_grads(node)
-        if node.op and is_cross_entropy(op := node.op):
+        if is_cross_entropy(op := node.op):
             places[node] += tape.spell(op, partial(probabilities, op), *tape.terms_of(node.inputs))
 
     live = {"moved": tape.terms_of(movable), "outputs": output_terms, "frozen": ""}

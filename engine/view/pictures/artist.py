@@ -3,7 +3,7 @@
 import html
 import math
 import textwrap
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, get_args
@@ -59,24 +59,28 @@ class Artist:
         self.left_over = {v: v.grad for v in graded if v.grad and differ(v.grad, self.gradient(v))}
         for node in sorted(checkable, key=birth, reverse=True):
             if node.op:
-                self.chances.update(self.chances_in(node))
                 numbers = [self.now[input].data for input in node.inputs]
+                self.note_chances(node, numbers)
                 need = enough_digits(partial(forward, node.op), numbers, self.digits_of(node))
                 for input in node.inputs:
                     self.more_digits[input] = max(need, self.digits_of(input))
 
-    def chances_in(self, loss: Value) -> Iterator[tuple[Value, list[str]]]:
+    def note_chances(self, loss: Value, numbers: list[float]) -> None:
         """For each logit of a cross-entropy: its probability, and if it is target or predicted."""
-        numbers = [self.now[input].data for input in loss.inputs]
         ps, hidden = probabilities(loss.op, *numbers), self.blank == "all"
         best = ps.index(max(ps)) if ps and not hidden else None
         for k, logit in enumerate(loss.inputs[:-1] if ps else (), start=len(numbers) == 2):
             marks = ["target"] * (k == numbers[-1]) + ["predicted"] * (k == best)
             chance = slot(f"P({k:d})", "" if hidden else number(ps[k], self.digits), self.digits)
-            yield logit, [chance, td(", ".join(marks), size=11, align="left", width=96)]
+            self.chances[logit] = [chance, td(", ".join(marks), size=11, align="left", width=96)]
 
     def gradient(self, node: Value) -> float:
         return (node if self.by_hand else self.now[node]).grad
+
+    def strength(self, node: Value) -> float:
+        """The number that a colour or a width stands for."""
+        shown = self.gradient(node) if self.grads else self.now[node].data
+        return 0.0 if self.blank else shown
 
     def digits_of(self, node: Value) -> int:
         return self.more_digits.get(node, self.digits)
@@ -94,7 +98,7 @@ class Artist:
 
     def grad_slot(self, node: Value, size: int = 12) -> str:
         """A table cell with the gradient, on a colour that gives its sign and size."""
-        fill = palette.shade(0.0 if self.blank else self.gradient(node), self.deepest)
+        fill = palette.shade(self.strength(node), self.deepest)
         return slot("grad", self.grad(node), self.digits, fill, size)
 
     def slope(self, node: Value, place: int) -> str:

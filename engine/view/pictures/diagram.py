@@ -35,9 +35,9 @@ class Diagram:
         steps = [v for cell in cells.values() for v in (cell.value, *steps_in(cell)[:MOST_STEPS])]
         checkable = [v for v in steps if self.labelled or v not in units]
         artist.prepare([*cells, *units, *weights], checkable)
-        self.strongest = largest(map(self.strength, weights))
-        self.wild = [x for x in map(self.strength, weights) if not math.isfinite(x)]
-        self.strongest_unit = largest(self.strength(unit.value) for unit in units.values())
+        self.strengths = list(map(artist.strength, weights))
+        self.strongest = largest(self.strengths)
+        self.strongest_unit = largest(artist.strength(unit.value) for unit in units.values())
 
         notes = artist.notes()
         if uses > 1:
@@ -50,10 +50,6 @@ class Diagram:
             self.draw_column(k)
         self.draw_key(any(unit.activation in ("relu", "step") for unit in units.values()))
         self.source = str(self.graph.source)
-
-    def strength(self, node: Value) -> float:
-        """The number that a colour or a width stands for."""
-        return self.artist.gradient(node) if self.artist.grads else self.artist.now[node].data
 
     def put(self, label: str, place: complex, **look: str) -> str:
         id = f"n{len(self.graph.body)}"
@@ -81,12 +77,10 @@ class Diagram:
             self.ids[one] = self.put("+1", self.grid.places[one], **outline(ONE))
 
     def draw_box(self, cell: Cell) -> str:
-        inside = steps_in(cell)
-        if len(inside) > MOST_STEPS:
-            operation = f"after {len(inside):,} more steps"
-        else:
-            operation = self.artist.written(cell.value, inside)
-        return self.put(self.artist.box(cell.value, operation), self.grid.places[cell.value])
+        artist, value, inside = self.artist, cell.value, steps_in(cell)
+        summary = f"after {len(inside):,} more steps"
+        operation = summary if len(inside) > MOST_STEPS else artist.written(value, inside)
+        return self.put(artist.box(value, operation), self.grid.places[value])
 
     def draw_unit(self, cell: Cell, stack: Stack) -> str:
         artist, value, place = self.artist, cell.value, self.grid.places[cell.value]
@@ -112,11 +106,9 @@ class Diagram:
     def fill(self, cell: Cell) -> dict[str, str]:
         if cell.z is None:
             return {"fillcolor": palette.KINDS.get(cell.value.kind, palette.WHITE)}
-        if self.artist.blank:
-            return {}
-        if cell.z is not cell.value and self.artist.now[cell.value].local_grads == (0.0,):
-            return OFF
-        return {"fillcolor": palette.shade(self.strength(cell.value), self.strongest_unit)}
+        off = cell.z is not cell.value and self.artist.now[cell.value].local_grads == (0.0,)
+        colour = palette.shade(self.artist.strength(cell.value), self.strongest_unit)
+        return OFF if off and not self.artist.blank else {"fillcolor": colour}
 
     def draw_edges(self, cell: Cell, before: Stack, stack: Stack) -> None:
         artist, end = self.artist, self.ids[cell.value]
@@ -130,7 +122,7 @@ class Diagram:
             if weight is None:
                 self.graph.edge(start, end)
                 continue
-            self.graph.edge(start, f"{end}:{self.sides[1]}", **self.stroke(self.strength(weight)))
+            self.graph.edge(start, f"{end}:{self.sides[1]}", **self.stroke(artist.strength(weight)))
             if self.labelled:
                 lines = [td(artist.equation(weight), palette.WHITE, 11, align="left")]
                 lines += [artist.grad_slot(weight, 11)] * artist.has_grad(weight)
@@ -154,8 +146,8 @@ class Diagram:
         # A blank picture has no colours to explain, but keeps the key's room.
         look = {"style": "invis"} if self.artist.blank else {}
         self.put("a weight's gradient:" if self.artist.grads else "a weight:", place, **look)
-        top = self.strongest or 1.0 * bool(self.artist.blank)
-        second = self.wild[0] if self.wild and not self.artist.blank else top / 10
+        top = 1.0 if self.artist.blank else self.strongest
+        second = next((x for x in self.strengths if not math.isfinite(x)), top / 10)
         for i, strength in enumerate(dict.fromkeys((top, second, -top, 0.0))):
             left = place + 65 + 95 * i
             size = "" if self.artist.blank else f" {number(strength, 2)}"

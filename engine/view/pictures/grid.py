@@ -7,7 +7,7 @@ vectors do, and a size is width + height·j.
 from itertools import pairwise
 
 from engine.value import Value, as_value
-from engine.view.network import Cell, Column
+from engine.view.network import Column
 from engine.view.pictures.artist import Artist, room
 
 MOST_COLUMNS, MOST_ROWS, MOST_CELLS = 32, 16, 300
@@ -28,10 +28,10 @@ def fits(columns: list[Column]) -> bool:
 class Stack:
     """What is shown of one column, and the room that each of its cells needs."""
 
-    def __init__(self, column: Column, next_cells: list[Cell], artist: Artist, sideways: bool):
+    def __init__(self, column: Column, one: bool, artist: Artist, sideways: bool):
         self.column, self.cells = column, column.cells[:MOST_ROWS]
-        # A bias is a weight on an input that is always 1, which gets the last row.
-        self.one = [as_value(1.0)] * any(cell.bias is not None for cell in next_cells)
+        # The next column's biases are weights on an input that is always 1, in the last row.
+        self.one = [as_value(1.0)] * one
         self.rows = [cell.value for cell in self.cells] + self.one
 
         digits = max(artist.digits_of(cell.value) for cell in self.cells)
@@ -57,10 +57,9 @@ class Grid:
     def __init__(self, columns: list[Column], artist: Artist, labelled: bool):
         self.along, self.across = DIRECTIONS[artist.direction]
         self.sideways = artist.direction in ("LR", "RL")
-        self.stacks = [
-            Stack(column, after.cells, artist, self.sideways)
-            for column, after in pairwise([*columns, Column("", [])])
-        ]
+        biased = [any(cell.bias is not None for cell in column.cells) for column in columns[1:]]
+        with_ones = zip(columns, [*biased, False], strict=True)
+        self.stacks = [Stack(column, one, artist, self.sideways) for column, one in with_ones]
         gap, pitches = self.room_for_labels(artist.grads) if labelled else self.spread()
         spaced = list(zip(self.stacks, pitches, strict=True))
         span = max((len(stack.rows) - 1) * pitch + stack.pitch for stack, pitch in spaced)
