@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from engine.ops import DOT
-from engine.order import birth, topological_order
+from engine.order import birth, results_in_order
 from engine.plumbing.units import Unit
 from engine.value import Value
 
@@ -50,8 +50,9 @@ class Network:
             self.activate(neurons[z], steps)
         self.neuron_of = {neuron.value: neuron for neuron in neurons.values()}
 
-        # The k-th time that a neuron of the last layer runs belongs to the k-th use.
-        feeding = set(topological_order(*sources))  # every value that some neuron depends on
+        # Every value that some neuron depends on. The other neurons make up the last layer.
+        feeding = sources.union(*(node.inputs for node in results_in_order(sources)))
+        # The k-th time that one of those runs belongs to the k-th use.
         self.use_of: dict[Value, int] = {}
         self.last: dict[int, list[Cell]] = defaultdict(list)
         runs = Counter[tuple[Value, ...]]()

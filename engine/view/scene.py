@@ -69,9 +69,8 @@ class Scene:
         """
         now: dict[Value, Value] = {}
         for node in self.nodes:
-            inputs = [now[input] for input in node.inputs]
             try:
-                now[node] = node.op(*inputs) if node.op else Value(node.data)
+                now[node] = node.op(*[now[v] for v in node.inputs]) if node.op else Value(node.data)
             except (ValueError, ZeroDivisionError) as error:
                 place = f"{self.names[node]} has no value at the leaves as they are now"
                 raise type(error)(f"{place}: {error}") from None
@@ -103,11 +102,14 @@ class Scene:
     @cached_property
     def stale(self) -> bool:
         """Whether the graph holds other numbers than `now` does."""
-        olds = (x for v in self.now if v.op for x in (v.data, *v.local_grads))
-        news = (x for v in self.now.values() if v.op for x in (v.data, *v.local_grads))
-        pairs = zip(olds, news, strict=True)
-        # A rule with no second derivative leaves a refusal in place of a float.
-        return any(differ(old, new) for old, new in pairs if isinstance(old, float))
+        for node, copy in self.now.items():
+            if node.op:
+                olds, news = (node.data, *node.local_grads), (copy.data, *copy.local_grads)
+                for old, new in zip(olds, news, strict=True):
+                    # A rule with no second derivative leaves a refusal in place of a float.
+                    if isinstance(old, float) and differ(old, new):
+                        return True
+        return False
 
 
 def as_roots(roots: Roots) -> list[Value]:

@@ -27,7 +27,7 @@ def whole(scene: Scene, most_boxes: int, most_edges: int) -> Boxes | None:
     if len(scene.nodes) > most_boxes + most_edges:
         return None
     edges = [(input, node) for node in scene.nodes for input in shown_inputs(node)]
-    cells = [Cell(node, shown_inputs(node)) for node in {*scene.roots, *dict(edges)}]
+    cells = [Cell(v, shown_inputs(v)) for v in {*scene.roots, *(input for input, _ in edges)}]
     # Graphviz puts a hidden node in each column that an edge passes, and they cost the time.
     column = {cell.value: k for k, stack in enumerate(stacked(cells)) for cell in stack}
     column |= {node: 0 for node in column if node.kind == "input"}

@@ -8,7 +8,7 @@ import pytest
 from IPython.core.formatters import DisplayFormatter
 from PIL import Image
 
-from engine import Value, draw
+from engine import Value, dot, draw, walk
 from tests.engine.view.reading import network, textbook
 
 DRAW = "from engine import Value, draw; picture = draw(Value(1) + 1)\n"
@@ -93,6 +93,11 @@ def test_threads_can_draw_at_once():
 def test_only_a_picture_loads_graphviz(python):
     program = "import sys; from engine import Value, explain; x = Value(1); explain(x + 1, x).latex"
     assert python("-c", f"{program}; print([m for m in sys.modules if 'graphviz' in m])") == "[]\n"
+
+
+def test_a_pages_still_table_writes_a_sum_as_its_picture_does():
+    w, x = Value(2), Value(3)
+    assert ">w·x</td>" in walk(dot([w], [x]))._repr_html_()
 
 
 def test_pages_need_no_graphviz(python, tmp_path):
