@@ -3,16 +3,14 @@
 Only the graph's shape is read, never a number.
 """
 
-from __future__ import annotations
-
 import operator
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from engine.ops import DOT
-from engine.order import birth
+from engine.order import birth, results_in_order
 from engine.plumbing.units import Unit
 from engine.value import Value
 
@@ -41,41 +39,51 @@ class Column(NamedTuple):
 
 
 class Network:
-    """The neurons among `nodes`. A batch uses the same ones again for each example."""
+    """The `neurons` among `nodes`, by their sums. A batch uses them again for each example."""
 
-    def __init__(self, neurons: list[Cell], nodes: list[Value], roots: list[Value]) -> None:
+    def __init__(self, neurons: dict[Value, Cell], nodes: list[Value], roots: list[Value]) -> None:
         self.neurons, self.roots = neurons, roots
-        users = Counter(input for node in nodes for input in node.inputs)
-        sources = {source for neuron in neurons for source in neuron.sources}
-        steps = steps_after(neurons, nodes)
-        passed_on = sources.union(roots) if len(roots) > 1 else sources
-        for neuron in neurons:
-            activate(neuron, steps[neuron.value], passed_on, users)
-        self.neuron_of = {
-            v: neuron for neuron in neurons for v in (neuron.z, neuron.value) if v is not None
-        }
+        self.users = Counter(input for node in nodes for input in node.inputs)
+        sources = {source for neuron in neurons.values() for source in neuron.sources}
+        self.passed_on = sources.union(roots) if len(roots) > 1 else sources
+        for z, steps in steps_after(neurons, nodes).items():
+            self.activate(neurons[z], steps)
+        self.neuron_of = {neuron.value: neuron for neuron in neurons.values()}
 
-        feeding = set(sources)  # every value that some neuron depends on
-        for node in reversed(nodes):
-            if node in feeding:
-                feeding.update(node.inputs)
-        # Anything else is folded into the cell that reads it.
-        self.own_cell = sources.union(
-            v for v in feeding if v.kind == "input" or (v.inputs and users[v] > 1)
-        )
-
-        # The k-th time that a neuron of the last layer runs belongs to the k-th use.
+        # Every value that some neuron depends on. The other neurons make up the last layer.
+        feeding = sources.union(*(node.inputs for node in results_in_order(sources)))
+        # The k-th time that one of those runs belongs to the k-th use.
         self.use_of: dict[Value, int] = {}
         self.last: dict[int, list[Cell]] = defaultdict(list)
         runs = Counter[tuple[Value, ...]]()
-        for neuron in neurons:
-            if neuron.z is not None and neuron.z not in feeding:
-                use = self.use_of[neuron.z] = runs[tuple(neuron.weights)]
+        for z, neuron in neurons.items():
+            if z not in feeding:
+                use = self.use_of[z] = runs[tuple(neuron.weights)]
                 runs[tuple(neuron.weights)] += 1
                 self.last[use].append(neuron)
-        self.uses = len(self.last)
-        self.ends = self.find_ends(nodes)
-        self.own_cell.update(self.ends.values())
+        self.uses, self.ends = len(self.last), self.find_ends(nodes)
+
+        # The value of the cell that stands for each node. Any other is folded into its reader's.
+        kept = (v for v in feeding if v.kind == "input" or (v.inputs and self.users[v] > 1))
+        self.shown_as = {v: v for v in (*sources, *kept, *self.ends.values(), *self.neuron_of)}
+        self.shown_as |= {z: neuron.value for z, neuron in neurons.items()}
+
+    def activate(self, neuron: Cell, steps: list[Value]) -> None:
+        """Extend a neuron from its sum to its activation, where it is plain which value that is."""
+        z, unit = neuron.value, neuron.unit
+        single = [step for step in steps if step.inputs == (z,)]
+        if unit and unit.activation:
+            outputs = [step for step in single if step.op and step.op.name == unit.activation]
+        else:
+            outputs = [step for step in steps if step in self.passed_on]
+            if not outputs and self.users[z] == 1 and (unit is None or steps == single):
+                outputs = single
+        if len(outputs) == 1 and z not in self.passed_on:
+            neuron.value = out = outputs[0]
+            neuron.activation = out.op.name if out.op and out in single else ""
+            steps = [step for step in steps if step.born <= out.born]
+            leaves = {input for step in steps for input in step.inputs if not input.inputs}
+            neuron.inside = sorted({z, *steps[:-1], *leaves}, key=birth)
 
     def find_ends(self, nodes: list[Value]) -> dict[int, Value]:
         """The value in which each use ends before it meets the others: that example's loss."""
@@ -98,16 +106,8 @@ class Network:
                 if source not in cells:
                     cells[source] = self.neuron_of.get(source) or self.fold(source)
                     found.append(cells[source])
-
-        # Each cell stands just before the first that reads it.
-        depth = dict.fromkeys(cells, 0)
-        for cell in sorted(found, key=lambda c: -birth(c.value if c.z is None else c.z)):
-            for source in cell.sources:
-                depth[source] = max(depth[source], depth[cell.value] + 1)
-        stacks: list[list[Cell]] = [[] for _ in range(max(depth.values()) + 1)]
-        for cell in sorted(found, key=lambda cell: -1 if cell.z is None else cell.z.born):
-            stacks[-1 - depth[cell.value]].append(cell)
-        columns = [Column(heading(stack, k), stack) for k, stack in enumerate(stacks)]
+        found.sort(key=lambda cell: -1 if cell.z is None else cell.z.born)
+        columns = [Column(heading(stack, k), stack) for k, stack in enumerate(stacked(found))]
 
         roots = [root for root in self.roots if self.use_of.get(root, use) in (use, SEVERAL)]
         for values in ([self.ends[use]] if use in self.ends else [], roots):
@@ -121,23 +121,29 @@ class Network:
 
     def fold(self, value: Value) -> Cell:
         """A cell for `value` and all that lies between it and the cells before it."""
-        sources, found, seen = [], [value], {value}
-        for node in found:
-            for input in node.inputs:
-                if input in seen:
-                    continue
-                seen.add(input)
-                if input in self.neuron_of:
-                    sources.append(self.neuron_of[input].value)
-                elif input in self.own_cell:
-                    sources.append(input)
-                else:
-                    found.append(input)
-        return Cell(value, list(dict.fromkeys(sources)), sorted(found[1:], key=birth))
+        inside, reached = set(), list(value.inputs)
+        for node in reached:  # the list grows as we go
+            if node not in self.shown_as and node not in inside:
+                inside.add(node)
+                reached += node.inputs
+        sources = dict.fromkeys(self.shown_as[node] for node in reached if node not in inside)
+        return Cell(value, list(sources), sorted(inside, key=birth))
+
+
+def stacked(cells: list[Cell]) -> list[list[Cell]]:
+    """The cells in columns, each just before the first that reads it, and otherwise in order."""
+    depth = {cell.value: 0 for cell in cells}
+    for cell in sorted(cells, key=lambda cell: -birth(cell.value if cell.z is None else cell.z)):
+        for source in cell.sources:
+            depth[source] = max(depth[source], depth[cell.value] + 1)
+    stacks: list[list[Cell]] = [[] for _ in range(max(depth.values()) + 1)]
+    for cell in cells:
+        stacks[-1 - depth[cell.value]].append(cell)
+    return stacks
 
 
 def find_network(nodes: list[Value], roots: list[Value]) -> Network | None:
-    neurons = [neuron for node in nodes if node.op is DOT and (neuron := neuron_at(node))]
+    neurons = {z: neuron for z in nodes if z.op is DOT and (neuron := neuron_at(z))}
     return Network(neurons, nodes, roots) if neurons else None
 
 
@@ -150,21 +156,21 @@ def neuron_at(z: Value) -> Cell | None:
         return None  # the last is dot(ws, ws), a penalty on the weights
     first, last = (getattr(w.kind, "unit", None) for w in (ws[0], ws[-1]))
     unit = first if first == last else None
-    return Cell(z, xs, [], z, ws, None if is_no_bias(bias) else bias, "linear", unit)
+    return Cell(z, xs, [], z, ws, None if lacks_bias(z) else bias, "linear", unit)
 
 
 def likeness_to_weights(values: Sequence[Value]) -> int:
     return all(not v.inputs for v in values) + all(v.kind == "parameter" for v in values)
 
 
-def is_no_bias(bias: Value) -> bool:
-    """Whether this is the 0 that `dot` adds when it is given no bias."""
-    return bias.kind == "constant" and bias.data == 0
+def lacks_bias(node: Value) -> bool:
+    """Whether this is a `dot` whose last input is the 0 that it adds when it is given no bias."""
+    return node.op is DOT and node.inputs[-1].kind == "constant" and node.inputs[-1].data == 0
 
 
-def steps_after(neurons: list[Cell], nodes: list[Value]) -> dict[Value, list[Value]]:
+def steps_after(sums: Iterable[Value], nodes: list[Value]) -> dict[Value, list[Value]]:
     """For each weighted sum, the results that are computed from it and from leaves alone."""
-    owner = {neuron.value: neuron.value for neuron in neurons}
+    owner = {z: z for z in sums}
     steps: dict[Value, list[Value]] = {z: [] for z in owner}
     for node in nodes:
         if node.inputs and node not in owner:
@@ -173,26 +179,6 @@ def steps_after(neurons: list[Cell], nodes: list[Value]) -> dict[Value, list[Val
                 owner[node] = z
                 steps[z].append(node)
     return steps
-
-
-def activate(
-    neuron: Cell, steps: list[Value], passed_on: set[Value], users: Counter[Value]
-) -> None:
-    """Extend a neuron from its sum to its activation, where it is plain which value that is."""
-    z, unit = neuron.value, neuron.unit
-    single = [step for step in steps if step.inputs == (z,)]
-    if unit and unit.activation:
-        outputs = [step for step in single if step.op and step.op.name == unit.activation]
-    else:
-        outputs = [step for step in steps if step in passed_on]
-        if not outputs and users[z] == 1 and (unit is None or steps == single):
-            outputs = single
-    if len(outputs) == 1 and z not in passed_on:
-        neuron.value = out = outputs[0]
-        neuron.activation = out.op.name if out.op and out in single else ""
-        steps = [step for step in steps if step.born <= out.born]
-        leaves = {input for step in steps for input in step.inputs if not input.inputs}
-        neuron.inside = sorted({z, *steps[:-1], *leaves}, key=birth)
 
 
 def heading(cells: list[Cell], place: int) -> str:

@@ -48,7 +48,7 @@ class Scene:
         neurons = self.network.neurons
         if len(neurons) == 1:
             return len(self.nodes) > READABLE_VALUES
-        return any(neuron.unit for neuron in neurons) or len(self.nodes) > EASY_VALUES
+        return any(neuron.unit for neuron in neurons.values()) or len(self.nodes) > EASY_VALUES
 
     @cached_property
     def partial_edges(self) -> set[tuple[Value, Value]]:
@@ -69,11 +69,8 @@ class Scene:
         """
         now: dict[Value, Value] = {}
         for node in self.nodes:
-            if node.op is None:
-                now[node] = Value(node.data)
-                continue
             try:
-                now[node] = node.op(*[now[input] for input in node.inputs])
+                now[node] = node.op(*[now[v] for v in node.inputs]) if node.op else Value(node.data)
             except (ValueError, ZeroDivisionError) as error:
                 place = f"{self.names[node]} has no value at the leaves as they are now"
                 raise type(error)(f"{place}: {error}") from None
@@ -105,15 +102,14 @@ class Scene:
     @cached_property
     def stale(self) -> bool:
         """Whether the graph holds other numbers than `now` does."""
-        return any(
-            differ(old, new)
-            for node, copy in self.now.items()
-            if node.inputs
-            for old, new in zip(
-                (node.data, *node.local_grads), (copy.data, *copy.local_grads), strict=True
-            )
-            if isinstance(old, float)  # a rule with no second derivative leaves a refusal there
-        )
+        for node, copy in self.now.items():
+            if node.op:
+                olds, news = (node.data, *node.local_grads), (copy.data, *copy.local_grads)
+                for old, new in zip(olds, news, strict=True):
+                    # A rule with no second derivative leaves a refusal in place of a float.
+                    if isinstance(old, float) and differ(old, new):
+                        return True
+        return False
 
 
 def as_roots(roots: Roots) -> list[Value]:

@@ -3,19 +3,18 @@
 import html
 import math
 import textwrap
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, get_args
 
-from engine.ops import DOT
 from engine.order import birth
 from engine.plumbing.floats import differ
 from engine.tape.hidden import forward
 from engine.value import Value
 from engine.view import palette
 from engine.view.names import printable
-from engine.view.network import is_no_bias
+from engine.view.network import lacks_bias
 from engine.view.probabilities import probabilities
 from engine.view.scene import STALE, Scene
 from engine.view.writing import EXACT, enough_digits, formula, number
@@ -60,24 +59,28 @@ class Artist:
         self.left_over = {v: v.grad for v in graded if v.grad and differ(v.grad, self.gradient(v))}
         for node in sorted(checkable, key=birth, reverse=True):
             if node.op:
-                self.chances.update(self.chances_in(node))
                 numbers = [self.now[input].data for input in node.inputs]
+                self.note_chances(node, numbers)
                 need = enough_digits(partial(forward, node.op), numbers, self.digits_of(node))
                 for input in node.inputs:
                     self.more_digits[input] = max(need, self.digits_of(input))
 
-    def chances_in(self, loss: Value) -> Iterator[tuple[Value, list[str]]]:
+    def note_chances(self, loss: Value, numbers: list[float]) -> None:
         """For each logit of a cross-entropy: its probability, and if it is target or predicted."""
-        numbers = [self.now[input].data for input in loss.inputs]
         ps, hidden = probabilities(loss.op, *numbers), self.blank == "all"
         best = ps.index(max(ps)) if ps and not hidden else None
         for k, logit in enumerate(loss.inputs[:-1] if ps else (), start=len(numbers) == 2):
             marks = ["target"] * (k == numbers[-1]) + ["predicted"] * (k == best)
             chance = slot(f"P({k:d})", "" if hidden else number(ps[k], self.digits), self.digits)
-            yield logit, [chance, td(", ".join(marks), size=11, align="left", width=96)]
+            self.chances[logit] = [chance, td(", ".join(marks), size=11, align="left", width=96)]
 
     def gradient(self, node: Value) -> float:
         return (node if self.by_hand else self.now[node]).grad
+
+    def strength(self, node: Value) -> float:
+        """The number that a colour or a width stands for."""
+        shown = self.gradient(node) if self.grads else self.now[node].data
+        return 0.0 if self.blank else shown
 
     def digits_of(self, node: Value) -> int:
         return self.more_digits.get(node, self.digits)
@@ -95,7 +98,7 @@ class Artist:
 
     def grad_slot(self, node: Value, size: int = 12) -> str:
         """A table cell with the gradient, on a colour that gives its sign and size."""
-        fill = palette.shade(0.0 if self.blank else self.gradient(node), self.deepest)
+        fill = palette.shade(self.strength(node), self.deepest)
         return slot("grad", self.grad(node), self.digits, fill, size)
 
     def slope(self, node: Value, place: int) -> str:
@@ -112,20 +115,21 @@ class Artist:
         return f"{self.names[leaf]} = {self.data(leaf)}" if leaf in self.names else self.data(leaf)
 
     def written(self, node: Value, inside: Container[Value] = ()) -> str:
-        """A result's formula, with those of the results `inside` it written in their places."""
-        assert node.op is not None
+        """A leaf's kind, or a result's formula with the results `inside` it written in place."""
+        if node.op is None:
+            return node.kind
         inputs = [
             f"({self.written(v, inside)})" if v.op and v in inside else self.symbol(v)
             for v in node.inputs
         ]
         text = formula(node.op, inputs)
-        return text.removesuffix(" + 0") if node.op is DOT and is_no_bias(node.inputs[-1]) else text
+        return text.removesuffix(" + 0") if lacks_bias(node) else text
 
     def box(self, node: Value, operation: str = "") -> str:
         """The label for a value: its name, how it was made, its data and its gradient."""
         if node.kind == "constant":
             return table([td(self.equation(node), width=22)], 'border="1" style="rounded"')
-        operation = operation or (self.written(node) if node.op else node.kind)
+        operation = operation or self.written(node)
         if len(operation) > LONGEST_FORMULA:
             start = operation[:FORMULA_LINE].rsplit(" ", 1)[0]
             operation = f"{start} … {operation[-FORMULA_LINE + 2 :].split(' ', 1)[-1]}"
