@@ -9,6 +9,8 @@ from engine.view import palette
 from nn.fitting import prediction
 from nn.layers import MLP, Layer, Neuron
 
+KEY: dict[str, Any] = {"frameon": False, "fontsize": 9, "handletextpad": 0.3, "handlelength": 1.4}
+
 
 def axes(ax: Axes | None, size: tuple[float, float] = (5.4, 3.8)) -> Axes:
     if ax is None:

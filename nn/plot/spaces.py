@@ -16,7 +16,7 @@ from nn.embedding import Embedding
 from nn.fitting.meaning import class_of
 from nn.fitting.prediction import evaluate, shares
 from nn.layers import MLP, Layer
-from nn.plot.common import axes, colour, layers_of
+from nn.plot.common import KEY, axes, colour, layers_of
 from nn.plot.labels import write
 from nn.training import Model
 
@@ -215,13 +215,5 @@ def scatter(
 
 def key(ax: Axes) -> None:
     if ax.get_legend_handles_labels()[1]:
-        legend = ax.legend(
-            loc="upper left",
-            bbox_to_anchor=(1, 1),
-            frameon=False,
-            fontsize=9,
-            handletextpad=0.3,
-            handlelength=1.4,
-        )
-        for text in legend.get_texts():
+        for text in ax.legend(loc="upper left", bbox_to_anchor=(1, 1), **KEY).get_texts():
             text.set_parse_math(False)

@@ -3,6 +3,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import pyplot
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from PIL import Image
@@ -79,6 +80,17 @@ def test_the_diagram_writes_weights_and_says_what_it_leaves_out(ax):
     ax.clear()
     written = [text.get_text() for text in nn.plot.network(nn.MLP(64, [10]), ax=ax).texts]
     assert "inputs\nfirst 16 of 64" in written
+
+
+@pytest.mark.parametrize("sizes", [[3, 4, 3], [2, 6, 2], [1, 12, 1], [4, 3, 4, 16]])
+def test_no_weight_in_the_diagram_covers_another(sizes):
+    ax = nn.plot.network(nn.MLP(sizes[0], sizes[1:], seed=0))
+    ax.figure.draw_without_rendering()
+    grounds = filter(None, map(Text.get_bbox_patch, ax.texts))
+    boxes = [ground.get_window_extent() for ground in grounds]
+    pyplot.close(ax.figure)
+    assert len(boxes) == 24
+    assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
 
 
 def test_an_embeddings_plot_keeps_distances(ax):
