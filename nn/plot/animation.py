@@ -24,8 +24,8 @@ from nn.fitting.prediction import evaluate
 from nn.layers import MLP
 from nn.losses import cross_entropy
 from nn.plot import curves, spaces
-from nn.plot.common import axes
-from nn.training import History, Loss
+from nn.plot.common import KEY, axes
+from nn.training import History
 
 FRAME_MS = 250
 
@@ -71,7 +71,7 @@ def training(
     model: MLP, X: Any, y: Any, *, epochs: int = 100, frames: int = 20, **options: Any
 ) -> Animation:
     """Train `model` as `fit` does, with any of its options, and film it. It needs two inputs."""
-    X, y, jit = tables.sized(X), tables.sized(y), options.get("jit", False)
+    X, y = tables.sized(X), tables.sized(y)
     rows, classes = spaces.in_plane(model, X, y)
     targets, loss = tables.table(y, "y"), options.get("loss", cross_entropy)
     # Most happens early on, so the frames start close together.
@@ -83,7 +83,9 @@ def training(
     def still(epoch: int) -> Still:
         twin = copy.deepcopy(model)
         twin.output_meaning = means
-        return Still(epoch, twin, mean_loss(model, loss, rows, targets, jit))
+        pairs = zip(evaluate(model, rows, options.get("jit", False))[0], targets, strict=True)
+        costs = [loss([*map(Value, outputs)], tables.fresh(t)).data for outputs, t in pairs]
+        return Still(epoch, twin, sum(costs) / len(costs))
 
     def on_epoch(history: History) -> None:
         if len(history.loss) in moments:
@@ -98,11 +100,6 @@ def training(
     if stills[-1].epoch < len(history.loss):  # it was stopped early
         stills.append(still(len(history.loss)))
     return Animation(list(film(stills, history, X, rows, classes)), history)
-
-
-def mean_loss(model: MLP, loss: Loss, rows: Any, targets: list[Any], jit: bool) -> float:
-    pairs = zip(evaluate(model, rows, jit)[0], targets, strict=True)
-    return sum(loss([*map(Value, z)], tables.fresh(t)).data for z, t in pairs) / len(targets)
 
 
 def film(
@@ -123,14 +120,22 @@ def film(
     left.set(title="Inputs", xlim=boxes[0][:, 0], ylim=boxes[0][:, 1])
     middle.set(title="Hidden space", xlim=boxes[1][:, 0], ylim=boxes[1][:, 1])
     middle.set(xlabel=names[0], ylabel=names[1])
+    spaces.unit_lines(left, stills[0].model)
+    spaces.scatter(left, rows, classes)
+    figure.legend(loc="upper center", bbox_to_anchor=(0.175, 0.19), ncols=3, **KEY)
+    for mark in [*left.lines, *left.collections]:  # which were drawn only to make that key
+        mark.remove()
     # An epoch's loss is taken before its step, so it belongs to the network of the epoch before.
     right.update_datalim([(still.epoch, still.loss) for still in stills])
     curve = curves.history(history, ax=right).lines[0]
     right.set(xlim=right.get_xlim(), ylim=right.get_ylim())
     curve.set_data(range(len(history.loss) + 1), [*history.loss, stills[-1].loss])
+    canvas: Any = FigureCanvasAgg(figure)
+    canvas.draw()
+    background = canvas.copy_from_bbox(figure.bbox)
     scenery = {artist for ax in panels for artist in ax.get_children()}
 
-    def contents(still: Still, basis: Any, points: Any) -> list[Any]:
+    for still, basis, points in zip(stills, bases, hidden, strict=True):
         spaces.shade(left, spaces.on_grid(still.model, boxes[0], 40, jit=False), boxes[0])
         spaces.unit_lines(left, still.model)
         spaces.scatter(left, rows, classes)
@@ -140,27 +145,9 @@ def film(
         right.plot(still.epoch, still.loss, "ko", clip_on=False)
         title = f"Epoch {still.epoch}: loss {still.loss:.3f}"
         right.text(0.5, 1.035, title, transform=right.transAxes, ha="center", size="large")
-        added = [artist for ax in panels for artist in ax.get_children() if artist not in scenery]
-        return sorted(added, key=lambda artist: artist.zorder)
-
-    canvas: Any = FigureCanvasAgg(figure)
-    background = None
-    for artists in map(contents, stills, bases, hidden):
-        if background is None:
-            handles = left.get_legend_handles_labels()
-            place: Any = {
-                "loc": "upper center",
-                "bbox_to_anchor": (0.175, 0.19),
-                "columnspacing": 0.8,
-            }
-            figure.legend(*handles, ncols=3, frameon=False, fontsize=9, **place)
-            for artist in artists:
-                artist.set_visible(False)
-            canvas.draw()
-            background = canvas.copy_from_bbox(figure.bbox)
         canvas.restore_region(background)
-        for artist in artists:
-            artist.set_visible(True)
+        added = [artist for ax in panels for artist in ax.get_children() if artist not in scenery]
+        for artist in sorted(added, key=lambda artist: artist.zorder):
             figure.draw_artist(artist)
             artist.remove()
         image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
