@@ -128,7 +128,6 @@ def film(
     # An epoch's loss is taken before its step, so it belongs to the network of the epoch before.
     right.update_datalim([(still.epoch, still.loss) for still in stills])
     curve = curves.history(history, ax=right).lines[0]
-    right.set(xlim=right.get_xlim(), ylim=right.get_ylim())
     curve.set_data(range(len(history.loss) + 1), [*history.loss, stills[-1].loss])
     canvas: Any = FigureCanvasAgg(figure)
     canvas.draw()
@@ -142,7 +141,7 @@ def film(
         spaces.shade_hidden(middle, still.model, basis, boxes[1])
         spaces.scatter(middle, points, classes)
         spaces.name_rows(middle, rows, points)
-        right.plot(still.epoch, still.loss, "ko", clip_on=False)
+        right.plot(still.epoch, still.loss, "ko", clip_on=False, scalex=False, scaley=False)
         title = f"Epoch {still.epoch}: loss {still.loss:.3f}"
         right.text(0.5, 1.035, title, transform=right.transAxes, ha="center", size="large")
         canvas.restore_region(background)

@@ -189,16 +189,15 @@ def on_grid(model: Model, box: Floats, resolution: int, jit: bool) -> Floats:
 
 
 def shade(ax: Axes, ps: Floats, box: Floats) -> None:
-    xs, ys = np.linspace(box[0], box[1], len(ps)).T
     count, winner = ps.shape[2], ps.argmax(2)
     sureness = (ps.max(2) - 1 / count) / (1 - 1 / count)
     colours = np.array([to_rgb(colour(k)) for k in range(count)])[winner]
     image = 1 + (colours - 1) * (0.35 * sureness[..., None])
-    extent = (xs[0], xs[-1], ys[0], ys[-1])
+    extent: Any = tuple(box.T.flat)  # left, right, bottom, top
     ax.imshow(image, origin="lower", extent=extent, aspect="auto", interpolation="bilinear")
     for k in np.unique(winner)[1:]:
         lead = ps[..., k] - np.delete(ps, k, 2).max(2)
-        ax.contour(xs, ys, lead, [0], colors=palette.INK, linewidths=1)
+        ax.contour(lead, [0], extent=extent, colors=palette.INK, linewidths=1)
     ax.set(xlim=extent[:2], ylim=extent[2:])
 
 

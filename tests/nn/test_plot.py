@@ -83,11 +83,11 @@ def test_the_diagram_writes_weights_and_says_what_it_leaves_out(ax):
 
 
 @pytest.mark.parametrize("sizes", [[3, 4, 3], [2, 6, 2], [1, 12, 1], [4, 3, 4, 16]])
-def test_no_weight_in_the_diagram_covers_another(sizes):
+def test_no_weight_in_the_diagram_touches_another(sizes):
     ax = nn.plot.network(nn.MLP(sizes[0], sizes[1:], seed=0))
     ax.figure.draw_without_rendering()
     grounds = filter(None, map(Text.get_bbox_patch, ax.texts))
-    boxes = [ground.get_window_extent() for ground in grounds]
+    boxes = [ground.get_window_extent().padded(1) for ground in grounds]
     pyplot.close(ax.figure)
     assert len(boxes) == 24
     assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
