@@ -36,10 +36,8 @@ def describe(model: Module) -> Description:
     # Tied weights or an added attribute would be lost in a description, so try it out.
     with suppress(ValueError):
         twin = build(whole := structure(model))
-        if [*held_values(twin).values(), *activations(twin)] == [
-            *held.values(),
-            *activations(model),
-        ]:
+        same_names = list(held_values(twin).values()) == list(held.values())
+        if same_names and activations(twin) == activations(model):
             return whole
     return weights_only(model)
 
@@ -94,14 +92,14 @@ def check_activations(theirs: list[Any], ours: list[Any], version: float) -> Non
         raise ValueError(f"its activations are {theirs!r:.400}, but the model's are {ours!r:.400}")
 
 
-def structure(model: Module) -> Description:
+def structure(model: Any) -> Description:
     if type(model) is MLP:
         return {"type": "MLP", "layers": [structure(layer) for layer in model.layers]}
     if type(model) is Embedding:
         return {"type": "Embedding", "weights": [list(map(float, row)) for row in model.weights]}
-    if type(model) is not Layer and type(model) is not Neuron:
+    units = model.neurons if type(model) is Layer else [model]
+    if any(type(unit) is not Neuron for unit in units):
         raise ValueError("a class of the user's own")
-    units = [model] if isinstance(model, Neuron) else model.neurons
     return {
         "type": type(model).__name__,
         "activation": units[0].activation,
@@ -132,7 +130,7 @@ def build(saved: Description) -> Module:
     if any(part.get("type") != "Layer" for part in entries) and kind == "MLP":
         raise ValueError("each of an MLP's layers must have the type Layer")
     layers = [
-        Layer.from_weights(p["weights"], field(p, "biases", object), field(p, "activation", str))
+        Layer.from_weights(p["weights"], field(p, "biases"), field(p, "activation", str))
         for p in entries
     ]
     if kind == "Neuron":
@@ -169,7 +167,7 @@ def fill(model: Module, saved: Description, state: Description, version: float) 
     return model
 
 
-def field(holder: Any, name: str, kind: type) -> Any:
+def field(holder: Any, name: str, kind: type = object) -> Any:
     if not isinstance(holder, dict) or name not in holder:
         raise ValueError(f'an entry "{name}" is missing')
     if not isinstance(holder[name], kind):

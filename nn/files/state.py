@@ -16,6 +16,7 @@ from engine import Value
 from engine.plumbing.objects import LIBRARIES, attributes, home, is_container
 from nn.weights import parts
 
+SCALARS = {float, int, bool, str}
 SEQUENCES = {"tuple": tuple, "deque": deque, "list": list}
 OTHERS = {*LIBRARIES, "nn"}
 
@@ -42,11 +43,12 @@ def state_of(model: Any) -> dict[str, Any]:
 
 def written(x: Any, numbers: list[object]) -> Any:
     """As JSON: a bare number or text, or else {kind: content}. Each number also joins `numbers`."""
+    if type(x) in SCALARS:
+        if type(x) is not str:
+            numbers.append(x)
+        return {"float": str(x)} if type(x) is float and not math.isfinite(x) else x
     if isinstance(x, Value) and x.kind != "parameter":
         return {"input" if x.kind == "input" else "constant": written(x.item(), numbers)}
-    if type(x) in (float, int, bool, str):
-        numbers += [x] * (type(x) is not str)
-        return {"float": str(x)} if type(x) is float and not math.isfinite(x) else x
     dtype = getattr(x, "dtype", None) if home(type(x)) in ("numpy", "pandas") else None
     if getattr(dtype, "kind", "?") in "biufUO":  # numbers, text, or objects that may be
         content = written(x.tolist(), numbers)
@@ -54,10 +56,18 @@ def written(x: Any, numbers: list[object]) -> Any:
             return {"series": [content, written(x.index.tolist(), [])]}
         return {"array": [content, str(x.dtype)]} if x.ndim else content
     if isinstance(x, dict):
-        return {"dict": [(written(key, []), written(item, numbers)) for key, item in x.items()]}
+        return {"dict": [(written_key(key), written(item, numbers)) for key, item in x.items()]}
     kind = next((name for name, kind in SEQUENCES.items() if isinstance(x, kind)), None)
     items = [written(item, numbers) for item in x] if kind else None
     return items if kind in (None, "list") else {kind: items}
+
+
+def written_key(key: Any) -> Any:
+    """Null if any part of it cannot be written, since the rest may not tell it from other keys."""
+    for item in key if isinstance(key, tuple) else ():
+        if type(item) not in SCALARS and item is not None and written_key(item) is None:
+            return None
+    return written(key, [])
 
 
 def put_state(model: Any, state: dict[str, Any], undo: ExitStack) -> None:

@@ -288,6 +288,39 @@ def test_numbers_under_keys_that_json_cannot_hold_are_kept(path):
     assert nn.load(path).means == {"a": 0, "b": 1}
 
 
+def test_a_key_with_a_part_that_json_cannot_hold_is_kept_whole(path):
+    Side = enum.Enum("Side", "LEFT RIGHT")
+    scores = {(0, Side.LEFT): 1.5, (0, Side.RIGHT): 2.5, (None, "start"): 3.5}
+    nn.save(Keeper(scores=scores), path)
+    blank = {(0, Side.LEFT): 0.0, (0, Side.RIGHT): 0.0}
+    assert nn.load(path, into=Keeper(scores=blank)).scores == scores
+
+
+def test_a_neuron_of_the_users_class_does_not_come_back_as_a_plain_one(path):
+    class Doubled(nn.Neuron):
+        def __call__(self, x):
+            return 2 * super().__call__(x)
+
+    def make(seed):
+        layer = nn.Layer(1, 1)
+        layer.neurons = [Doubled(1, seed=seed)]
+        return layer
+
+    nn.save(make(0), path)
+    with pytest.raises(ValueError, match="into=model"):
+        nn.load(path)
+    assert nn.load(path, into=make(1))([1])[0].data == make(0)([1])[0].data
+
+
+def test_a_model_with_a_misspelt_meaning_is_refused_untouched(path):
+    nn.save(nn.MLP(2, [1], seed=0), path)
+    model = nn.MLP(2, [1], seed=1)
+    model.output_meaning = "odds"
+    with pytest.raises(ValueError, match="output_meaning must be"):
+        nn.load(path, into=model)
+    assert weights(model) == weights(nn.MLP(2, [1], seed=1))
+
+
 def test_neither_calls_a_models_code(path):
     model = nn.Layer(1, 1, lambda z: pytest.fail("it was called"), seed=0)
     nn.save(model, path)
