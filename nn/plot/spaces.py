@@ -16,7 +16,7 @@ from nn.embedding import Embedding
 from nn.fitting.meaning import class_of
 from nn.fitting.prediction import evaluate, shares
 from nn.layers import MLP, Layer
-from nn.plot.common import axes, colour, layers_of
+from nn.plot.common import KEY, axes, colour, layers_of
 from nn.plot.labels import write
 from nn.training import Model
 
@@ -189,16 +189,15 @@ def on_grid(model: Model, box: Floats, resolution: int, jit: bool) -> Floats:
 
 
 def shade(ax: Axes, ps: Floats, box: Floats) -> None:
-    xs, ys = np.linspace(box[0], box[1], len(ps)).T
     count, winner = ps.shape[2], ps.argmax(2)
     sureness = (ps.max(2) - 1 / count) / (1 - 1 / count)
     colours = np.array([to_rgb(colour(k)) for k in range(count)])[winner]
     image = 1 + (colours - 1) * (0.35 * sureness[..., None])
-    extent = (xs[0], xs[-1], ys[0], ys[-1])
+    extent: Any = tuple(box.T.flat)  # left, right, bottom, top
     ax.imshow(image, origin="lower", extent=extent, aspect="auto", interpolation="bilinear")
     for k in np.unique(winner)[1:]:
         lead = ps[..., k] - np.delete(ps, k, 2).max(2)
-        ax.contour(xs, ys, lead, [0], colors=palette.INK, linewidths=1)
+        ax.contour(lead, [0], extent=extent, colors=palette.INK, linewidths=1)
     ax.set(xlim=extent[:2], ylim=extent[2:])
 
 
@@ -215,13 +214,5 @@ def scatter(
 
 def key(ax: Axes) -> None:
     if ax.get_legend_handles_labels()[1]:
-        legend = ax.legend(
-            loc="upper left",
-            bbox_to_anchor=(1, 1),
-            frameon=False,
-            fontsize=9,
-            handletextpad=0.3,
-            handlelength=1.4,
-        )
-        for text in legend.get_texts():
+        for text in ax.legend(loc="upper left", bbox_to_anchor=(1, 1), **KEY).get_texts():
             text.set_parse_math(False)
