@@ -138,12 +138,6 @@ def evaluate(model: Model, X: Any, jit: bool) -> tuple[Rows, Sequence[Value]]:
     return [[v.data for v in row] for row in itertools.chain([first], rest)], first
 
 
-def layers_of(model: Any) -> list[Any]:
-    """The neurons of an MLP, a Layer or a Neuron, a list for each layer."""
-    layers = model.layers if isinstance(model, MLP) else [model]
-    return [layer.neurons if isinstance(layer, Layer) else [layer] for layer in layers]
-
-
 def rules_of(model: Any) -> list[Any]:
     """For each layer, each unit's weights, bias and activation on floats, which need no graph.
 

@@ -6,7 +6,6 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from engine.view import palette
-from nn.fitting import prediction
 from nn.layers import MLP, Layer, Neuron
 
 KEY: dict[str, Any] = {"frameon": False, "fontsize": 9, "handletextpad": 0.3, "handlelength": 1.4}
@@ -26,6 +25,8 @@ def colour(k: int) -> str:
 
 
 def layers_of(model: Any, plot: str) -> Sequence[Sequence[Neuron]]:
+    """The neurons, a list for each layer."""
     if not isinstance(model, (MLP, Layer, Neuron)):
         raise TypeError(f"{plot} needs an MLP, a Layer or a Neuron, got {type(model).__name__}")
-    return prediction.layers_of(model)
+    layers: Sequence[Any] = model.layers if isinstance(model, MLP) else [model]
+    return [layer.neurons if isinstance(layer, Layer) else [layer] for layer in layers]
