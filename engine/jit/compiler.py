@@ -1,6 +1,5 @@
 """Compile a kernel around gradwalk's own rules, and keep the result on disk."""
 
-import ctypes
 import hashlib
 import inspect
 import marshal
@@ -31,44 +30,32 @@ NATIVE: dict[object, object] = {
     math.log: simd.log,
 }
 SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+FLOATS, INTS = numba.types.CPointer(numba.float64), numba.types.CPointer(numba.int64)
+KERNEL = numba.int64(FLOATS, FLOATS, INTS)  # kernel(data, grads, fields)
+
+compiled: dict[object, Any] = {}
 
 
-class Native:
-    """A compiled function. Python calls it with NumPy arrays where it takes pointers."""
-
-    def __init__(self, function: Any) -> None:
-        self.function, self.address = function, int(function.address)
-        kinds = function.ctypes.argtypes
-        plain = [kind if kind is ctypes.c_int64 else ctypes.c_void_p for kind in kinds]
-        self.call = ctypes.CFUNCTYPE(ctypes.c_int64, *plain)(self.address)
-
-    def __call__(self, *arguments: Any) -> int:
-        return int(self.call(*[a if type(a) is int else a.ctypes.data for a in arguments]))
-
-
-compiled: dict[object, Native] = {}
-
-
-def build(template: Any, signature: Any = simd.KERNEL, **rules: object) -> Native:
-    """`template` as a C function, in which the names of `rules` mean those rules."""
+def build(template: Any, **rules: object) -> int:
+    """The address of `template` as a C function, in which the names of `rules` mean those rules."""
     if (key := (template, *rules.values())) not in compiled:
         kernel = rebuilt(template, rules, digest := hashlib.sha256(SOURCES))
         # numba's cache goes by name, and cannot see the rules.
         kernel.__qualname__ = f"{template.__name__}_{digest.hexdigest()[:24]}"
-        compiled.setdefault(key, Native(cached(kernel, signature)))  # threads may race
-    return compiled[key]
+        compiled.setdefault(key, cached(kernel))  # threads may race
+    return int(compiled[key].address)
 
 
-def cached(kernel: FunctionType, signature: Any) -> Any:
+def cached(kernel: FunctionType) -> Any:
     """numba's cache only saves time, so do without one that is damaged or cannot be written."""
     try:
-        return numba.cfunc(signature, cache=True, **OPTIONS)(kernel)
+        return numba.cfunc(KERNEL, cache=True, **OPTIONS)(kernel)
     except NumbaError:
         raise
     except Exception:
         with suppress(Exception):
             FunctionCache(kernel).flush()  # so that the next process can write it afresh
-        return numba.cfunc(signature, **OPTIONS)(kernel)
+        return numba.cfunc(KERNEL, **OPTIONS)(kernel)
 
 
 def rebuilt(f: FunctionType, rules: dict[str, object], digest: Any) -> FunctionType:

@@ -11,7 +11,7 @@ from engine import ops
 from engine.plumbing.coercion import to_float
 from engine.plumbing.operation import Op
 
-KERNEL = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.POINTER(ctypes.c_int64)] * 3)
+KERNEL = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * 3)  # as Python sees a kernel
 
 
 class InPython:
@@ -22,17 +22,21 @@ class InPython:
         self.kernels: list[Any] = []  # an address does not keep its function alive
 
     def kernel(self, op: Op, operands: int) -> int:
-        def elementwise(_: object, __: object, fields: Any) -> bool:
-            which, count, *places = fields[: 3 + operands]
+        fields = ctypes.c_int64 * (4 + 2 * operands)
+
+        def elementwise(_: int, __: int, address: int) -> bool:
+            backward, count, out, _, *rest = fields.from_address(address)[:]
+            places, wants = [out, *rest[:operands]], rest[operands:]
             data, grads = ([part[at : at + count] for at in places] for part in self.memory)
             outs, *columns = (lanes.tolist() for lanes in data)
             try:
-                if which < 0:
+                if not backward:
                     data[0][:] = outs = list(map(to_float, map(op.forward, *columns)))
                     return math.isfinite(sum(outs))
-                slopes = map(op.slopes, zip(*columns, strict=True), outs)
-                local = [float(found[which]) for found in slopes]
-                grads[1 + which] += list(map(ops.TIMES.forward, local, grads[0].tolist()))
+                slopes = list(map(op.slopes, zip(*columns, strict=True), outs))
+                for k in filter(wants.__getitem__, range(operands)):
+                    local = [float(found[k]) for found in slopes]
+                    grads[1 + k] += list(map(ops.TIMES.forward, local, grads[0].tolist()))
             except BaseException:  # Python will redo these rows, and raise what it should
                 return False
             return True

@@ -3,33 +3,21 @@
 A kernel takes two arrays, `data` and `grads`, and the instruction's fields. A term has a
 number for each row, side by side, at the same place in both. A kernel returns False if it
 meets something that is not finite. Python then redoes those rows, and raises what it should.
+
+`elementwise`, `fold` and `pick` have the same fields: whether to run backward, how many numbers
+to work out and where, how many operands there are, their places, and which of them want gradients.
 """
 
 # ruff: noqa: RUF005 (numba joins tuples with +, not with *)
 
 from typing import Any
 
-from engine.jit.simd import (
-    WIDTH,
-    across,
-    add_product,
-    alarm,
-    call,
-    call_gemm,
-    gather,
-    load,
-    scatter,
-    skip,
-    spread,
-    store,
-)
+from engine.jit.simd import WIDTH, across, add_product, alarm, call, load, read, skip, spread, store
 
-# `compiler.build` supplies these, from an Op's declaration or from an optimizer.
+# `compiler.build` supplies these, from an Op's declaration.
 forward: Any = None
 derivatives: Any = None
-rule: Any = None
 PLACES: Any = None  # (0, 1, ...): one for each operand
-SETTINGS: Any = None  # the same, one for each setting
 
 
 def execute(data: Any, grads: Any, code: Any) -> bool:
@@ -42,49 +30,48 @@ def execute(data: Any, grads: Any, code: Any) -> bool:
 
 
 def elementwise(data: Any, grads: Any, fields: Any) -> bool:
-    """Any scalar operation: forward or, if `which` names an operand, backward to that one."""
-    which, count, out = gather(fields, (0, 1, 2), 0)
-    operands, alarms = gather(fields, PLACES, 3), 0
-    if which < 0:
+    """Any scalar operation."""
+    backward, count, out, size = read(fields, (0, 1, 2, 3))
+    places, alarms = read(skip(fields, 4), PLACES), 0
+    operands, with_out = skip(data, places), skip(data, places + (out,))
+    if not backward:
         for i in range(count):
-            data[out + i] = y = forward(*gather(data, operands, i))
+            data[out + i] = y = forward(*read(operands, i))
             alarms |= alarm(y)
-    else:
-        input, places = fields[3 + which], operands + (out,)
-        for i in range(count):
-            local, upstream = derivatives(*gather(data, places, i))[which], grads[out + i]
+        return not alarms
+    for k in range(len(PLACES)):
+        input, wanted = fields[4 + k], fields[4 + size + k]
+        for i in range(count if wanted else 0):
+            local, upstream = derivatives(*read(with_out, i))[k], grads[out + i]
             grads[input + i] += local * upstream if (local != 0) & (upstream != 0) else 0.0
-    return not alarms
+    return True
 
 
 def fold(data: Any, grads: Any, fields: Any) -> bool:
     """Combine many terms into one, two at a time. Only a sum is ever run backward."""
-    backward, rows, out, size = gather(fields, (0, 1, 2, 3), 0)
+    backward, count, out, size = read(fields, (0, 1, 2, 3))
     alarms = 0
     for k in range(size):
         term = fields[4 + k]
         if backward:
-            for row in range(rows):
-                grads[term + row] += grads[out + row]
+            for i in range(count):
+                grads[term + i] += grads[out + i]
         else:
-            for row in range(rows):
-                x = data[term + row]
-                data[out + row] = y = forward(data[out + row], x) if k else x
+            for i in range(count):
+                data[out + i] = y = forward(data[out + i], data[term + i]) if k else data[term + i]
                 alarms |= alarm(y)
     return not alarms
 
 
 def pick(data: Any, grads: Any, fields: Any) -> bool:
-    """For each row, the entry at that row's index. `stride` is 0 if the entries are shared.
-
-    The entries' places are listed in `data`, from `table` on.
-    """
-    backward, rows, out, index, stride, size, table = gather(fields, (0, 1, 2, 3, 4, 5, 6), 0)
+    """For each row, a table's entry at that row's index. See `Program.table`."""
+    backward, rows, out, table, index = read(fields, (0, 1, 2, 4, 5))
+    stride, size = int(data[table]), data[table + 1]
     for row in range(rows):
         k = data[index + row]
         if not (0 <= k < size and k == int(k)):
             return False
-        entry = int(data[table + int(k)]) + row * stride
+        entry = int(data[table + 2 + int(k)]) + row * stride
         if backward:
             grads[entry] += grads[out + row]
         else:
@@ -92,95 +79,62 @@ def pick(data: Any, grads: Any, fields: Any) -> bool:
     return True
 
 
+def four(i: int, end: int, step: int) -> tuple[int, int, int, int]:
+    """Four numbers from i on, each times `step`. At the `end`, the last one is simply repeated."""
+    a, b, c, d = min(i, end - 1), min(i + 1, end - 1), min(i + 2, end - 1), min(i + 3, end - 1)
+    return a * step, b * step, c * step, d * step
+
+
 def product(data: Any, grads: Any, fields: Any) -> bool:
     """out[j] = Σ w[j][k] · x[k] + bias: a layer forward or, with w transposed, backward.
 
     w[j][k] lies at js[j] + ks[k]. Four sums grow at once, so each x is fetched once for four
-    and the sums never leave the registers. Past the last j, that one is simply done again.
+    and the sums never leave the registers.
     """
-    backward, rows, out, x, n_out, n_in = gather(fields, (0, 1, 2, 3, 4, 5), 0)
+    backward, rows, out, x, n_out, n_in = read(fields, (0, 1, 2, 3, 4, 5))
     js, ks, lanes = skip(fields, 6), skip(fields, 6 + n_out), grads if backward else data
-    for a in range(0, n_out, 4):
-        b, c, d = min(a + 1, n_out - 1), min(a + 2, n_out - 1), min(a + 3, n_out - 1)
-        wa, wb, wc, wd = gather(js, (a, b, c, d), 0)
+    for j in range(0, n_out, 4):
+        ws, outs = skip(data, read(js, four(j, n_out, 1))), skip(lanes, four(j, n_out, rows))
         for row in range(0, rows, WIDTH):
-            oa, ob = out + a * rows + row, out + b * rows + row
-            oc, od = out + c * rows + row, out + d * rows + row
-            if backward:
-                sa, sb, sc, sd = load(lanes, oa), load(lanes, ob), load(lanes, oc), load(lanes, od)
-            else:
-                sa, sb = spread(data[wa + n_in]), spread(data[wb + n_in])
-                sc, sd = spread(data[wc + n_in]), spread(data[wd + n_in])
+            sums = load(outs, out + row) if backward else spread(read(ws, n_in))
             for k in range(n_in):
-                xs, w = load(lanes, x + k * rows + row), skip(data, ks[k])
-                sa, sb = add_product(sa, spread(w[wa]), xs), add_product(sb, spread(w[wb]), xs)
-                sc, sd = add_product(sc, spread(w[wc]), xs), add_product(sd, spread(w[wd]), xs)
-            store(lanes, oa, sa)
-            store(lanes, ob, sb)
-            store(lanes, oc, sc)
-            store(lanes, od, sd)
+                sums = add_product(sums, spread(read(ws, ks[k])), load(lanes, x + k * rows + row))
+            store(outs, out + row, sums)
     return True
 
 
 def weight_gradients(data: Any, grads: Any, fields: Any) -> bool:
-    """grad w[j][k] += Σ upstream[j] · x[k] over the rows, two j by two k at a time.
+    """grad w[j][k] += Σ upstream[j] · x[k] over the rows, for four j at a time.
 
     The bias is the weight after the last, on an input of 1.
     """
-    rows, out, x, n_out, n_in, ones = gather(fields, (0, 1, 2, 3, 4, 5), 0)
-    js = skip(fields, 6)
-    for k in range(0, n_in + 1, 2):
-        xa = x + k * rows if k < n_in else ones
-        xb = xa + rows if k + 1 < n_in else ones
-        for j in range(0, n_out, 2):
-            ua, ub = out + j * rows, out + min(j + 1, n_out - 1) * rows
-            aa = ab = ba = bb = spread(0.0)
+    ones, rows, out, x, n_out, n_in = read(fields, (0, 1, 2, 3, 4, 5))
+    for j in range(0, n_out, 4):
+        ws = skip(grads, read(skip(fields, 6), four(j, n_out, 1)))
+        upstream = skip(skip(grads, out), four(j, n_out, rows))
+        for k in range(n_in + 1):
+            xs, sums = x + k * rows if k < n_in else ones, spread((0.0, 0.0, 0.0, 0.0))
             for row in range(0, rows, WIDTH):
-                p, q = load(grads, ua + row), load(grads, ub + row)
-                r, s = load(data, xa + row), load(data, xb + row)
-                aa, ab = add_product(aa, p, r), add_product(ab, p, s)
-                ba, bb = add_product(ba, q, r), add_product(bb, q, s)
-            grads[js[j] + k] += across(aa)
-            if k < n_in:
-                grads[js[j] + k + 1] += across(ab)
-            if j + 1 < n_out:
-                grads[js[j + 1] + k] += across(ba)
-                if k < n_in:
-                    grads[js[j + 1] + k + 1] += across(bb)
+                sums = add_product(sums, load(upstream, row), load(data, xs + row))
+            store(ws, k, add_product(read(ws, k), across(sums), 1.0))
     return True
 
 
 def large_product(data: Any, grads: Any, fields: Any) -> bool:
-    """The same three products by a BLAS. Unit j's weights and bias lie at w + j · (n_in + 1).
+    """The same three products without the biases, by a BLAS: c = 1 · a·b + 1 · c.
 
-    A BLAS reads matrices by columns, so to it x is rows × n_in, and w is n_in × n_out.
+    It reads matrices by columns, so to it x is rows × n_in, and w is n_in × n_out. It takes all
+    its arguments as pointers, and has integers of 32 bits or of 64. Ours have 64, and lie in memory
+    with the low bits first, so both kinds read the same number there, and the same letter.
     """
-    which, rows, out, x, n_out, n_in, ones, w, gemm = gather(fields, (0, 1, 2, 3, 4, 5, 6, 7, 8), 0)
-    step, N, T = n_in + 1, ord("N"), ord("T")
-    xs, ws, upstream = skip(data, x), skip(data, w), skip(grads, out)
+    which, gemm = read(fields, (0, 1))
+    one, out, x, w = skip(data, read(fields, (2, 3, 4, 5)))
+    upstream, to_x, to_w = skip(grads, read(fields, (3, 4, 5)))
+    rows, n_out, n_in, step, N, T = skip(fields, (6, 7, 8, 9, 10, 11))
     if which == 0:
-        for j in range(n_out):
-            for row in range(0, rows, WIDTH):
-                store(data, out + j * rows + row, spread(ws[j * step + n_in]))
-        call_gemm(gemm, N, N, rows, n_out, n_in, xs, rows, ws, step, skip(data, out), rows)
+        call(gemm, N, N, rows, n_out, n_in, one, x, rows, w, step, one, out, rows)
     elif which == 1:
-        call_gemm(gemm, N, T, rows, n_in, n_out, upstream, rows, ws, step, skip(grads, x), rows)
+        call(gemm, N, T, rows, n_in, n_out, one, upstream, rows, w, step, one, to_x, rows)
     else:
-        call_gemm(gemm, T, N, n_in, n_out, rows, xs, rows, upstream, rows, skip(grads, w), step)
-        for j in range(n_out):
-            total = spread(0.0)
-            for row in range(0, rows, WIDTH):
-                total = add_product(total, load(upstream, j * rows + row), load(data, ones + row))
-            grads[w + j * step + n_in] += across(total)
+        call(gemm, T, N, n_in, n_out, rows, one, x, rows, upstream, rows, one, to_w, step)
     return True
-
-
-def update(data: Any, grads: Any, fields: Any) -> bool:
-    """The optimizer's rule, for `count` weights. PLACES: the weights, then each memory."""
-    count, settings = fields[0], gather(data, SETTINGS, fields[1])
-    places, alarms = gather(fields, PLACES, 2), 0
-    for i in range(count):
-        old = gather(data, places, i)
-        new = rule(*((old[0], grads[places[0] + i]) + old[1:] + settings))
-        alarms |= alarm(scatter(data, places, i, new))
-    return not alarms

@@ -44,7 +44,8 @@ class Lowered(Tape):
         super().__init__([], [], keeps=has_kernel)
         self.inputs, self.parameters = source.inputs, source.parameters
         self.terms = source.terms[: self.parameters.stop]
-        self.unit_of: dict[int, tuple[int, ...]] = {}  # the weights that a parameter is one of
+        self.units: set[tuple[int, ...]] = set()  # the weights and bias of each `dot`
+        self.loose = set(self.parameters)  # those that are in no unit
         self.spellings: dict[tuple[Op, int], Any] = {}  # of users' Ops, by their number of inputs
         # Running the source with this tape's own methods copies it, and says where each term went.
         self.moved = source.run(range(len(self.terms)), self.operation, self.constant)
@@ -80,16 +81,9 @@ class Lowered(Tape):
 
     def claim(self, unit: tuple[int, ...]) -> bool:
         """Whether these weights can lie side by side in memory: a parameter has just one place."""
-        parameters = unit
-        if max(unit) >= self.parameters.stop:
-            parameters = tuple([t for t in unit if self.terms[t].op != "constant"])
-        if parameters and not (
-            min(parameters) in self.parameters and max(parameters) in self.parameters
-        ):
-            return False
-        if not self.unit_of.keys().isdisjoint(parameters):
-            return self.unit_of.get(parameters[0]) == unit
-        if len(set(parameters)) < len(parameters):
-            return False
-        self.unit_of.update(dict.fromkeys(parameters, unit))
-        return True
+        if unit not in self.units:
+            parameters = [t for t in unit if self.terms[t].op != "constant"]
+            if len(self.loose.intersection(parameters)) == len(parameters):
+                self.loose.difference_update(parameters)
+                self.units.add(unit)
+        return unit in self.units

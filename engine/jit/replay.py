@@ -88,25 +88,23 @@ class Replay:
         tape = recorded.tape
         wanted = range(tape.parameters.stop if backward else 0)
         self.program = program = Program(recorded, wanted, len(arrays[0]))
-        self.data, self.grads = program.memory()
         self.inputs = slice(program.inputs, program.inputs + len(tape.inputs) * program.rows)
         self.outputs = np.add.outer(np.arange(program.rows), np.array(program.outputs, np.intp))
-        self.execute = partial(program.in_python.call, build(kernels.execute))
 
     def run(self) -> Iterator[tuple[range, Floats | None]]:
         """Each block's row numbers, and its outputs if all went well."""
-        count, rows = len(self.arrays[0]), self.program.rows
-        self.data[self.program.parameters] = [p.item() for p in self.parameters]
-        lanes = self.data[self.inputs].reshape(-1, rows).T
-        for start in range(0, count, rows):
-            n = min(rows, count - start)
+        program, count = self.program, len(self.arrays[0])
+        program.data[program.parameters] = [p.item() for p in self.parameters]
+        lanes = program.data[self.inputs].reshape(-1, program.rows).T
+        for start in range(0, count, program.rows):
+            n = min(program.rows, count - start)
             lanes[:n] = np.hstack([a[start : start + n].reshape(n, -1) for a in self.arrays])
             lanes[n:] = lanes[0]  # spare lanes repeat a row, so that they cause no trouble
-            if self.program.needs_grad:
-                self.grads[:] = 0
-                self.grads[self.outputs[:n]] = 1
-            fine = self.execute(self.data, self.grads, self.program.code)
-            results = self.data[self.outputs[:n]]
+            if program.needs_grad:
+                program.grads[:] = 0
+                program.grads[self.outputs[:n]] = 1
+            fine = program.run(build(kernels.execute), program.code)
+            results = program.data[self.outputs[:n]]
             yield range(start, start + n), results if fine and finite(results) else None
 
     def blocks(self) -> Iterator[Floats]:
@@ -124,8 +122,8 @@ class Replay:
             np.empty(len(table)), np.empty(table.shape), np.zeros(len(self.parameters))
         )
         for rows, results in self.run():
-            inputs = self.grads[self.inputs].reshape(-1, self.program.rows).T[: len(rows)]
-            params = self.grads[self.program.parameters]
+            inputs = self.program.grads[self.inputs].reshape(-1, self.program.rows).T[: len(rows)]
+            params = self.program.grads[self.program.parameters]
             if results is not None and finite(inputs) and finite(params):
                 block = slice(rows.start, rows.stop)
                 found.values[block], found.inputs[block] = results[:, 0], inputs

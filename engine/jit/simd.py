@@ -1,6 +1,5 @@
 """Arithmetic on several numbers at once, which is what a processor's SIMD lanes are for."""
 
-import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -8,11 +7,9 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import float64, int64, types
-from numba.core import cgutils
+from numba.core.cgutils import pack_array, unpack_tuple
 from numba.extending import intrinsic, models, register_model
 
-FLOATS, INTS = types.CPointer(float64), types.CPointer(int64)
-KERNEL = int64(FLOATS, FLOATS, INTS)  # kernel(data, grads, fields)
 WIDTH = 8
 VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 LANE_NUMBERS = ir.VectorType(ir.IntType(32), WIDTH)
@@ -26,47 +23,79 @@ lanes = Lanes("lanes")
 register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, VECTOR))
 
 
-def instruction(signature: Any) -> Callable[[Any], Any]:
-    """Lets compiled code call a function that writes LLVM's instructions for it."""
+def instruction(returns: Callable[..., Any]) -> Callable[[Any], Any]:
+    """Lets compiled code call a function that writes LLVM's instructions for it.
+
+    `returns` gives the type of its result from those of its arguments. As in NumPy, it is done for
+    each item of any tuples that it is given: `read(data, (3, 5))` is `(data[3], data[5])`.
+    """
 
     def decorate(write: Any) -> Any:
-        def generate(context: Any, builder: Any, _: Any, packed: Any) -> Any:
-            return write(builder, *cgutils.unpack_tuple(builder, packed[0]))
+        def generate(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
+            arguments = unpack_tuple(builder, packed[0])
+            if not (count := getattr(signature.return_type, "count", 0)):
+                return write(builder, *arguments)
+            columns = [
+                unpack_tuple(builder, x) if isinstance(x.type, ir.ArrayType) else [x] * count
+                for x in arguments
+            ]
+            return pack_array(builder, [write(builder, *row) for row in zip(*columns, strict=True)])
 
-        def typed(_, *arguments):  # type: ignore[no-untyped-def]
-            return signature.return_type(types.StarArgTuple(signature.args)), generate
+        def typed(_, *kinds):  # type: ignore[no-untyped-def]
+            counts = [len(kind) for kind in kinds if isinstance(kind, types.UniTuple)]
+            one = returns(*(k.dtype if isinstance(k, types.UniTuple) else k for k in kinds))
+            result = types.UniTuple(one, counts[0]) if counts else one
+            return result(types.StarArgTuple(kinds)), generate
 
         return intrinsic(typed)
 
     return decorate
 
 
-def address(builder: Any, memory: Any, at: Any) -> Any:
-    return builder.bitcast(builder.gep(memory, [at]), VECTOR.as_pointer())
+@instruction(lambda address, example: types.CPointer(example))
+def pointer(builder: Any, address: Any, example: Any) -> Any:
+    """The memory at an address, which holds numbers of the same type as `example`."""
+    return builder.inttoptr(address, example.type.as_pointer())
 
 
-@instruction(lanes(FLOATS, int64))
+@instruction(lambda memory, count: memory)
+def skip(builder: Any, memory: Any, count: Any) -> Any:
+    """memory[count:]."""
+    return builder.gep(memory, [count])
+
+
+@instruction(lambda memory, at: memory.dtype)
+def read(builder: Any, memory: Any, at: Any) -> Any:
+    """memory[at]."""
+    return builder.load(builder.gep(memory, [at]))
+
+
+@instruction(lambda memory, at: lanes)
 def load(builder: Any, memory: Any, at: Any) -> Any:
-    return builder.load(address(builder, memory, at), align=8, typ=VECTOR)
+    """memory[at : at + 8]."""
+    place = builder.bitcast(builder.gep(memory, [at]), VECTOR.as_pointer())
+    return builder.load(place, align=8, typ=VECTOR)
 
 
-@instruction(types.none(FLOATS, int64, lanes))
-def store(builder: Any, memory: Any, at: Any, vector: Any) -> None:
-    builder.store(vector, address(builder, memory, at), align=8)
+@instruction(lambda memory, at, x: x)
+def store(builder: Any, memory: Any, at: Any, x: Any) -> Any:
+    """memory[at] = x, for a float or for lanes."""
+    builder.store(x, builder.bitcast(builder.gep(memory, [at]), x.type.as_pointer()), align=8)
+    return x
 
 
-@instruction(lanes(float64))
+@instruction(lambda x: lanes)
 def spread(builder: Any, x: Any) -> Any:
     first = builder.insert_element(VECTOR(None), x, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, LANE_NUMBERS(None))
 
 
-@instruction(lanes(lanes, lanes, lanes))
+@instruction(lambda total, a, b: total)
 def add_product(builder: Any, total: Any, a: Any, b: Any) -> Any:
     return builder.fadd(total, builder.fmul(a, b, flags=["contract"]), flags=["contract"])
 
 
-@instruction(float64(lanes))
+@instruction(lambda vector: float64)
 def across(builder: Any, vector: Any) -> Any:
     """The sum of the lanes, by folding them in half three times."""
     for half in (4, 2, 1):
@@ -75,64 +104,17 @@ def across(builder: Any, vector: Any) -> Any:
     return builder.extract_element(vector, ir.IntType(32)(0))
 
 
-@instruction(int64(float64))
+@instruction(lambda x: int64)
 def alarm(builder: Any, x: Any) -> Any:
     """The bits of x - x: none for a finite x. It is the cheapest test to run across lanes."""
     return builder.bitcast(builder.fsub(x, x), ir.IntType(64))
 
 
-@intrinsic
-def gather(_, pointer, places, offset):  # type: ignore[no-untyped-def]
-    """tuple(pointer[place + offset] for place in places), which numba cannot compile."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        base, numbers, shift = arguments
-        ats = [builder.add(builder.extract_value(numbers, i), shift) for i in range(len(places))]
-        items = [builder.load(builder.gep(base, [at])) for at in ats]
-        return context.make_tuple(builder, signature.return_type, items)
-
-    return types.UniTuple(pointer.dtype, len(places))(pointer, places, int64), generate
-
-
-@intrinsic
-def scatter(_, pointer, places, offset, items):  # type: ignore[no-untyped-def]
-    """The reverse of `gather`. It gives the items' sum, which is finite only if they all are."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        base, numbers, shift, values = arguments
-        values = cgutils.unpack_tuple(builder, values)
-        for place, value in zip(cgutils.unpack_tuple(builder, numbers), values, strict=True):
-            builder.store(value, builder.gep(base, [builder.add(place, shift)]))
-        return functools.reduce(builder.fadd, values)
-
-    return float64(pointer, places, int64, types.UniTuple(float64, len(items))), generate
-
-
-@intrinsic
-def skip(_, pointer, count):  # type: ignore[no-untyped-def]
-    """pointer + count."""
-    return pointer(pointer, int64), lambda _, builder, __, both: builder.gep(both[0], both[1:])
-
-
-@instruction(int64(int64, *KERNEL.args))
-def call(builder: Any, kernel: Any, *arguments: Any) -> Any:
-    """Run the kernel that lies at an address."""
-    kind = ir.FunctionType(kernel.type, [argument.type for argument in arguments])
-    return builder.call(builder.inttoptr(kernel, kind.as_pointer()), arguments)
-
-
-@instruction(types.none(*[int64] * 6, *[FLOATS, int64] * 3))
-def call_gemm(builder: Any, gemm: Any, *arguments: Any) -> None:
-    """c += a·b, by the BLAS function at an address. It takes all its arguments as pointers.
-
-    A BLAS has integers of 32 bits or of 64. Ours have 64, and lie in memory with the low bits
-    first, so both kinds read the same number there, and the same letter.
-    """
-    one = ir.DoubleType()(1)  # the factors on a·b and on the old c
-    given = [*arguments[:5], one, *arguments[5:9], one, *arguments[9:]]
-    pointers = [x if x.type.is_pointer else cgutils.alloca_once_value(builder, x) for x in given]
-    kind = ir.FunctionType(ir.VoidType(), [pointer.type for pointer in pointers])
-    builder.call(builder.inttoptr(gemm, kind.as_pointer()), pointers)
+@instruction(lambda address, *arguments: int64)
+def call(builder: Any, address: Any, *arguments: Any) -> Any:
+    """Run the C function that lies at an address."""
+    kind = ir.FunctionType(address.type, [argument.type for argument in arguments])
+    return builder.call(builder.inttoptr(address, kind.as_pointer()), arguments)
 
 
 # The C library's exp, tanh and log take one number at a time. These have no calls or tables,

@@ -1,6 +1,5 @@
 """What `jit=True` runs: the same training and predictions, through `engine.jit`."""
 
-import time
 from collections.abc import Callable, Generator, Sequence
 from typing import Any
 
@@ -13,8 +12,6 @@ from nn.optimizers import SGD, Adam
 
 import numpy as np  # isort: skip (after engine.jit, which explains a missing extra)
 
-MOMENT = 0.1  # seconds in native code, between chances to show progress and to hear Ctrl-C
-
 
 def evaluate(f: Callable[[Any], Sequence[Value]], X: Any) -> list[list[float]]:
     arrays = [tables.array(X, "X")]
@@ -25,27 +22,22 @@ def evaluate(f: Callable[[Any], Sequence[Value]], X: Any) -> list[list[float]]:
 class NativeRun(Run):
     """Takes many steps at a time natively. A step that meets trouble is left to `Run`."""
 
-    position, total = 0, 0.0  # how many rows of this epoch are done, and the sum of their losses
     loaded = False  # whether the newest weights are in native memory, and not in the model
 
     def epochs(self, count: int, report: Callable[[int], object]) -> Generator[float, None, None]:
         if not count:
             return
-        self.count = len(self.data[0])
+        self.descent = jit.Descent(self.data, self.batch_size, shuffle, self.state)
         with jit.no_collecting():
             model, loss = by_number(self.guard.model, self.guard.loss, self.data)
             loss(model(0), 0)  # native steps pass the guard by, and every row has this one's graph
             self.prepare()
-        self.order = np.arange(self.count if self.batch_size < self.count else 1, dtype=np.int32)
-        self.reshuffle()
-        per_epoch, pace = -(-self.count // self.batch_size), 1  # pace: the steps in a moment
         try:
             while count:
-                left = (1 if self.watched else count) * per_epoch - self.position // self.batch_size
-                before, start = self.position, time.perf_counter()
-                done, losses = self.advance(min(left, pace))
-                pace = 1 + int(done * MOMENT / (time.perf_counter() - start))
-                report(len(losses) * self.count + self.position - before)
+                if not self.loaded:
+                    self.load([p.data for p in self.parameters])
+                rows, losses = self.descent.advance(1 if self.watched else count, self.in_python)
+                report(rows)
                 count -= len(losses)
                 if losses and self.watched:
                     self.store()
@@ -82,9 +74,7 @@ class NativeRun(Run):
         guard.unused -= set(topological_order(*recording.outputs) if guard.unused else ())
         guard.check_optimizer()
         sizes = len(optimizer.params), len(optimizer.memory), len(optimizer.settings())
-        self.descent = jit.Descent(
-            self.recorded, self.data, self.batch_size, optimizer.rule, *sizes, shuffle
-        )
+        self.descent.compile(self.recorded, optimizer.rule, *sizes)
         self.scorer: jit.Replay | None = None
         if not self.watched:
             del self.recorded  # its graph is large, and nothing will ask for it again
@@ -101,42 +91,19 @@ class NativeRun(Run):
         self.descent.load(weights, optimizer.memory, optimizer.steps, *optimizer.settings())
         self.loaded = True
 
-    def advance(self, steps: int) -> tuple[int, list[float]]:
-        """Take up to `steps` steps. Gives how many went natively, and finished epochs' losses."""
-        if not self.loaded:
-            self.load([p.data for p in self.parameters])
-        cursor, totals = np.array([self.position, self.state, 0], np.int64), np.zeros(steps + 1)
-        totals[0] = self.total
-        if not (done := self.descent.run(self.order, cursor, totals, steps)):
-            return 0, self.step_in_python()
-        self.position, self.state, epochs = cursor.tolist()
-        self.total = float(totals[epochs])
-        return done, (totals[:epochs] / self.count).tolist()
-
     def store(self) -> None:
         """Hand the weights back to the model, with the last gradients if a callback may look."""
         if self.loaded:
             self.optimizer.commit(*self.descent.outcome())
             self.loaded = False
-            grads = self.descent.grads[self.descent.parameters].tolist() if self.callback else ()
+            program = self.descent.program
+            grads = program.grads[program.parameters].tolist() if self.callback else ()
             for p, grad in zip(self.parameters, grads, strict=False):
                 p.grad = grad
 
-    def step_in_python(self) -> list[float]:
+    def in_python(self, rows: Sequence[int]) -> float:
         self.store()
-        order: Any = self.order if self.batch_size < self.count else range(self.count)
-        rows = order[self.position : self.position + self.batch_size]
-        self.total += len(rows) * self.steps([rows])
-        self.position += len(rows)
-        if self.position < self.count:
-            return []
-        loss, self.position, self.total = self.total / self.count, 0, 0.0
-        self.reshuffle()
-        return [loss]
-
-    def reshuffle(self) -> None:
-        if self.batch_size < self.count:
-            self.state = self.descent.shuffle(self.order, self.count, self.state)
+        return self.steps([rows])
 
     def mean_loss(self, data: tables.Examples) -> float:
         if any(a.shape[1:] != b.shape[1:] for a, b in zip(data, self.data, strict=True)):
