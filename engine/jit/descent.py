@@ -3,14 +3,14 @@
 import array
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from engine.jit.compiler import build
 from engine.jit.kernels import execute, four
-from engine.jit.program import Floats, Program, assemble, zeros
+from engine.jit.program import Floats, Program, addresses, assemble, zeros
 from engine.jit.recorded import Arrays, Recorded
 from engine.jit.simd import alarm, pointer, read, skip, store
 
@@ -29,7 +29,7 @@ def update(data: Any, grads: Any, fields: Any) -> bool:
     state = pointer(read(skip(fields, 3), STATE), 0.0)
     for i in range(fields[0], fields[1]):
         old = read(state, i)
-        new = rule(*((old[0], grads[i]) + old[1:] + settings))
+        new = rule(old[0], grads[i], *(old[1:] + settings))
         alarms |= alarm(sum(store(state, i, new)))
     return not alarms
 
@@ -71,7 +71,7 @@ def descend(data: Any, grads: Any, fields: Any) -> int:
             return step
         totals[0] += total
         position, totals = (end, totals) if end < count else (0, skip(totals, 1))
-    return steps
+    return int(steps)
 
 
 class Descent:
@@ -80,63 +80,71 @@ class Descent:
     `shuffle(order, count, state)` deals the rows anew, and gives the next random state.
     """
 
+    loaded = False  # whether the newest weights are in native memory, and not in their Values
+    step, total = 0, 0.0  # how many batches of this epoch are done, and the sum of their losses
+    pace = 1  # the steps in a moment
+
     def __init__(self, arrays: Arrays, batch: int, shuffle: Callable[..., int], state: int) -> None:
         self.X, self.y = (np.ascontiguousarray(a, float).reshape(len(a), -1) for a in arrays)
         self.count, self.batch, self.shuffle, self.state = len(self.X), batch, shuffle, state
         self.order = np.arange(self.count if batch < self.count else 0, dtype=np.int32)
-        self.step, self.total = 0, 0.0  # the batches of this epoch that are done, and their loss
-        self.pace = 1  # the steps that fit in a moment
 
-    def compile(self, recorded: Recorded, rule: Callable[..., Any], *sizes: int) -> None:
-        """`rule(weight, grad, *memory, step, *settings)` gives the new `(weight, *memory)`.
-
-        `sizes`: to how many of the first parameters it applies, its memories and its settings.
-        """
-        trained, memories, settings = sizes
+    def compile(self, recorded: Recorded, optimizer: Any) -> None:
+        """From now on, follow this recording. Its first parameters are the `nn.Optimizer`'s."""
         self.program = program = Program(recorded, recorded.tape.parameters, self.batch)
-        self.trained, shared = program.parameters[:trained], program.shared_size
-        # The weights, and then each memory of them, with the same places in all.
-        self.moving = [program.data[:shared], *(zeros(shared) for _ in range(memories))]
-        self.settings = np.zeros(1 + settings)
+        self.optimizer, self.trained = optimizer, program.places[: len(optimizer.params)]
+        # The weights, and then each of the optimizer's memories, with the same places in all.
+        self.moving = [program.data[: program.shared_size]]
+        self.moving += [zeros(program.shared_size) for _ in optimizer.memory]
+        self.settings = np.zeros(1 + len(optimizer.settings()))
 
-        shape = {"STATE": tuple(range(1 + memories)), "SETTINGS": tuple(range(1 + settings))}
-        kernel, places = build(update, rule=rule, **shape), np.sort(self.trained)
+        state, settings = tuple(range(len(self.moving))), tuple(range(len(self.settings)))
+        kernel = build(update, rule=optimizer.rule, STATE=state, SETTINGS=settings)
+        places, arrays = np.sort(self.trained), addresses(self.settings, *self.moving)
         runs = np.split(places, 1 + np.flatnonzero(np.diff(places) > 1))  # neighbours
-        memory = addresses(self.settings, *self.moving)
-        self.updates = assemble([kernel, run[0], run[-1] + 1, *memory] for run in runs)
+        self.updates = assemble([kernel, run[0], run[-1] + 1, *arrays] for run in runs)
+
         self.layout = [self.count, self.batch, self.X.shape[1], self.y.shape[1], program.rows]
-        self.layout += [program.inputs, *program.outputs, shared, program.results, program.size]
-        self.layout += addresses(
-            self.X, self.y, self.settings, program.code, self.updates, self.order
-        )
+        self.layout += [program.inputs, *program.outputs, program.shared_size, program.results]
+        self.layout += [program.size, *addresses(self.X, self.y, self.settings, program.code)]
+        self.layout += addresses(self.updates, self.order)
 
-    def load(self, weights: Sequence[float], memory: Sequence[Any], *settings: float) -> None:
-        """Set every parameter, the optimizer's memory, its steps so far, and its settings."""
-        self.program.data[self.program.parameters] = np.fromiter(weights, float, len(weights))
-        self.settings[:] = settings
-        for kept, numbers in zip(self.moving[1:], memory, strict=True):
+    def load(self) -> None:
+        """Read the weights, and the optimizer's memory, its steps so far, and its settings."""
+        self.program.load()
+        self.settings[:] = self.optimizer.steps, *self.optimizer.settings()
+        for kept, numbers in zip(self.moving[1:], self.optimizer.memory, strict=True):
             kept[self.trained] = numbers
+        self.loaded = True
 
-    def outcome(self) -> tuple[list[float], list[Any], int]:
-        """The trained weights, the optimizer's memory, and its steps so far."""
-        weights, *memory = (numbers[self.trained] for numbers in self.moving)
-        # An array of doubles reads like a list, but passes to and from NumPy in one piece.
-        memory = [array.array("d", numbers.tobytes()) for numbers in memory]
-        return weights.tolist(), memory, int(self.settings[0])
+    def store(self, with_grads: bool = False) -> None:
+        """The reverse, and the last step's gradients if they are wanted."""
+        if self.loaded:
+            weights, *memories = (numbers[self.trained] for numbers in self.moving)
+            # An array of doubles reads like a list, but passes to and from NumPy in one piece.
+            memory = [array.array("d", numbers.tobytes()) for numbers in memories]
+            self.optimizer.commit(weights.tolist(), memory, int(self.settings[0]))
+            self.loaded = False
+            grads = self.program.grads[self.program.places].tolist() if with_grads else ()
+            for p, grad in zip(self.program.parameters, grads, strict=False):
+                p.grad = grad
 
     def advance(self, epochs: int, in_python: Callable[[Any], float]) -> tuple[int, list[float]]:
         """Train for a moment, but not past so many ends of an epoch.
 
         Gives how many rows that took, and the loss of each epoch that ended. A step that meets
-        trouble is left to `in_python(rows)`, which gives their mean loss.
+        trouble is left to `in_python([rows])`, which gives their mean loss.
         """
+        if not self.loaded:
+            self.load()
         per_epoch, position = -(-self.count // self.batch), self.step * self.batch
         start = time.perf_counter()
         done, totals = self.attempt(min(self.pace, epochs * per_epoch - self.step))
         self.pace = 1 + int(done * MOMENT / (time.perf_counter() - start))
         if not done:
             rows = self.order[position:][: self.batch] if self.order.size else range(self.count)
-            totals[0] += len(rows) * in_python(rows)
+            self.store()
+            totals[0] += len(rows) * in_python([rows])
         ended, self.step = divmod(self.step + max(done, 1), per_epoch)
         self.total, losses = totals[ended], (totals[:ended] / self.count).tolist()
         return ended * self.count + self.step * self.batch - position, losses
@@ -159,7 +167,3 @@ class Descent:
             return self.attempt(done)
         self.state = int(fields[0])
         return done, totals
-
-
-def addresses(*arrays: Any) -> list[int]:
-    return [array.ctypes.data for array in arrays]

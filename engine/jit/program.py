@@ -5,7 +5,6 @@ import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from itertools import accumulate, chain, count, groupby, pairwise
-from typing import Any
 
 import numpy as np
 from numba.extending import get_cython_function_address
@@ -38,7 +37,7 @@ class Program:
     """
 
     def __init__(self, recorded: Recorded, wanted: Collection[int], most_rows: int) -> None:
-        tape = recorded.tape
+        tape, self.parameters = recorded.tape, recorded.recording.parameters
         self.terms, self.needs_grad = tape.terms, set(wanted)
         computed = range(tape.parameters.stop, len(tape.terms))
         fewest = max(FEWEST_ROWS, min(len(tape.parameters) // WEIGHTS_A_ROW, 256))
@@ -72,16 +71,20 @@ class Program:
             else:
                 self.add_loops(op, members)
         self.outputs = [self.in_lanes(t) for t in recorded.outputs]
-        self.parameters = np.fromiter(map(self.shared.get, tape.parameters), np.intp)
+        self.places = np.fromiter(map(self.shared.get, tape.parameters), np.intp)
         self.code = assemble([*self.forward, *reversed(self.backward)])
         self.in_python.memory = self.data, self.grads = zeros(self.size), zeros(self.size)
         for start, numbers in self.numbers.items():
             self.data[start : start + len(numbers)] = numbers
+        self.pointers = addresses(self.data, self.grads)
+
+    def load(self) -> None:
+        """Copy the parameters' numbers to their `places`."""
+        self.data[self.places] = np.fromiter([p.data for p in self.parameters], float)
 
     def run(self, kernel: int, fields: NDArray[np.int64]) -> int:
         """Call the kernel at an address on this program's memory."""
-        arrays = self.data, self.grads, fields
-        return self.in_python.call(KERNEL(kernel), *[array.ctypes.data for array in arrays])
+        return self.in_python.call(KERNEL(kernel), *self.pointers, *addresses(fields))
 
     def schedule(self, computed: range) -> list[tuple[Op, list[int]]]:
         """Group like terms at the same depth: a layer's sums, then all its activations, ..."""
@@ -203,6 +206,10 @@ def gemm() -> int:
 def assemble(instructions: Iterable[Instruction]) -> NDArray[np.int64]:
     words = ([kernel, 2 + len(fields), *fields] for kernel, *fields in instructions)
     return np.fromiter(chain(*words, [0]), np.int64)
+
+
+def addresses(*arrays: NDArray[np.number]) -> list[int]:
+    return [array.ctypes.data for array in arrays]
 
 
 def zeros(size: int) -> Floats:

@@ -11,7 +11,7 @@ from engine.plumbing.errors import ONE_AT_A_TIME, blaming
 from engine.plumbing.operation import Builtin, Op
 from engine.plumbing.shapes import flat, shaped
 from engine.tape.hidden import Hidden, Look, ReplayError, Traced, forward, refusal
-from engine.tape.recording import alike, record
+from engine.tape.recording import Recording, alike
 from engine.tape.terms import at
 from engine.value import Value, as_values
 
@@ -52,7 +52,7 @@ class Recorded:
         self.f, self.parameters, self.rows = f, parameters, Rows(arrays)
         self.hidden = Rehearsal(parameters)
         extremes = [[a.min(0).tolist() for a in arrays], [a.max(0).tolist() for a in arrays]]
-        self.recording = record(f, self.rows, extremes=extremes, hidden=self.hidden)
+        self.recording = Recording(f, self.rows, extremes, self.hidden)
         self.script = self.hidden.nodes
         self.tape = Lowered(self.recording.tape)
         self.outputs = [self.tape.moved[t] for t in self.recording.results]

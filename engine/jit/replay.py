@@ -1,6 +1,6 @@
 """A function's values and gradients over many rows."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -31,7 +31,7 @@ def evaluate(f: Callable[..., Value | Iterable[Value]], rows: ArrayLike) -> Floa
     >>> evaluate(lambda a, b: a * b + 1, [[1, 2], [3, 4]])
     array([ 3., 13.])
     """
-    table = np.concatenate(list(replay_of(f, rows).blocks()))
+    table = replay_of(f, rows).run().values
     return table[:, 0] if table.shape[1] == 1 else table
 
 
@@ -51,8 +51,11 @@ def value_and_grad(
     if not all(isinstance(p, Value) and p.op is None for p in params):
         raise TypeError(f"params must be leaf Values, got {params!r:.80}")
     place = {p: i for i, p in enumerate(dict.fromkeys(params))}
-    found = replay_of(f, rows, list(place), backward=True).gradients()
-    return found._replace(params=found.params[[place[p] for p in params]])
+    replay = replay_of(f, rows, list(place), backward=True)
+    if (count := len(replay.program.outputs)) != 1:
+        raise ValueError(f"f must return 1 Value, got {count}")
+    values, inputs, sums = replay.run()
+    return Gradients(values[:, 0], inputs, sums[[place[p] for p in params]])
 
 
 def replay_of(
@@ -84,64 +87,57 @@ class Replay:
     """Runs a recording on the rows of `arrays`, a block at a time; one in trouble in Python."""
 
     def __init__(self, recorded: Recorded, arrays: Arrays, backward: bool = False) -> None:
-        self.f, self.arrays, self.parameters = recorded.f, arrays, recorded.parameters
-        tape = recorded.tape
-        wanted = range(tape.parameters.stop if backward else 0)
-        self.program = program = Program(recorded, wanted, len(arrays[0]))
-        self.inputs = slice(program.inputs, program.inputs + len(tape.inputs) * program.rows)
+        self.f, self.rows, self.backward = recorded.f, Rows(arrays), backward
+        wanted = range(recorded.tape.parameters.stop if backward else 0)
+        self.program = program = Program(recorded, wanted, len(self.rows))
+        # The lanes of the inputs, and of their gradients, seen as tables with a row for each row.
+        self.inputs, self.slopes = (
+            part[program.inputs : program.results].reshape(-1, program.rows).T
+            for part in (program.data, program.grads)
+        )
         self.outputs = np.add.outer(np.arange(program.rows), np.array(program.outputs, np.intp))
 
-    def run(self) -> Iterator[tuple[range, Floats | None]]:
-        """Each block's row numbers, and its outputs if all went well."""
-        program, count = self.program, len(self.arrays[0])
-        program.data[program.parameters] = [p.item() for p in self.parameters]
-        lanes = program.data[self.inputs].reshape(-1, program.rows).T
-        for start in range(0, count, program.rows):
-            n = min(program.rows, count - start)
-            lanes[:n] = np.hstack([a[start : start + n].reshape(n, -1) for a in self.arrays])
-            lanes[n:] = lanes[0]  # spare lanes repeat a row, so that they cause no trouble
-            if program.needs_grad:
-                program.grads[:] = 0
-                program.grads[self.outputs[:n]] = 1
-            fine = program.run(build(kernels.execute), program.code)
-            results = program.data[self.outputs[:n]]
-            yield range(start, start + n), results if fine and finite(results) else None
-
-    def blocks(self) -> Iterator[Floats]:
-        for rows, results in self.run():
-            if results is None:
-                calls = (self.call(i, Rows(self.arrays)[i]) for i in rows)
-                results = np.array([[out.data for out in outs] for outs in calls])
-            yield results
-
-    def gradients(self) -> Gradients:
-        if len(self.program.outputs) != 1:
-            raise ValueError(f"f must return 1 Value, got {len(self.program.outputs)}")
-        [table] = self.arrays
+    def run(self) -> Gradients:
+        """Every row's outputs, with the present weights. Gradients only if it runs `backward`."""
+        program, count = self.program, len(self.rows)
+        inputs = np.empty((count if self.backward else 0, self.inputs.shape[1]))
         found = Gradients(
-            np.empty(len(table)), np.empty(table.shape), np.zeros(len(self.parameters))
+            np.empty((count, len(program.outputs))), inputs, np.zeros(len(program.places))
         )
-        for rows, results in self.run():
-            inputs = self.program.grads[self.inputs].reshape(-1, self.program.rows).T[: len(rows)]
-            params = self.program.grads[self.program.parameters]
-            if results is not None and finite(inputs) and finite(params):
-                block = slice(rows.start, rows.stop)
-                found.values[block], found.inputs[block] = results[:, 0], inputs
-                found.params[:] += params
-            else:
-                for i in rows:
-                    self.add_row(found, i, [Value(x) for x in table[i]])
+        program.load()
+        for start in range(0, count, program.rows):
+            if not self.natively(found, block := slice(start, start + program.rows)):
+                for i in range(count)[block]:
+                    self.call(found, i)
         return found
 
-    def add_row(self, found: Gradients, i: int, inputs: list[Value]) -> None:
-        [out] = self.call(i, [inputs])
-        grads = reverse_mode(out, [*inputs, *self.parameters])
-        found.values[i], found.inputs[i] = out.data, grads[: len(inputs)]
-        with np.errstate(all="ignore"):
-            found.params[:] += grads[len(inputs) :]
+    def natively(self, found: Gradients, block: slice) -> bool:
+        """Fill in what is `found` for a block of rows, and say whether all went well."""
+        program, n = self.program, len(values := found.values[block])
+        self.inputs[:n] = np.hstack([a[block].reshape(n, -1) for a in self.rows.arrays])
+        self.inputs[n:] = self.inputs[0]  # spare lanes repeat a row, so that they cause no trouble
+        if self.backward:
+            program.grads[:] = 0
+            program.grads[self.outputs[:n]] = 1
+        fine = program.run(build(kernels.execute), program.code) != 0
+        values[:] = program.data[self.outputs[:n]]
+        fine = fine and finite(values)
+        if fine and self.backward:
+            found.inputs[block], sums = self.slopes[:n], program.grads[program.places]
+            if fine := finite(self.slopes[:n]) and finite(sums):
+                found.params[:] += sums
+        return fine
 
-    def call(self, i: int, arguments: Sequence[Any]) -> Sequence[Value]:
-        return outputs_of(blaming(i, self.f, *arguments))
+    def call(self, found: Gradients, i: int) -> None:
+        """The same for one row, in Python."""
+        row = [as_values(self.rows[i][0])] if self.backward else self.rows[i]
+        outs = outputs_of(blaming(i, self.f, *row))
+        found.values[i] = [out.data for out in outs]
+        if self.backward:
+            grads = reverse_mode(outs[0], [*row[0], *self.program.parameters])
+            found.inputs[i] = grads[: len(row[0])]
+            with np.errstate(all="ignore"):
+                found.params[:] += grads[len(row[0]) :]
 
 
 def finite(numbers: Floats) -> bool:

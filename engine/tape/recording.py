@@ -9,7 +9,6 @@ import itertools
 import math
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from engine.order import clock
@@ -29,93 +28,77 @@ CALLS_FOR_LUCK = 64  # a random draw may do nothing many times running
 PURE = "Pass whatever varies in as a column of the data, and treat numbers and Values alike"
 
 
-@dataclass(eq=False)
-class Recording:
-    """The graph of one call with the numbers hidden, and the same as a tape."""
-
-    inputs: list[Value]  # a leaf for each number in a row
-    parameters: Sequence[Value]
-    outputs: Sequence[Value]
-    tape: Tape  # it spells nothing out
-    results: list[int]  # the outputs' terms
-    start: int  # any node that was born before this is older than the call
-    caches: bool = False  # whether the function holds on to Values that it made
-
-
-def record(
-    f: Function,
-    rows: Sequence[Row],
-    parameters: Sequence[Value] = (),
-    *,
-    extremes: Sequence[Row] = (),
-    hidden: Hidden | None = None,
-) -> Recording:
+def record(f: Function, rows: Sequence[Row], parameters: Sequence[Value] = ()) -> "Recording":
     """The graph of `f(*row)`, or a ReplayError if that graph would not be right for every row.
 
     Call `f` on the first row beforehand, so that a plain mistake gives its usual error, and what
-    only a first call does is out of the way. `extremes` are two rows, of each column's least and
-    greatest, if those are known already.
+    only a first call does is out of the way.
+    """
+    return Recording(f, rows, [extreme(min, rows), extreme(max, rows)], Hidden(parameters))
+
+
+class Recording:
+    """The graph of one call with the numbers hidden, and the same as a tape.
+
+    `extremes` are two made-up rows, of each column's least and greatest number.
     """
 
-    def plain(row: Row) -> list[float]:
-        return [out.item() for out in outputs_of(f(*copied(row)))]
+    def __init__(
+        self, f: Function, rows: Sequence[Row], extremes: Sequence[Row], hidden: Hidden
+    ) -> None:
+        self.f, self.parameters = f, hidden.parameters
+        self.inputs = [hidden.node() for _ in flat(rows[0])]  # a leaf for each number in a row
+        try:
+            with ONE_AT_A_TIME:
+                before = snapshot(f)
+                self.trace(hidden, shaped(rows[0], self.inputs))
+                changes = differences(before, snapshot(f))
+                budget = max(affordable(self.tape), CALLS_FOR_LUCK * may_draw(before))
+                self.audit([*extremes, *spread(rows, max(budget - 2, 2))], budget)
+            if changes and (name := always_changed(f, lambda: self.plain(rows[0]), changes)):
+                cause = f"it changes {name} at each call, as a counter or a random draw does"
+                raise refusal(cause, PURE)
+        except BaseException as error:
+            hidden.reveal(self.inputs, flat(rows[0]))
+            if isinstance(error, Look):  # a plain call has met a node of the hidden one
+                raise refusal("it carries a Value over from one call to the next", PURE) from None
+            raise
+        self.caches = bool(changes)  # whether the function holds on to Values that it made
 
-    hidden = Hidden(parameters) if hidden is None else hidden
-    inputs = [hidden.node() for _ in flat(rows[0])]
-    try:
-        with ONE_AT_A_TIME:
-            before = snapshot(f)
-            recording = trace(f, shaped(rows[0], inputs), inputs, hidden)
-            changes = differences(before, snapshot(f))
-            budget = max(affordable(recording.tape), CALLS_FOR_LUCK * may_draw(before))
-            extremes = extremes or [extreme(min, rows), extreme(max, rows)]
-            audit(plain, recording, [*extremes, *spread(rows, max(budget - 2, 2))], budget)
-        if changes and (name := always_changed(f, lambda: plain(rows[0]), changes)):
-            cause = f"it changes {name} at each call, as a counter or a random draw does"
-            raise refusal(cause, PURE)
-    except BaseException as error:
-        hidden.reveal(inputs, flat(rows[0]))
-        if isinstance(error, Look):  # a plain call has met a node of the hidden one
-            raise refusal("it carries a Value over from one call to the next", PURE) from None
-        raise
-    recording.caches = bool(changes)
-    return recording
+    def trace(self, hidden: Hidden, row: Row) -> None:
+        self.start = next(clock)  # any node that was born before this is older than the call
+        self.outputs = hidden.call(self.f, row)
+        self.tape = tape = Tape(self.inputs, self.parameters, keeps=lambda op: True)
+        self.results = tape.add_all(self.outputs)  # the outputs' terms
+        for born, t in itertools.islice(tape.term_of.items(), tape.parameters.stop, None):
+            if born < self.start and tape.terms[t].op != "constant":
+                cause = "it uses a Value that was computed from a parameter before the call"
+                raise refusal(cause, "Compute that Value inside the function")
 
+    def plain(self, row: Row) -> list[float]:
+        return [out.item() for out in outputs_of(self.f(*copied(row)))]
 
-def trace(f: Function, arguments: Row, inputs: list[Value], hidden: Hidden) -> Recording:
-    start, outputs = next(clock), hidden.call(f, arguments)
-    tape = Tape(inputs, hidden.parameters, keeps=lambda op: True)
-    results = tape.add_all(outputs)
-    for born, t in itertools.islice(tape.term_of.items(), tape.parameters.stop, None):
-        if born < start and tape.terms[t].op != "constant":
-            cause = "it uses a Value that was computed from a parameter before the call"
-            raise refusal(cause, "Compute that Value inside the function")
-    return Recording(inputs, hidden.parameters, outputs, tape, results, start)
-
-
-def audit(
-    plain: Callable[[Row], list[float]], recording: Recording, rows: Iterable[Row], budget: int
-) -> None:
-    """Refuse a function that gives other numbers in plain Python than on its tape."""
-    zeros, rng = [p for p in recording.parameters if p.data == 0], random.Random(0)
-    with restoring(zeros):
-        for p in zeros:  # a weight of 0 would hide whatever goes wrong behind it
-            p.data = rng.uniform(1e-3, 2e-3)
-        weights = [float(p.data) for p in recording.parameters]
-        for row in rows:
-            if budget <= 0:
-                return
-            try:
-                expected = plain(row)
-                replayed = recording.tape.run([*map(float, flat(row)), *weights])
-            except Look:
-                raise
-            except Exception:  # it may be a made-up row, or a fault that can wait for its batch
-                continue
-            budget -= 1
-            found = [replayed[t] for t in recording.results]
-            if len(found) != len(expected) or not all(map(alike, found, expected)):
-                raise refusal("it builds a different graph from call to call", PURE)
+    def audit(self, rows: Iterable[Row], budget: int) -> None:
+        """Refuse a function that gives other numbers in plain Python than on its tape."""
+        zeros, rng = [p for p in self.parameters if p.data == 0], random.Random(0)
+        with restoring(zeros):
+            for p in zeros:  # a weight of 0 would hide whatever goes wrong behind it
+                p.data = rng.uniform(1e-3, 2e-3)
+            weights = [float(p.data) for p in self.parameters]
+            for row in rows:
+                if budget <= 0:
+                    return
+                try:
+                    expected = self.plain(row)
+                    replayed = self.tape.run([*map(float, flat(row)), *weights])
+                except Look:
+                    raise
+                except Exception:  # it may be a made-up row, or a fault that can wait for its batch
+                    continue
+                budget -= 1
+                found = [replayed[t] for t in self.results]
+                if len(found) != len(expected) or not all(map(alike, found, expected)):
+                    raise refusal("it builds a different graph from call to call", PURE)
 
 
 def affordable(tape: Tape) -> int:

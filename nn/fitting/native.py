@@ -15,14 +15,11 @@ import numpy as np  # isort: skip (after engine.jit, which explains a missing ex
 
 def evaluate(f: Callable[[Any], Sequence[Value]], X: Any) -> list[list[float]]:
     arrays = [tables.array(X, "X")]
-    blocks = jit.Replay(jit.Recorded(f, arrays, ()), arrays).blocks()
-    return [row for block in blocks for row in block.tolist()]
+    return jit.Replay(jit.Recorded(f, arrays, ()), arrays).run().values.tolist()  # type: ignore[no-any-return]
 
 
 class NativeRun(Run):
     """Takes many steps at a time natively. A step that meets trouble is left to `Run`."""
-
-    loaded = False  # whether the newest weights are in native memory, and not in the model
 
     def epochs(self, count: int, report: Callable[[int], object]) -> Generator[float, None, None]:
         if not count:
@@ -34,18 +31,16 @@ class NativeRun(Run):
             self.prepare()
         try:
             while count:
-                if not self.loaded:
-                    self.load([p.data for p in self.parameters])
-                rows, losses = self.descent.advance(1 if self.watched else count, self.in_python)
+                rows, losses = self.descent.advance(1 if self.watched else count, self.steps)
                 report(rows)
                 count -= len(losses)
                 if losses and self.watched:
-                    self.store()
+                    self.descent.store(with_grads=self.callback)
                 yield from losses
-                if losses and count and self.callback:
-                    self.refresh()
+                if losses and count and self.callback and not self.recorded.is_current():
+                    self.prepare()  # the callback has changed the graph
         finally:
-            self.store()
+            self.descent.store()
 
     def prepare(self) -> None:
         optimizer = self.optimizer
@@ -73,41 +68,14 @@ class NativeRun(Run):
                 guard.judge(v, in_model=v.born > guard.start)
         guard.unused -= set(topological_order(*recording.outputs) if guard.unused else ())
         guard.check_optimizer()
-        sizes = len(optimizer.params), len(optimizer.memory), len(optimizer.settings())
-        self.descent.compile(self.recorded, optimizer.rule, *sizes)
+        self.descent.compile(self.recorded, optimizer)
         self.scorer: jit.Replay | None = None
         if not self.watched:
             del self.recorded  # its graph is large, and nothing will ask for it again
-
-    def refresh(self) -> None:
-        """Catch up with whatever a callback has changed."""
-        if self.recorded.is_current():
-            self.load(self.recorded.hidden.numbers)  # it has just read every weight
-        else:
-            self.prepare()
-
-    def load(self, weights: Sequence[float]) -> None:
-        optimizer = self.optimizer
-        self.descent.load(weights, optimizer.memory, optimizer.steps, *optimizer.settings())
-        self.loaded = True
-
-    def store(self) -> None:
-        """Hand the weights back to the model, with the last gradients if a callback may look."""
-        if self.loaded:
-            self.optimizer.commit(*self.descent.outcome())
-            self.loaded = False
-            program = self.descent.program
-            grads = program.grads[program.parameters].tolist() if self.callback else ()
-            for p, grad in zip(self.parameters, grads, strict=False):
-                p.grad = grad
-
-    def in_python(self, rows: Sequence[int]) -> float:
-        self.store()
-        return self.steps([rows])
 
     def mean_loss(self, data: tables.Examples) -> float:
         if any(a.shape[1:] != b.shape[1:] for a, b in zip(data, self.data, strict=True)):
             return super().mean_loss(data)  # the recording does not fit these rows
         if self.scorer is None:
             self.scorer = jit.Replay(self.recorded, data)
-        return sum(float(block.sum()) for block in self.scorer.blocks()) / len(data[0])
+        return float(self.scorer.run().values.sum()) / len(data[0])
