@@ -12,7 +12,6 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
-from numba.core.errors import NumbaError
 
 from engine import ops
 from engine.jit import simd
@@ -30,8 +29,7 @@ NATIVE: dict[object, object] = {
     math.log: simd.log,
 }
 SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-FLOATS, INTS = numba.types.CPointer(numba.float64), numba.types.CPointer(numba.int64)
-KERNEL = numba.int64(FLOATS, FLOATS, INTS)  # kernel(data, grads, fields)
+KERNEL = "int64(CPointer(float64), CPointer(float64), CPointer(int64))"  # data, grads, fields
 
 compiled: dict[object, Any] = {}
 
@@ -50,7 +48,7 @@ def cached(kernel: FunctionType) -> Any:
     """numba's cache only saves time, so do without one that is damaged or cannot be written."""
     try:
         return numba.cfunc(KERNEL, cache=True, **OPTIONS)(kernel)
-    except NumbaError:
+    except numba.NumbaError:
         raise
     except Exception:
         with suppress(Exception):

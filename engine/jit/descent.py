@@ -3,7 +3,7 @@
 import array
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,16 +29,19 @@ def update(data: Any, grads: Any, fields: Any) -> bool:
     state = pointer(read(skip(fields, 3), STATE), 0.0)
     for i in range(fields[0], fields[1]):
         old = read(state, i)
-        new = rule(old[0], grads[i], *(old[1:] + settings))
+        new = rule(*(old[:1] + read(grads, (i,)) + old[1:] + settings))
         alarms |= alarm(sum(store(state, i, new)))
     return not alarms
 
 
 def descend(data: Any, grads: Any, fields: Any) -> int:
-    """Take up to `steps` steps, and say how many went well. `Descent` lists the fields."""
-    position, steps, count, batch, x_size, y_size = read(fields, (1, 2, 4, 5, 6, 7))
-    rows, inputs, loss, shared, results, size = read(fields, (8, 9, 10, 11, 12, 13))
-    totals, X, y, settings = pointer(read(fields, (3, 14, 15, 16)), 0.0)
+    """Take up to `steps` steps, and say how many went well. `Descent.attempt` lists the fields.
+
+    The first field is the random state, which is kept up to date. `totals` has each epoch's loss.
+    """
+    position, steps, count, batch, x_size, y_size = read(fields, (1, 2, 3, 4, 5, 6))
+    rows, inputs, loss, shared, results, size = read(fields, (7, 8, 9, 10, 11, 12))
+    X, y, settings, totals = pointer(read(fields, (13, 14, 15, 16)), 0.0)
     passes, updates = pointer(read(fields, (17, 18)), 0)
     order = pointer(fields[19], np.int32(0))
     for step in range(steps):
@@ -90,9 +93,13 @@ class Descent:
         self.order = np.arange(self.count if batch < self.count else 0, dtype=np.int32)
 
     def compile(self, recorded: Recorded, optimizer: Any) -> None:
-        """From now on, follow this recording. Its first parameters are the `nn.Optimizer`'s."""
+        """From now on, follow this recording, whose first parameters are the optimizer's `params`.
+
+        Its `rule(weight, grad, *memory, step, *settings)` gives the new `(weight, *memory)`.
+        """
+        self.optimizer, self.parameters = optimizer, recorded.parameters
         self.program = program = Program(recorded, recorded.tape.parameters, self.batch)
-        self.optimizer, self.trained = optimizer, program.places[: len(optimizer.params)]
+        self.trained = program.parameters[: len(optimizer.params)]
         # The weights, and then each of the optimizer's memories, with the same places in all.
         self.moving = [program.data[: program.shared_size]]
         self.moving += [zeros(program.shared_size) for _ in optimizer.memory]
@@ -103,40 +110,37 @@ class Descent:
         places, arrays = np.sort(self.trained), addresses(self.settings, *self.moving)
         runs = np.split(places, 1 + np.flatnonzero(np.diff(places) > 1))  # neighbours
         self.updates = assemble([kernel, run[0], run[-1] + 1, *arrays] for run in runs)
+        self.layout = [program.rows, program.inputs, *program.outputs]
+        self.layout += [program.shared_size, program.results, program.size]
 
-        self.layout = [self.count, self.batch, self.X.shape[1], self.y.shape[1], program.rows]
-        self.layout += [program.inputs, *program.outputs, program.shared_size, program.results]
-        self.layout += [program.size, *addresses(self.X, self.y, self.settings, program.code)]
-        self.layout += addresses(self.updates, self.order)
-
-    def load(self) -> None:
-        """Read the weights, and the optimizer's memory, its steps so far, and its settings."""
-        self.program.load()
+    def load(self, weights: Sequence[float]) -> None:
+        """Set every parameter, and read the optimizer's memory, steps so far, and settings."""
+        self.program.data[self.program.parameters] = np.fromiter(weights, float, len(weights))
         self.settings[:] = self.optimizer.steps, *self.optimizer.settings()
         for kept, numbers in zip(self.moving[1:], self.optimizer.memory, strict=True):
             kept[self.trained] = numbers
         self.loaded = True
 
     def store(self, with_grads: bool = False) -> None:
-        """The reverse, and the last step's gradients if they are wanted."""
+        """Hand what has changed back to the optimizer, and perhaps the last step's gradients."""
         if self.loaded:
             weights, *memories = (numbers[self.trained] for numbers in self.moving)
             # An array of doubles reads like a list, but passes to and from NumPy in one piece.
             memory = [array.array("d", numbers.tobytes()) for numbers in memories]
             self.optimizer.commit(weights.tolist(), memory, int(self.settings[0]))
             self.loaded = False
-            grads = self.program.grads[self.program.places].tolist() if with_grads else ()
-            for p, grad in zip(self.program.parameters, grads, strict=False):
+            grads = self.program.grads[self.program.parameters].tolist() if with_grads else ()
+            for p, grad in zip(self.parameters, grads, strict=False):
                 p.grad = grad
 
     def advance(self, epochs: int, in_python: Callable[[Any], float]) -> tuple[int, list[float]]:
         """Train for a moment, but not past so many ends of an epoch.
 
         Gives how many rows that took, and the loss of each epoch that ended. A step that meets
-        trouble is left to `in_python([rows])`, which gives their mean loss.
+        trouble is left to `in_python(batches)`, which gives the mean loss.
         """
         if not self.loaded:
-            self.load()
+            self.load([p.data for p in self.parameters])
         per_epoch, position = -(-self.count // self.batch), self.step * self.batch
         start = time.perf_counter()
         done, totals = self.attempt(min(self.pace, epochs * per_epoch - self.step))
@@ -151,13 +155,16 @@ class Descent:
 
     def attempt(self, steps: int) -> tuple[int, Floats]:
         """Stop short of a step that meets trouble. Gives how many went well, and epochs' totals."""
-        totals, done = np.zeros(steps + 1), -1
+        program, X, y, totals = self.program, self.X, self.y, np.zeros(steps + 1)
         totals[0] = self.total
-        given = [self.state, self.step * self.batch, steps, *addresses(totals)]
-        fields, changing = np.array([*given, *self.layout], np.int64), [*self.moving, self.settings]
+        sizes = self.step * self.batch, steps, self.count, self.batch, X.shape[1], y.shape[1]
+        arrays = addresses(X, y, self.settings, totals, program.code, self.updates, self.order)
+        fields = np.array([self.state, *sizes, *self.layout, *arrays], np.int64)
+
+        changing, done = [*self.moving, self.settings], -1
         before, order = [part.copy() for part in changing], self.order.copy()
         try:
-            done = self.program.run(build(descend, shuffle=self.shuffle), fields)
+            done = program.run(build(descend, shuffle=self.shuffle), fields)
         finally:
             if done < steps:  # that step, or Ctrl-C, may have left the weights half moved
                 for part, numbers in zip(changing, before, strict=True):

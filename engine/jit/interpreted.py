@@ -5,6 +5,7 @@ import math
 import signal
 import threading
 from collections.abc import Callable
+from itertools import compress
 from typing import Any
 
 from engine import ops
@@ -34,7 +35,7 @@ class InPython:
                     data[0][:] = outs = list(map(to_float, map(op.forward, *columns)))
                     return math.isfinite(sum(outs))
                 slopes = list(map(op.slopes, zip(*columns, strict=True), outs))
-                for k in filter(wants.__getitem__, range(operands)):
+                for k in compress(range(operands), wants):
                     local = [float(found[k]) for found in slopes]
                     grads[1 + k] += list(map(ops.TIMES.forward, local, grads[0].tolist()))
             except BaseException:  # Python will redo these rows, and raise what it should

@@ -5,7 +5,8 @@ number for each row, side by side, at the same place in both. A kernel returns F
 meets something that is not finite. Python then redoes those rows, and raises what it should.
 
 `elementwise`, `fold` and `pick` have the same fields: whether to run backward, how many numbers
-to work out and where, how many operands there are, their places, and which of them want gradients.
+to work out and where, how many operands there are, and their places. `elementwise` is also told
+which of them want gradients.
 """
 
 # ruff: noqa: RUF005 (numba joins tuples with +, not with *)

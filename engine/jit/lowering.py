@@ -45,7 +45,7 @@ class Lowered(Tape):
         self.inputs, self.parameters = source.inputs, source.parameters
         self.terms = source.terms[: self.parameters.stop]
         self.units: set[tuple[int, ...]] = set()  # the weights and bias of each `dot`
-        self.loose = set(self.parameters)  # those that are in no unit
+        self.loose = set(self.parameters)  # the parameters that are in no unit
         self.spellings: dict[tuple[Op, int], Any] = {}  # of users' Ops, by their number of inputs
         # Running the source with this tape's own methods copies it, and says where each term went.
         self.moved = source.run(range(len(self.terms)), self.operation, self.constant)
@@ -55,24 +55,22 @@ class Lowered(Tape):
             ws, xs, bias = op.arguments(operands)
             for weights, inputs in ((ws, xs), (xs, ws)):
                 if inputs and self.claim((*weights, bias)):
-                    return self.store(term := Term(op, (*weights, *inputs, bias)), term)
+                    return self.store(Term(op, (*weights, *inputs, bias)))
             products = [self.operation(ops.MUL, pair) for pair in zip(ws, xs, strict=True)]
             return self.operation(ops.TOTAL, (*products, bias))
         if op is ops.PICK:
             op, operands = LOOKUP, (self.operation(COLUMN, operands[:-1]), operands[-1])
         if op in (ops.POW, ops.POWER) and self.terms[operands[1]] == Term("constant", (), 2.0):
             op, operands = ops.MUL, operands[:1] * 2  # pow takes a row at a time
-        if is_primitive(op) or isinstance(op, Builtin):
-            return super().operation(op, operands)
-        return self.users_operation(op, operands)
+        if not (is_primitive(op) or isinstance(op, Builtin)):  # so it is a user's
+            if (key := (op, len(operands))) not in self.spellings:
+                self.spellings[key] = spelled(*key)
+            if self.spellings[key]:
+                return self.follow(operands, *self.spellings[key])
+        return super().operation(op, operands)
 
-    def users_operation(self, op: Op, operands: tuple[int, ...]) -> int:
-        """Its gradient follows its own `derivatives`, which need not be those of its `forward`."""
-        if (key := (op, len(operands))) not in self.spellings:
-            self.spellings[key] = spelled(*key)
-        if self.spellings[key] is None:
-            return super().operation(op, operands)
-        tape, results = self.spellings[key]
+    def follow(self, operands: tuple[int, ...], tape: Tape, results: list[int]) -> int:
+        """A `spelled` Op. Its gradient follows its `derivatives`, whatever its `forward` does."""
         detached = [self.operation(ops.DETACH, (t,)) for t in operands]
         out, *local_grads = at(tape.run(detached, self.operation, self.constant), results)
         for x, local in zip(operands, local_grads, strict=True):

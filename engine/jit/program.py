@@ -37,7 +37,7 @@ class Program:
     """
 
     def __init__(self, recorded: Recorded, wanted: Collection[int], most_rows: int) -> None:
-        tape, self.parameters = recorded.tape, recorded.recording.parameters
+        tape = recorded.tape
         self.terms, self.needs_grad = tape.terms, set(wanted)
         computed = range(tape.parameters.stop, len(tape.terms))
         fewest = max(FEWEST_ROWS, min(len(tape.parameters) // WEIGHTS_A_ROW, 256))
@@ -52,7 +52,7 @@ class Program:
         shared = [*chain(*units), *sorted(tape.loose), *constants]
         self.units = dict(zip(units, accumulate(map(len, units), initial=0), strict=False))
         self.shared = dict(zip(shared, count()))  # where each term lies, as a shared number
-        self.lanes: dict[int, int] = {}  # and as lanes
+        self.lanes: dict[int, int] = {}  # and as lanes, or a column as a table
         self.numbers: dict[int, Sequence[float]] = {}  # what `data` starts with, by place
         self.size = 0
         self.fixed([self.terms[t].constant for t in shared])
@@ -71,20 +71,15 @@ class Program:
             else:
                 self.add_loops(op, members)
         self.outputs = [self.in_lanes(t) for t in recorded.outputs]
-        self.places = np.fromiter(map(self.shared.get, tape.parameters), np.intp)
+        self.parameters = np.fromiter(map(self.shared.get, tape.parameters), np.intp)
         self.code = assemble([*self.forward, *reversed(self.backward)])
         self.in_python.memory = self.data, self.grads = zeros(self.size), zeros(self.size)
         for start, numbers in self.numbers.items():
             self.data[start : start + len(numbers)] = numbers
-        self.pointers = addresses(self.data, self.grads)
-
-    def load(self) -> None:
-        """Copy the parameters' numbers to their `places`."""
-        self.data[self.places] = np.fromiter([p.data for p in self.parameters], float)
 
     def run(self, kernel: int, fields: NDArray[np.int64]) -> int:
         """Call the kernel at an address on this program's memory."""
-        return self.in_python.call(KERNEL(kernel), *self.pointers, *addresses(fields))
+        return self.in_python.call(KERNEL(kernel), *addresses(self.data, self.grads, fields))
 
     def schedule(self, computed: range) -> list[tuple[Op, list[int]]]:
         """Group like terms at the same depth: a layer's sums, then all its activations, ..."""
@@ -116,7 +111,7 @@ class Program:
         return start
 
     def table(self, entries: Sequence[int]) -> int:
-        """For `pick`: whether the entries have lanes, how many there are, and where each lies."""
+        """For `pick`: 1 if the entries have lanes, how many there are, and where each lies."""
         shared = all(map(self.shared.__contains__, entries))  # as in an embedding
         places = map(self.shared.__getitem__ if shared else self.in_lanes, entries)
         return self.fixed([not shared, len(entries), *places])
@@ -146,7 +141,7 @@ class Program:
         operands = [[self.in_lanes(i) for i in self.terms[t].operands] for t in members]
         out, rows = self.allocate(members), self.rows
 
-        def loop(k: int) -> tuple[object, list[bool]]:
+        def loop(k: int) -> tuple[object, list[bool]]:  # a look-up has one table, so stands alone
             wants = [i in self.needs_grad for i in self.terms[members[k]].operands]
             return k if op is LOOKUP else [place - k * rows for place in operands[k]], wants
 
@@ -181,7 +176,8 @@ class Program:
             forward, to_x, to_w = ([build(kernels.large_product), k, *fields] for k in range(3))
             biases = [rows, out, x, n_out, 0, *(j + n_in for j in js)]  # a layer with no inputs
             self.forward.append([product, False, *biases])
-            self.backward += [[gradients, self.ones, *biases]] if self.needs_grad else []
+            if self.needs_grad:
+                self.backward.append([gradients, self.ones, *biases])
         else:
             forward = [product, False, rows, out, x, n_out, n_in, *js, *range(n_in)]
             to_x = [product, True, rows, x, out, n_in, n_out, *range(n_in), *js]

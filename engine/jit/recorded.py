@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from threading import get_ident
 from typing import Any
 
@@ -34,14 +34,11 @@ class Rows(Sequence[Any]):
 @contextmanager
 def no_collecting() -> Iterator[None]:
     """Graphs have no cycles, yet searching for some would take a third of a large recording."""
-    with ONE_AT_A_TIME:
-        was_on = gc.isenabled()
+    with ONE_AT_A_TIME, ExitStack() as afterwards:
+        if gc.isenabled():
+            afterwards.callback(gc.enable)
         gc.disable()
-        try:
-            yield
-        finally:
-            if was_on:
-                gc.enable()
+        yield
 
 
 class Recorded:

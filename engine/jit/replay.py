@@ -87,7 +87,8 @@ class Replay:
     """Runs a recording on the rows of `arrays`, a block at a time; one in trouble in Python."""
 
     def __init__(self, recorded: Recorded, arrays: Arrays, backward: bool = False) -> None:
-        self.f, self.rows, self.backward = recorded.f, Rows(arrays), backward
+        self.f, self.parameters = recorded.f, recorded.parameters
+        self.rows, self.backward = Rows(arrays), backward
         wanted = range(recorded.tape.parameters.stop if backward else 0)
         self.program = program = Program(recorded, wanted, len(self.rows))
         # The lanes of the inputs, and of their gradients, seen as tables with a row for each row.
@@ -98,35 +99,37 @@ class Replay:
         self.outputs = np.add.outer(np.arange(program.rows), np.array(program.outputs, np.intp))
 
     def run(self) -> Gradients:
-        """Every row's outputs, with the present weights. Gradients only if it runs `backward`."""
+        """A row of `values` for each row, from the present weights; gradients if `backward`."""
         program, count = self.program, len(self.rows)
+        program.data[program.parameters] = [p.item() for p in self.parameters]
         inputs = np.empty((count if self.backward else 0, self.inputs.shape[1]))
-        found = Gradients(
-            np.empty((count, len(program.outputs))), inputs, np.zeros(len(program.places))
-        )
-        program.load()
+        values, params = np.empty((count, len(program.outputs))), np.zeros(len(self.parameters))
+        found = Gradients(values, inputs, params)
         for start in range(0, count, program.rows):
-            if not self.natively(found, block := slice(start, start + program.rows)):
-                for i in range(count)[block]:
+            stop = min(start + program.rows, count)
+            if not self.natively(found, slice(start, stop)):
+                for i in range(start, stop):
                     self.call(found, i)
         return found
 
     def natively(self, found: Gradients, block: slice) -> bool:
         """Fill in what is `found` for a block of rows, and say whether all went well."""
-        program, n = self.program, len(values := found.values[block])
+        program, n = self.program, block.stop - block.start
         self.inputs[:n] = np.hstack([a[block].reshape(n, -1) for a in self.rows.arrays])
         self.inputs[n:] = self.inputs[0]  # spare lanes repeat a row, so that they cause no trouble
         if self.backward:
             program.grads[:] = 0
             program.grads[self.outputs[:n]] = 1
-        fine = program.run(build(kernels.execute), program.code) != 0
-        values[:] = program.data[self.outputs[:n]]
-        fine = fine and finite(values)
-        if fine and self.backward:
-            found.inputs[block], sums = self.slopes[:n], program.grads[program.places]
-            if fine := finite(self.slopes[:n]) and finite(sums):
-                found.params[:] += sums
-        return fine
+        fine = program.run(build(kernels.execute), program.code)
+        found.values[block] = program.data[self.outputs[:n]]
+        if not (fine and finite(found.values[block])):
+            return False
+        if self.backward:
+            found.inputs[block], sums = self.slopes[:n], program.grads[program.parameters]
+            if not (finite(found.inputs[block]) and finite(sums)):
+                return False
+            found.params[:] += sums
+        return True
 
     def call(self, found: Gradients, i: int) -> None:
         """The same for one row, in Python."""
@@ -134,7 +137,7 @@ class Replay:
         outs = outputs_of(blaming(i, self.f, *row))
         found.values[i] = [out.data for out in outs]
         if self.backward:
-            grads = reverse_mode(outs[0], [*row[0], *self.program.parameters])
+            grads = reverse_mode(outs[0], [*row[0], *self.parameters])
             found.inputs[i] = grads[: len(row[0])]
             with np.errstate(all="ignore"):
                 found.params[:] += grads[len(row[0]) :]

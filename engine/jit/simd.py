@@ -41,10 +41,13 @@ def instruction(returns: Callable[..., Any]) -> Callable[[Any], Any]:
             ]
             return pack_array(builder, [write(builder, *row) for row in zip(*columns, strict=True)])
 
-        def typed(_, *kinds):  # type: ignore[no-untyped-def]
-            counts = [len(kind) for kind in kinds if isinstance(kind, types.UniTuple)]
-            one = returns(*(k.dtype if isinstance(k, types.UniTuple) else k for k in kinds))
-            result = types.UniTuple(one, counts[0]) if counts else one
+        def typed(typing, *given):  # type: ignore[no-untyped-def]
+            kinds, items, count = list(given), list(given), 0
+            for i, kind in enumerate(given):
+                if isinstance(kind, types.BaseTuple):  # its items are brought to one type
+                    items[i], count = typing.unify_types(*kind), len(kind)
+                    kinds[i] = types.UniTuple(items[i], count)
+            result = types.UniTuple(returns(*items), count) if count else returns(*items)
             return result(types.StarArgTuple(kinds)), generate
 
         return intrinsic(typed)

@@ -5,8 +5,6 @@ nothing, and any look at the number is refused. So the graph that comes out did 
 the numbers, and is right for all of them.
 """
 
-from __future__ import annotations
-
 import itertools
 import math
 import threading

@@ -21,6 +21,7 @@ from engine.value import Value
 
 Function = Callable[..., Any]
 Row = Sequence[Any]  # a function's arguments: numbers, or nested lists of them
+Rows = Sequence[Row]
 
 AUDIT_EDGES = 150_000  # the audit's budget, which lasts about ten milliseconds,
 EDGES_A_NODE = 50  # where a node costs as much as this many edges
@@ -28,7 +29,7 @@ CALLS_FOR_LUCK = 64  # a random draw may do nothing many times running
 PURE = "Pass whatever varies in as a column of the data, and treat numbers and Values alike"
 
 
-def record(f: Function, rows: Sequence[Row], parameters: Sequence[Value] = ()) -> "Recording":
+def record(f: Function, rows: Rows, parameters: Sequence[Value] = ()) -> "Recording":
     """The graph of `f(*row)`, or a ReplayError if that graph would not be right for every row.
 
     Call `f` on the first row beforehand, so that a plain mistake gives its usual error, and what
@@ -43,9 +44,7 @@ class Recording:
     `extremes` are two made-up rows, of each column's least and greatest number.
     """
 
-    def __init__(
-        self, f: Function, rows: Sequence[Row], extremes: Sequence[Row], hidden: Hidden
-    ) -> None:
+    def __init__(self, f: Function, rows: Rows, extremes: Rows, hidden: Hidden) -> None:
         self.f, self.parameters = f, hidden.parameters
         self.inputs = [hidden.node() for _ in flat(rows[0])]  # a leaf for each number in a row
         try:
@@ -108,7 +107,7 @@ def affordable(tape: Tape) -> int:
     return max(AUDIT_EDGES // (edges + EDGES_A_NODE * max(nodes, 1)), 2)
 
 
-def spread(rows: Sequence[Row], most: int) -> Iterator[Row]:
+def spread(rows: Rows, most: int) -> Iterator[Row]:
     """Evenly spaced rows, from the first to the last. A few rows are tried several times."""
     calls = min(most, max(len(rows), CALLS_FOR_LUCK))
     return (rows[k * (len(rows) - 1) // (calls - 1)] for k in range(calls))

@@ -85,16 +85,15 @@ class Tape:
         return self.constant(node.data)
 
     def constant(self, number: float) -> int:
-        number = to_float(number)
-        # In hexadecimal -0 is not 0, and nan is nan.
-        return self.store(Term("constant", (), number), number.hex())
+        return self.store(Term("constant", (), to_float(number)))
 
     def operation(self, op: Op, operands: tuple[int, ...]) -> int:
         if self.keeps(op):
-            return self.store(term := Term(op, operands), term)
+            return self.store(Term(op, operands))
         return self.spell(op, lambda *xs: forward(op, xs), *operands)[0]
 
-    def store(self, term: Term, key: object) -> int:
+    def store(self, term: Term) -> int:
+        key = term if term.operands else term.constant.hex()  # in which -0 is not 0, and nan is nan
         t = self.numbers.setdefault(key, len(self.terms))
         if t == len(self.terms):
             self.terms.append(term)

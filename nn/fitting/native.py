@@ -15,7 +15,8 @@ import numpy as np  # isort: skip (after engine.jit, which explains a missing ex
 
 def evaluate(f: Callable[[Any], Sequence[Value]], X: Any) -> list[list[float]]:
     arrays = [tables.array(X, "X")]
-    return jit.Replay(jit.Recorded(f, arrays, ()), arrays).run().values.tolist()  # type: ignore[no-any-return]
+    rows: list[list[float]] = jit.Replay(jit.Recorded(f, arrays, ()), arrays).run().values.tolist()
+    return rows
 
 
 class NativeRun(Run):
@@ -37,8 +38,8 @@ class NativeRun(Run):
                 if losses and self.watched:
                     self.descent.store(with_grads=self.callback)
                 yield from losses
-                if losses and count and self.callback and not self.recorded.is_current():
-                    self.prepare()  # the callback has changed the graph
+                if losses and count and self.callback:
+                    self.refresh()
         finally:
             self.descent.store()
 
@@ -72,6 +73,13 @@ class NativeRun(Run):
         self.scorer: jit.Replay | None = None
         if not self.watched:
             del self.recorded  # its graph is large, and nothing will ask for it again
+
+    def refresh(self) -> None:
+        """Catch up with whatever a callback has changed."""
+        if self.recorded.is_current():
+            self.descent.load(self.recorded.hidden.numbers)  # it has just read every weight
+        else:
+            self.prepare()
 
     def mean_loss(self, data: tables.Examples) -> float:
         if any(a.shape[1:] != b.shape[1:] for a, b in zip(data, self.data, strict=True)):

@@ -25,10 +25,10 @@ def with_recordable_loss(
     try:
         return record(indexable)
     except ReplayError:
-        classes = {tuple(listed(target)): target for target in targets() if is_lone(target)}
+        classes = {listed(target)[0]: target for target in targets() if is_lone(target)}
         if not 0 < len(classes) <= MOST_CLASSES:
             raise
-        return record(by_class(indexable, {number: t for [number], t in classes.items()}))
+        return record(by_class(indexable, classes))
 
 
 def is_lone(target: Any) -> bool:
