@@ -34,8 +34,8 @@ class InPython:
                 if not backward:
                     data[0][:] = outs = list(map(to_float, map(op.forward, *columns)))
                     return math.isfinite(sum(outs))
-                slopes = list(map(op.slopes, zip(*columns, strict=True), outs))
                 for k in compress(range(operands), wants):
+                    slopes = map(op.slopes, zip(*columns, strict=True), outs)
                     local = [float(found[k]) for found in slopes]
                     grads[1 + k] += list(map(ops.TIMES.forward, local, grads[0].tolist()))
             except BaseException:  # Python will redo these rows, and raise what it should

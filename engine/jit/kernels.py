@@ -105,7 +105,7 @@ def product(data: Any, grads: Any, fields: Any) -> bool:
 
 
 def weight_gradients(data: Any, grads: Any, fields: Any) -> bool:
-    """grad w[j][k] += Σ upstream[j] · x[k] over the rows, for four j at a time.
+    """grad w[j][k] += Σ upstream[j] · x[k] over the rows, four j by two k at a time.
 
     The bias is the weight after the last, on an input of 1.
     """
@@ -113,11 +113,16 @@ def weight_gradients(data: Any, grads: Any, fields: Any) -> bool:
     for j in range(0, n_out, 4):
         ws = skip(grads, read(skip(fields, 6), four(j, n_out, 1)))
         upstream = skip(skip(grads, out), four(j, n_out, rows))
-        for k in range(n_in + 1):
-            xs, sums = x + k * rows if k < n_in else ones, spread((0.0, 0.0, 0.0, 0.0))
+        for k in range(0, n_in + 1, 2):
+            xa = x + k * rows if k < n_in else ones
+            xb = xa + rows if k + 1 < n_in else ones
+            first = second = spread((0.0, 0.0, 0.0, 0.0))
             for row in range(0, rows, WIDTH):
-                sums = add_product(sums, load(upstream, row), load(data, xs + row))
-            store(ws, k, add_product(read(ws, k), across(sums), 1.0))
+                first = add_product(first, load(upstream, row), load(data, xa + row))
+                second = add_product(second, load(upstream, row), load(data, xb + row))
+            store(ws, k, add_product(read(ws, k), across(first), 1.0))
+            if k < n_in:
+                store(ws, k + 1, add_product(read(ws, k + 1), across(second), 1.0))
     return True
 
 
