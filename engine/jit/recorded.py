@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from threading import get_ident
 from typing import Any
 
@@ -11,7 +11,7 @@ from engine.plumbing.errors import ONE_AT_A_TIME, blaming
 from engine.plumbing.operation import Builtin, Op
 from engine.plumbing.shapes import flat, shaped
 from engine.tape.hidden import Hidden, Look, ReplayError, Traced, forward, refusal
-from engine.tape.recording import alike, record
+from engine.tape.recording import Recording, alike
 from engine.tape.terms import at
 from engine.value import Value, as_values
 
@@ -34,14 +34,11 @@ class Rows(Sequence[Any]):
 @contextmanager
 def no_collecting() -> Iterator[None]:
     """Graphs have no cycles, yet searching for some would take a third of a large recording."""
-    with ONE_AT_A_TIME:
-        was_on = gc.isenabled()
+    with ONE_AT_A_TIME, ExitStack() as afterwards:
+        if gc.isenabled():
+            afterwards.callback(gc.enable)
         gc.disable()
-        try:
-            yield
-        finally:
-            if was_on:
-                gc.enable()
+        yield
 
 
 class Recorded:
@@ -52,7 +49,7 @@ class Recorded:
         self.f, self.parameters, self.rows = f, parameters, Rows(arrays)
         self.hidden = Rehearsal(parameters)
         extremes = [[a.min(0).tolist() for a in arrays], [a.max(0).tolist() for a in arrays]]
-        self.recording = record(f, self.rows, extremes=extremes, hidden=self.hidden)
+        self.recording = Recording(f, self.rows, extremes, self.hidden)
         self.script = self.hidden.nodes
         self.tape = Lowered(self.recording.tape)
         self.outputs = [self.tape.moved[t] for t in self.recording.results]
