@@ -9,7 +9,7 @@ import operator
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from engine import Value
+from engine import Value, topological_order
 from engine.order import birth, results_in_order
 from nn.checks.tables import fresh
 from nn.module import Module
@@ -38,7 +38,7 @@ class Guard:
 
     def cost(self, x: Any, target: Any) -> Value:
         """A row's loss, unchecked."""
-        return one_value(self.loss(self.model(fresh(x)), fresh(target)))
+        return one_value(self.loss(outputs_for(self.model, x), fresh(target)))
 
     def checked(self, x: Any, target: Any) -> tuple[list[Value], Value]:
         """A row's outputs and its loss, unless their graph shows a fault."""
@@ -62,6 +62,15 @@ class Guard:
             for v in sorted(strangers, key=birth):
                 self.judge(v, v in in_model)
         return outputs, cost
+
+    def check_replay(self, cost: Value, fixed: Iterable[Value]) -> None:
+        """For the one graph that all rows will follow, in which the `fixed` Values never move."""
+        for v in fixed:
+            if v.kind != "constant" and v not in self.others:
+                self.carried.add(v)
+                self.judge(v, in_model=v.born > self.start)
+        self.unused -= set(topological_order(cost) if self.unused else ())
+        self.check_optimizer()
 
     def judge(self, v: Value, in_model: bool) -> None:
         """Refuse a Value from outside the call, if it seems to be trained and would not be."""
@@ -117,7 +126,9 @@ class Guard:
 def parameters_of(model: Module) -> list[Value]:
     if not hasattr(model, "parameters"):
         raise TypeError(f"training needs a model, such as an nn.Module, got {model!r:.60}")
-    return list(model.parameters())
+    if not (own := list(model.parameters())):
+        raise ValueError("this model has no parameters, so there is nothing to train")
+    return own
 
 
 def all_parameters(own: list[Value], optimizer: Any) -> list[Value]:
@@ -131,10 +142,15 @@ def all_parameters(own: list[Value], optimizer: Any) -> list[Value]:
     return list(dict.fromkeys([*optimizer.params, *own]))
 
 
+def outputs_for(model: Model, x: Any) -> Any:
+    """A generator's come as a list, since the loss may not be the only one to read them."""
+    outputs = model(fresh(x))
+    return list(outputs) if hasattr(outputs, "__next__") else outputs
+
+
 def run_row(model: Model, loss: Loss, x: Any, target: Any) -> tuple[list[Value], Value]:
     """The Values among a row's outputs, taken before the loss can change them, and its loss."""
-    outputs = model(fresh(x))
-    outputs = list(outputs) if hasattr(outputs, "__next__") else outputs
+    outputs = outputs_for(model, x)
     return parts.values(outputs), one_value(loss(outputs, fresh(target)))
 
 

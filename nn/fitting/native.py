@@ -3,9 +3,9 @@
 from collections.abc import Callable, Generator, Sequence
 from typing import Any
 
-from engine import Value, jit, topological_order
+from engine import Value, jit
 from nn.checks import tables
-from nn.fitting.guards import one_value
+from nn.fitting.guards import one_value, outputs_for
 from nn.fitting.recordable import with_recordable_loss
 from nn.fitting.run import Run, shuffle
 from nn.optimizers import SGD, Adam
@@ -52,7 +52,7 @@ class NativeRun(Run):
 
         def record(loss: Any) -> jit.Recorded:
             def cost(x: Any, target: Any) -> Value:
-                return one_value(loss(model(x), target))
+                return one_value(loss(outputs_for(model, x), target))
 
             return jit.Recorded(cost, self.data, self.guard.parameters)
 
@@ -62,12 +62,8 @@ class NativeRun(Run):
         )
         # The guard has seen one target only, and nothing since any callback.
         recording = self.recorded.recording
-        for v, _ in recording.tape.constants.values():
-            if v.kind != "constant" and v.born < recording.start and v not in guard.others:
-                guard.carried.add(v)
-                guard.judge(v, in_model=v.born > guard.start)
-        guard.unused -= set(topological_order(*recording.outputs) if guard.unused else ())
-        guard.check_optimizer()
+        fixed = (v for v, _ in recording.tape.constants.values() if v.born < recording.start)
+        guard.check_replay(recording.outputs[0], fixed)
         self.descent.compile(self.recorded, optimizer)
         self.scorer: jit.Replay | None = None
         if not self.watched:

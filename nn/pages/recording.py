@@ -15,7 +15,7 @@ from engine.view import Scene, live_briefing
 from nn.checks import tables
 from nn.checks.arguments import listed
 from nn.fitting import meaning
-from nn.fitting.guards import Guard
+from nn.fitting.guards import Guard, outputs_for
 from nn.fitting.recordable import with_recordable_loss
 from nn.module import Module
 from nn.optimizers import Optimizer
@@ -94,8 +94,8 @@ def recorded(model: Module, parameters: list[Value], rows: list[Row], loss: Loss
     """The graph of any row's loss, followed by the model's outputs."""
 
     def run(x: Any, target: Any) -> list[Value]:
-        outputs = model(x)
-        return [loss(outputs, target), *as_values(listed(outputs))]
+        shown = as_values(listed(outputs := outputs_for(model, x)))  # before the loss changes them
+        return [loss(outputs, target), *shown]
 
     return record(run, rows, parameters)
 

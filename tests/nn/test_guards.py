@@ -301,3 +301,22 @@ def test_an_object_with_its_own_parameters_method_trains():
     model.head = nn.Layer(2, 2, "linear", seed=0)
     losses = nn.fit(model, X, [0, 0, 1, 1]).loss
     assert losses[-1] < losses[0]
+
+
+class Yielding(nn.MLP):
+    def __call__(self, x):
+        yield from super().__call__(x)
+
+
+def last_against_the_rest(outputs, target):
+    return nn.binary_cross_entropy(outputs.pop() - outputs[0], target)
+
+
+def test_a_model_may_yield_its_outputs_and_the_loss_may_change_their_list(jit):
+    found, expected = (
+        nn.fit(kind(2, [3, 2], seed=0), X, Y, loss=loss, epochs=3, jit=jit).loss
+        for kind, loss in ((Yielding, last_against_the_rest), (nn.MLP, nn.cross_entropy))
+    )
+    assert found == pytest.approx(expected)
+    page = nn.playground(Yielding(2, [3, 2]), X, Y, loss=last_against_the_rest).page
+    assert page["lab"]["models"][0]["classes"] == 2
