@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import repeat
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -45,25 +44,18 @@ def finish(work: Callable[[], object]) -> None:
 
 
 @contextmanager
-def restoring(values: Sequence[Any]) -> Iterator[list[float]]:
-    """Gives the Values' data, and puts it back afterwards, even on Ctrl-C."""
+def restoring(values: Sequence[Any], graded: Sequence[Any] = ()) -> Iterator[list[float]]:
+    """Gives the Values' data. Afterwards, even on Ctrl-C, puts that back, and `graded`'s grads."""
 
     def restore() -> None:
         for value, number in zip(values, numbers, strict=True):
             value.data = number
+        for value, grad in zip(graded, grads, strict=True):
+            value.grad = grad
 
     with ONE_AT_A_TIME:
-        numbers = [value.data for value in values]
+        numbers, grads = [value.data for value in values], [value.grad for value in graded]
         try:
             yield numbers
         finally:
             finish(restore)
-
-
-@contextmanager
-def restoring_grads(values: Sequence[Any]) -> Iterator[None]:
-    grads = [value.grad for value in values]
-    try:
-        yield
-    finally:
-        finish(lambda: list(map(setattr, values, repeat("grad"), grads)))

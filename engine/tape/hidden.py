@@ -17,7 +17,7 @@ from typing import Any, NoReturn
 from engine import ops
 from engine.order import birth, results_in_order
 from engine.plumbing.coercion import Unknown
-from engine.plumbing.errors import restoring, restoring_grads
+from engine.plumbing.errors import restoring
 from engine.plumbing.operation import Op
 from engine.value import Value, as_value, as_values
 
@@ -61,7 +61,7 @@ class Hidden(Unknown):
         """The outputs of f(*arguments), with the parameters hidden meanwhile."""
         graded = self.parameters if self.hides_grads else ()
         try:
-            with restoring(self.parameters) as self.numbers, restoring_grads(graded):
+            with restoring(self.parameters, graded) as self.numbers:
                 self.thread, self.nodes, self.known = threading.get_ident(), [], {}
                 for p in self.parameters:
                     p.data = self
@@ -108,7 +108,7 @@ class Hidden(Unknown):
                 node.data = float(numbers.get(node.born, math.nan))
                 with suppress(Exception):
                     if node.op:
-                        node.data = forward(node.op, [v.data for v in node.inputs])
+                        node.data = forward(node.op, [v.item() for v in node.inputs])
                 node.op, node.operands, node.operand_locals = None, (), ()
                 node.grad, node.kind = 0.0, "constant"
 
