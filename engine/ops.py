@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from engine.plumbing import floats
-from engine.plumbing.operation import Constant, Fused, Op, has_value, two_way
+from engine.plumbing.operation import Constant, Fused, Op, two_way
 
 ADD = Op(
     "add",
@@ -142,13 +142,16 @@ maximum, minimum, equal, probability = map(two_way, (MAXIMUM, MINIMUM, EQUAL, PR
 times, power, reciprocal, log_base = map(two_way, (TIMES, POWER, RECIPROCAL, LOG_BASE))
 
 
+# The same for a rule's lists, which hold only floats or only Values.
+
+
 def total(xs: Sequence[Any]) -> Any:
-    return TOTAL(*xs) if has_value(xs) else sum(xs)
+    return sum(xs) if type(xs[0]) is float else TOTAL(*xs)
 
 
 def entry(xs: Sequence[Any], index: Any) -> Any:
-    return PICK(*xs, index) if has_value([index]) else floats.entry(xs, index)
+    return floats.entry(xs, index) if type(index) is float else PICK(*xs, index)
 
 
 def largest(xs: Sequence[Any]) -> Any:
-    return LARGEST(*xs).detach() if has_value(xs) else max(xs)
+    return max(xs) if type(xs[0]) is float else LARGEST(*xs).detach()

@@ -116,13 +116,9 @@ class Op:
 class Builtin(Op):
     """One of gradwalk's own: its rules are pure, give tuples of floats, and can be compiled."""
 
-    __slots__ = ()
-
 
 class Constant(Op):
     """An operation that stops the gradient, so that its result can forget its inputs."""
-
-    __slots__ = ()
 
     def result(self, inputs: tuple[Value, ...], numbers: list[float]) -> Value:
         return engine.value.as_value(self.forward(*numbers))
@@ -177,8 +173,9 @@ def two_way(op: Op) -> Callable[..., Any]:
             pass  # the slower way will name the fault
         if isinstance(x, Manners) and (y is ... or isinstance(y, (Manners, float))):
             return engine.value.apply(op, x, y)
-        xs = [unwrapped(x)] if y is ... else [unwrapped(x), unwrapped(y)]
-        return op(*xs) if has_value(xs) else op(*xs).data
+        x, y = unwrapped(x), unwrapped(y)
+        node = op(x) if y is ... else op(x, y)
+        return node if isinstance(x, Manners) or isinstance(y, Manners) else node.data
 
     forward = op.forward
     vars(function)["__wrapped__"] = forward  # so that a compiler can find the rule
@@ -186,10 +183,3 @@ def two_way(op: Op) -> Callable[..., Any]:
     function.__module__ = "engine.ops"  # where pickle will look for it
     function.__doc__ = f"{op.name}: a number for numbers, and a Value if given one."
     return function
-
-
-def has_value(xs: Sequence[Any]) -> bool:
-    for x in xs:  # noqa: SIM110 (`any` would double the time of a small loss)
-        if type(x) is not float and isinstance(x, Manners):
-            return True
-    return False
