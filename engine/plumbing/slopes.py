@@ -1,8 +1,8 @@
 """A node's local derivatives as Values, even if its rule can only give them as floats."""
 
-import functools
 import math
 from collections.abc import Sequence
+from functools import lru_cache, partial
 from typing import Any
 
 from engine.plumbing.coercion import Unknown, to_float
@@ -25,13 +25,13 @@ def local_values(node: Value) -> Sequence[Value | float]:
         numbers = [s.data if isinstance(s, Value) else to_float(s) for s in slopes]
     except (TypeError, AttributeError, ValueError, ArithmeticError):
         why = "Write its `derivatives` with arithmetic and engine.math, not with math or NumPy"
-        return [first_order(node, i, why) for i in range(len(node.inputs))]
+        return [first_order(op, node, i, why) for i in range(len(node.inputs))]
     why = (
         "Its rule now gives other numbers than in the forward pass. If an input's data has "
         "changed, compute the result again; if the rule has a == b, write a - b == 0"
     )
     return [
-        slopes[i] if is_same(old, new) else first_order(node, i, why)
+        slopes[i] if is_same(old, new) else first_order(op, node, i, why)
         for i, (old, new) in enumerate(zip(node.local_grads, numbers, strict=True))
     ]
 
@@ -40,21 +40,18 @@ def is_same(a: float, b: float) -> bool:
     return not differ(a, b) or math.isclose(a, b, abs_tol=1e-15)
 
 
-def first_order(node: Value, i: int, why: str) -> Value:
+def first_order(op: Op, node: Value, i: int, why: str) -> Value:
     """A local derivative with the right number, which refuses to be differentiated itself."""
-    assert node.op is not None
-    inputs, refusal = (
-        (*node.inputs, node),
-        Unknown(f"{node.op.name} has no second derivative here. {why}"),
-    )
-    slope = slope_of(node.op, i).node(node.local_grads[i], inputs, (refusal,) * len(inputs))
+    refusal = Unknown(f"{op.name} has no second derivative here. {why}")
+    inputs = (*node.inputs, node)
+    slope = slope_of(op, i).node(node.local_grads[i], inputs, (refusal,) * len(inputs))
     slope.given = [input.item() for input in inputs]
     return slope
 
 
-@functools.lru_cache(maxsize=256)
+@lru_cache(maxsize=256)  # so that a graph, and a copy of it, has one such Op and not one a node
 def slope_of(op: Op, i: int) -> Op:
-    return Op(f"{op.name}′", functools.partial(one_slope, op, i), no_slopes)  # it can be pickled
+    return Op(f"{op.name}′", partial(one_slope, op, i), no_slopes)  # no lambda can be pickled
 
 
 def one_slope(op: Op, i: int, *inputs_and_out: float) -> Any:
