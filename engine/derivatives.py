@@ -24,8 +24,7 @@ def reverse_mode(
     y: Value, xs: Sequence[Value], local_grads: Function = attrgetter("local_grads")
 ) -> list[Any]:
     """∂y/∂x for all the xs: the backward pass, on what `local_grads` gives, floats or Values."""
-    route = routes([y], xs)
-    from_xs = {node.born for node in (*xs, *route)}
+    route, from_xs = routes([y], xs)
     grads: dict[int, Any] = {y.born: 1.0}  # ∂y/∂node, by the node's birth
     for node in reversed(route):
         if is_exactly(upstream := grads.get(node.born, 0.0), 0):
@@ -68,8 +67,8 @@ def grad(f: Function) -> Function:
     """
 
     def derivative(x: Any, *others: Any, **named: Any) -> Any:
-        x, y = call(f, x, others, named)
-        return shaped(x, gradients(y, flat(x)))
+        x, xs, y = call(f, x, others, named)
+        return shaped(x, gradients(y, xs))
 
     return derivative
 
@@ -82,10 +81,10 @@ def value_and_grad(f: Function) -> Callable[..., tuple[Any, Any]]:
     """
 
     def both(x: Any, *others: Any, **named: Any) -> tuple[Any, Any]:
-        x, y = call(f, x, others, named)
+        x, xs, y = call(f, x, others, named)
         if is_nested([y := one_value(y)]):
-            return y, shaped(x, gradients(y, flat(x)))
-        return y.item(), shaped(x, reverse_mode(y, flat(x)))
+            return y, shaped(x, gradients(y, xs))
+        return y.item(), shaped(x, reverse_mode(y, xs))
 
     return both
 
@@ -113,8 +112,8 @@ def jacobian(f: Function) -> Function:
     """
 
     def derivative(x: Any, *others: Any, **named: Any) -> Any:
-        x, y = call(f, x, others, named)
-        xs, ys = flat(x), flat(y := mapped(as_value, y))
+        x, xs, y = call(f, x, others, named)
+        ys = flat(y := mapped(as_value, y))
         rows: Iterable[Sequence[Any]]
         if is_nested(ys):
             rows = (gradients(out, xs) for out in ys)
@@ -132,8 +131,8 @@ def jacobian(f: Function) -> Function:
 under_way: dict[int, list[Value]] = {}  # the variables of each function being differentiated
 
 
-def call(f: Function, x: Any, others: Sequence[Any], named: dict[str, Any]) -> tuple[Any, Any]:
-    """`x` made of new nodes, and what `f` gives for those.
+def call(f: Function, x: Any, others: Sequence[Any], named: dict[str, Any]) -> tuple[Any, ...]:
+    """`x` made of new nodes, the same in a flat list, and what `f` gives for those.
 
     They must be new even if `x` holds Values already: the function may use those same Values by
     another route, and that route is not part of the derivative in its argument.
@@ -143,7 +142,7 @@ def call(f: Function, x: Any, others: Sequence[Any], named: dict[str, Any]) -> t
     expect_updates(input for v in xs for input in v.inputs)
     under_way[id(xs)] = xs
     try:
-        return x, f(copied(x), *others, **named)
+        return x, xs, f(copied(x), *others, **named)
     finally:
         del under_way[id(xs)]
 
@@ -151,7 +150,7 @@ def call(f: Function, x: Any, others: Sequence[Any], named: dict[str, Any]) -> t
 def is_nested(ys: Sequence[Value]) -> bool:
     """Whether a derivative further out needs the ys, so that plain floats would cut its graph."""
     outer = [x for xs in list(under_way.values()) for x in xs]
-    return bool(outer) and bool(routes(ys, outer) or {*map(birth, ys)} & {*map(birth, outer)})
+    return bool(outer) and not routes(ys, outer)[1].isdisjoint(map(birth, ys))
 
 
 def results_since(ys: Sequence[Value], xs: Sequence[Value]) -> list[Value]:
@@ -159,14 +158,14 @@ def results_since(ys: Sequence[Value], xs: Sequence[Value]) -> list[Value]:
     return results_in_order(ys, since=min((x.born + 1 for x in xs), default=0))
 
 
-def routes(ys: Sequence[Value], xs: Sequence[Value]) -> list[Value]:
-    """The results that lie on some way from an x to a y, oldest first."""
+def routes(ys: Sequence[Value], xs: Sequence[Value]) -> tuple[list[Value], set[int]]:
+    """The results on some way from an x to a y, oldest first; and their births, with the xs'."""
     from_xs, found = {x.born for x in xs}, []
     for node in results_since(ys, xs):
         if any(input.born in from_xs for input in node.inputs):
             from_xs.add(node.born)
             found.append(node)
-    return found
+    return found, from_xs
 
 
 def product(a: Any, b: Any) -> Any:
