@@ -1,19 +1,17 @@
 """Softmax, and the losses that say how wrong a model's outputs are."""
 
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from engine import Value, mean, ops, total
-from engine.functions import Values
+from engine.functions import Numbers, Values
 from engine.math import exp, log, log1p, maximum, sigmoid
 from engine.plumbing.operation import Builtin, Fused
 from engine.plumbing.units import Shift
 from engine.value import as_value, as_values
 from nn.checks.arguments import listed, sole_item
 from nn.checks.endings import marked_as_probability, refuse_probabilities
-
-Numbers = Iterable[Value | float]
 
 
 def softmax(zs: Numbers) -> Values:

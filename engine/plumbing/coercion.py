@@ -8,22 +8,23 @@ def to_float(x: Any) -> float:
     """Any real number as a Python float, so that no sum is done in float32 or uint8."""
     if type(x) is float:
         return x
-    if not isinstance(x, (float, int, Unknown)) and (
-        not isinstance(x := unwrapped(x), Real) or is_missing_or_time(x)
-    ):
+    if isinstance(x, (float, int, Unknown)):
+        return float(x)
+    if not isinstance(x := unwrapped(x), Real) or is_time(x):
         raise TypeError(f"expected a real number, got {type(x).__name__} {x!r:.60}")
     return float(x)
 
 
 def unwrapped(x: Any) -> Any:
     """What is inside a NumPy scalar, or an array of no dimensions such as `np.where` can give."""
-    return x.item() if getattr(x, "shape", None) == () and not is_missing_or_time(x) else x
+    if getattr(x, "shape", None) != () or is_time(x) or getattr(x, "mask", False):
+        return x  # a masked entry would give its hidden number
+    return x.item()
 
 
-def is_missing_or_time(x: Any) -> bool:
-    """NumPy would give a masked entry as its hidden number, and a time as a count of ticks."""
-    kind = getattr(getattr(x, "dtype", None), "kind", "")
-    return kind in ("m", "M") or bool(getattr(x, "mask", False))
+def is_time(x: Any) -> bool:
+    """NumPy would give a date or a duration, or an array of them, as a count of ticks."""
+    return getattr(getattr(x, "dtype", None), "kind", "") in ("m", "M")
 
 
 def to_label(label: object) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from engine import Value
-from engine.plumbing.coercion import to_float
+from engine.plumbing.coercion import is_time, to_float
 
 Seed = int | random.Random | None
 
@@ -16,9 +16,8 @@ def generator(seed: Seed) -> random.Random:
     """A source of random numbers. With no seed it follows `random.seed`."""
     if isinstance(seed, random.Random):
         return seed
-    return random.Random(
-        random.getrandbits(64) if seed is None else whole_number("seed", seed, None)
-    )
+    number = random.getrandbits(64) if seed is None else whole_number("seed", seed, least=None)
+    return random.Random(number)
 
 
 def whole_number(name: str, n: Any, least: int | None = 1) -> int:
@@ -49,7 +48,7 @@ def listed(x: Any) -> Sequence[Any]:
     if hasattr(x, "to_numpy"):  # looping over a pandas table would give its column names
         x = x.to_numpy()
     if hasattr(x, "tolist"):
-        if getattr(getattr(x, "dtype", None), "kind", "") in ("m", "M"):  # these become integers
+        if is_time(x):
             raise TypeError(f"expected numbers, got {x.dtype}; encode it as a number, such as days")
         x = x.tolist()
     if isinstance(x, (Mapping, set, frozenset)):
