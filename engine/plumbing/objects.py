@@ -22,10 +22,8 @@ def children(holder: Any) -> dict[str, Any]:
     if is_container(holder) or isinstance(holder, (set, frozenset)):
         return {f"[{i}]": child for i, child in enumerate(getattr(holder, "flat", holder))}
     if isinstance(holder, FunctionType):
-        held = {
-            **variables(holder, "<global>."),
-            "defaults": (holder.__defaults__, holder.__kwdefaults__),
-        }
+        held = variables(holder, "<global>.")
+        held["defaults"] = holder.__defaults__, holder.__kwdefaults__
     elif isinstance(holder, WRAPPERS) or hasattr(type(holder), "__self__"):  # or a method
         held = {name: getattr(holder, name, None) for name in WRAPPED}
     elif isinstance(holder, type):
