@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from engine.derivatives import reverse_mode
@@ -23,15 +24,18 @@ class Comparison(NamedTuple):
     agrees: bool
 
 
-class GradCheck(list[Comparison]):
+@dataclass(frozen=True, repr=False)
+class GradCheck:
     """The verdict of `gradcheck`: true when every row agrees. It prints as a table."""
 
+    rows: tuple[Comparison, ...]
+
     def __bool__(self) -> bool:
-        return all(row.agrees for row in self)
+        return all(row.agrees for row in self.rows)
 
     def __repr__(self) -> str:
         lines = [f"{'input':>5} {'at':>12} {'backward':>15} {'nudging':>15}"]
-        for i, (at, backward, nudged, agrees) in enumerate(self):
+        for i, (at, backward, nudged, agrees) in enumerate(self.rows):
             verdict = "ok" if agrees else "DIFFERS"
             lines.append(f"{i:>5} {at:>12.6g} {backward:>15.8g} {nudged:>15.8g}  {verdict}")
         return "\n".join(lines)
@@ -69,7 +73,7 @@ def gradcheck(
             value.data = float(x) - h
             return (above - as_value(f(*values)).data) / (2 * h)
 
-    rows = GradCheck()
+    rows = []
     for value in values:
         x, backward, error, nudged = value.item(), grads.get(value, 0.0), math.inf, math.nan
         for h in (NUDGE, NUDGE * abs(x)):  # the second suits a tiny or a huge x
@@ -82,4 +86,4 @@ def gradcheck(
         rows.append(Comparison(x, backward, nudged, agrees))
     if grads.keys().isdisjoint(values) and all(row.nudged == 0 for row in rows):
         raise ValueError("f does not depend on the point; to check a model, pass its parameters()")
-    return rows
+    return GradCheck(tuple(rows))

@@ -51,7 +51,7 @@ def test_a_models_own_weights_are_nudged_and_put_back(activation, right):
     before = repr(model.parameters())
     check = gradcheck(lambda *_: nn.mse(model([1]), 3), model.parameters())
     assert (bool(check), repr(model.parameters())) == (right, before)
-    assert all(row.nudged for row in check)
+    assert all(row.nudged for row in check.rows)
 
 
 def test_a_point_that_the_function_never_uses_is_refused():
