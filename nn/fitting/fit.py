@@ -1,7 +1,7 @@
 """`fit`: the options, checks and progress bar around the loop in `nn.training`."""
 
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Any
 
 from engine.plumbing.errors import blaming
@@ -60,43 +60,43 @@ def fit(
     count, columns = len(data[0]), tables.columns(X)
     size = count if batch_size is None else min(whole_number("batch_size", batch_size), count)
     guard, state = Guard(model, loss, optimizer), generator(seed).randrange(1, PRIME)
-    notes = {"input_columns": columns or getattr(model, "input_columns", None)}
-    run = kind(guard, data, size, state, bool(held_out or on_epoch), bool(on_epoch), notes)
+    guard.notes["input_columns"] = columns or getattr(model, "input_columns", None)
     history = History()
-    bar = progress_bar(progress, total=epochs * count, unit=" rows", unit_scale=True)
 
-    def report(rows: int) -> None:
-        if notes and rows:
-            getattr(model, "__dict__", {}).update(notes)  # one that is no Module may have no room
-            notes.clear()
-        if history.loss:
-            status = f"epoch {len(history.loss)}/{epochs}, loss {history.loss[-1]:.4g}"
+    def report(rows: int, losses: list[float]) -> None:
+        if losses:
+            history.loss += losses
+            status = f"epoch {len(history.loss)}/{epochs}, loss {losses[-1]:.4g}"
             bar.set_description_str(status, refresh=False)
         bar.update(rows)
+        guard.write_notes()
 
-    with bar, closing(guard), closing(run.epochs(epochs, report)) as losses:
-        with suppress(StopIteration):
-            for epoch_loss in losses:
-                history.loss.append(epoch_loss)
-                if held_out:
-                    history.val_loss.append(blaming("validation", run.mean_loss, held_out))
-                if on_epoch:
+    run = kind(guard, data, held_out, size, state, bool(on_epoch), report)
+    stride = 1 if held_out or on_epoch else max(epochs, 1)  # between looks at the model
+    bar = progress_bar(progress, total=epochs * count, unit=" rows", unit_scale=True)
+    with bar, closing(guard):
+        for _ in range(0, epochs, stride):
+            run.train(stride)
+            if held_out:
+                history.val_loss.append(blaming("validation", run.held_out_loss))
+            if on_epoch:
+                try:
                     on_epoch(history)
-        report(0)
+                except StopIteration:
+                    break
     warn_if_failed(run, columns, history.loss)
     return history
 
 
-def checked_data(
-    read: Any, model: Module, X: Any, y: Any, validation: Any
-) -> tuple[Examples, Examples | None]:
+def checked_data(read: Any, model: Any, X: Any, y: Any, validation: Any) -> tuple[Examples, Any]:
+    """The pair (X, y) to learn from, and the held-out pair or else ()."""
     if set(tables.columns(X) or ()) & set(getattr(model, "input_columns", None) or ()):
         tables.check_columns(model, X)  # with no name in common, it is learning a new task
     data = tables.examples(X, y, read)
     if type(model) in (MLP, Layer, Neuron) and isinstance(data[0], list):
         tables.check_same_shape(data[0], "X")  # a model of the user's own may take any length
     if validation is None:
-        return data, None
+        return data, ()
     if not isinstance(validation, (tuple, list)) or len(validation) != 2:
         raise TypeError(f"validation must be a pair (X, y), got {validation!r:.60}")
     if tables.columns(X) is None:

@@ -27,10 +27,14 @@ class Guard:
     def __init__(self, model: Module, loss: Loss, optimizer: Optimizer | None = None) -> None:
         self.model, self.loss, self.own = model, loss, parameters_of(model)
         self.optimizer = Adam(self.own, DEFAULT_LR) if optimizer is None else optimizer
-        self.parameters = all_parameters(self.own, self.optimizer)
+        if not all(hasattr(self.optimizer, name) for name in ("params", "step", "zero_grad")):
+            raise TypeError(f"expected an optimizer such as SGD(params, lr), got {optimizer!r:.60}")
+        self.parameters = list(dict.fromkeys([*self.optimizer.params, *self.own]))
         self.known = self.watched = set(self.parameters)  # watched: those that the last call used
-        self.unused = self.known.difference(self.own)
-        self.outside: set[Value] = set()  # the optimizer's, which the model uses and does not hold
+        self.unused = self.known.difference(self.own)  # the optimizer's, until a graph has them
+        if self.unused.issuperset(self.optimizer.params):
+            raise ValueError("the optimizer holds none of this model's parameters; make a new one")
+        self.notes: dict[str, Any] = {}  # what will be true of the model once a weight has moved
         self.others: set[Value] = set()  # leaves, such as a teacher's, that gradients also reach
         self.carried: set[Value] = set()  # leaves that one call has left for a later one
         # Not next(clock): jit's audit can reach this file's globals, and would see a counter move.
@@ -57,7 +61,9 @@ class Guard:
         strangers = [v for v in new if v.born < start or v.kind == "parameter"]
         if strangers or not self.unused.isdisjoint(found):
             in_model = sources(outputs, results_in_order(outputs, start))
-            self.outside |= self.unused & in_model
+            if outside := self.unused & in_model:  # `save` must not leave these out in silence
+                earlier = self.notes.get("_outside", getattr(self.model, "_outside", ()))
+                self.notes["_outside"] = frozenset(outside).union(earlier)
             self.unused -= found
             for v in sorted(strangers, key=birth):
                 self.judge(v, v in in_model)
@@ -114,13 +120,14 @@ class Guard:
                 f"{min(gone, key=birth)!r}, and lacks some that it has now. Make a new optimizer"
             )
 
+    def write_notes(self) -> None:
+        getattr(self.model, "__dict__", {}).update(self.notes)  # a mere object may have no room
+        self.notes.clear()
+
     def close(self) -> None:
-        """After the last step: leave no gradient behind, and tell `save` of any weight outside."""
+        """After the last step: leave no gradient behind."""
         for p in (*self.parameters, *self.others):
             p.grad = 0.0
-        if self.outside:
-            notes = getattr(self.model, "__dict__", {})
-            notes["_outside"] = frozenset(self.outside).union(notes.get("_outside", ()))
 
 
 def parameters_of(model: Module) -> list[Value]:
@@ -129,17 +136,6 @@ def parameters_of(model: Module) -> list[Value]:
     if not (own := list(model.parameters())):
         raise ValueError("this model has no parameters, so there is nothing to train")
     return own
-
-
-def all_parameters(own: list[Value], optimizer: Any) -> list[Value]:
-    """The optimizer's, and then the rest of the model's own."""
-    if not all(hasattr(optimizer, name) for name in ("params", "step", "zero_grad")):
-        raise TypeError(f"expected an optimizer such as SGD(params, lr), got {optimizer!r:.60}")
-    if optimizer.params == own:
-        return own
-    if set(optimizer.params).isdisjoint(own):
-        raise ValueError("the optimizer holds none of this model's parameters; make a new one")
-    return list(dict.fromkeys([*optimizer.params, *own]))
 
 
 def outputs_for(model: Model, x: Any) -> Any:

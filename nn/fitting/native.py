@@ -1,12 +1,12 @@
 """What `jit=True` runs: the same training and predictions, through `engine.jit`."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from engine import Value, jit
 from nn.checks import tables
-from nn.fitting.guards import one_value, outputs_for
-from nn.fitting.recordable import with_recordable_loss
+from nn.fitting.recordable import record_cost
 from nn.fitting.run import Run, shuffle
 from nn.optimizers import SGD, Adam
 
@@ -22,63 +22,45 @@ def evaluate(f: Callable[[Any], Sequence[Value]], X: Any) -> list[list[float]]:
 class NativeRun(Run):
     """Takes many steps at a time natively. A step that meets trouble is left to `Run`."""
 
-    def epochs(self, count: int, report: Callable[[int], object]) -> Generator[float, None, None]:
-        if not count:
-            return
+    def __post_init__(self) -> None:
         self.descent = jit.Descent(self.data, self.batch_size, shuffle, self.state)
-        with jit.no_collecting():
-            self.checked_cost(0)  # native steps pass the guard by, but all have this one's graph
+        self.recorded: jit.Recorded | None = None  # kept only if a callback may outdate it
+
+    def train(self, epochs: int) -> None:
+        if not self.seen:
+            with jit.no_collecting():
+                self.checked_cost(0)  # native steps pass the guard by, but all have this graph
+                self.prepare()
+        elif self.recorded and self.recorded.is_current():
+            self.descent.load(self.recorded.hidden.numbers)  # it has just read every weight
+        elif self.recorded:
             self.prepare()
         try:
-            while count:
-                rows, losses = self.descent.advance(1 if self.watched else count, self.steps)
-                report(rows)
-                count -= len(losses)
-                if losses and self.watched:
-                    self.descent.store(with_grads=self.callback)
-                yield from losses
-                if losses and count and self.callback:
-                    self.refresh()
+            while epochs:
+                rows, losses = self.descent.advance(epochs, self.steps)
+                self.report(rows, losses)
+                epochs -= len(losses)
         finally:
-            self.descent.store()
+            self.descent.store(with_grads=self.callback)
 
     def prepare(self) -> None:
-        optimizer = self.guard.optimizer
+        """Record the model and the loss as they are now, and compile them."""
+        guard, optimizer, y = self.guard, self.guard.optimizer, self.data[1]
         if type(optimizer) not in (SGD, Adam) or "step" in vars(optimizer):
             raise jit.ReplayError(
                 f"jit cannot replay {type(optimizer).__name__}'s own step or schedule. "
                 "Use SGD or Adam as they are, with on_epoch for a schedule, or go without jit"
             )
-
-        def record(loss: Any) -> jit.Recorded:
-            def cost(x: Any, target: Any) -> Value:
-                return one_value(loss(outputs_for(model, x), target))
-
-            return jit.Recorded(cost, self.data, self.guard.parameters)
-
-        guard, model, y = self.guard, self.guard.model, self.data[1]
-        self.recorded = with_recordable_loss(
-            record, guard.loss, lambda: np.unique(y, axis=0).tolist()
-        )
+        record = partial(jit.Recorded, arrays=self.data, parameters=guard.parameters)
+        recorded = record_cost(record, guard, lambda: np.unique(y, axis=0).tolist())
         # The guard has seen one target only, and nothing since any callback.
-        recording = self.recorded.recording
+        recording = recorded.recording
         fixed = (v for v, _ in recording.tape.constants.values() if v.born < recording.start)
         guard.check_replay(recording.outputs[0], fixed)
-        self.descent.compile(self.recorded, optimizer)
-        self.scorer: jit.Replay | None = None
-        if not self.watched:
-            del self.recorded  # its graph is large, and nothing will ask for it again
+        self.descent.compile(recorded, optimizer)
+        self.recorded = recorded if self.callback else None
+        alike = [a.shape[1:] for a in self.held_out] == [a.shape[1:] for a in self.data]
+        self.scorer = jit.Replay(recorded, self.held_out) if alike else None
 
-    def refresh(self) -> None:
-        """Catch up with whatever a callback has changed."""
-        if self.recorded.is_current():
-            self.descent.load(self.recorded.hidden.numbers)  # it has just read every weight
-        else:
-            self.prepare()
-
-    def mean_loss(self, data: tables.Examples) -> float:
-        if any(a.shape[1:] != b.shape[1:] for a, b in zip(data, self.data, strict=True)):
-            return super().mean_loss(data)  # the recording does not fit these rows
-        if self.scorer is None:
-            self.scorer = jit.Replay(self.recorded, data)
-        return float(self.scorer.run().values.sum()) / len(data[0])
+    def held_out_loss(self) -> float:
+        return float(self.scorer.run().values.mean()) if self.scorer else super().held_out_loss()

@@ -1,9 +1,8 @@
 """One run of `fit`: it deals the rows out in batches to the loop in `nn.training`."""
 
 from array import array
-from collections.abc import Callable, Generator, Iterable, Iterator, MutableSequence, Sequence
+from collections.abc import Callable, Iterable, Iterator, MutableSequence, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from engine import Value
 from engine.plumbing.errors import blaming
@@ -15,6 +14,7 @@ from nn.losses import binary_cross_entropy, cross_entropy, mse
 from nn.training import Batch, train_epoch
 
 PRIME = 2**31 - 1
+OUR_LOSSES = (cross_entropy, binary_cross_entropy, mse)
 
 
 def shuffle(order: MutableSequence[int], count: int, state: int) -> int:
@@ -38,32 +38,32 @@ class Run:
 
     guard: Guard
     data: Examples
+    held_out: Examples
     batch_size: int
     state: int  # of the shuffling
-    watched: bool  # whether anything looks at the model after each epoch
-    callback: bool  # whether that is the user's own code
-    notes: dict[str, Any]  # what will be true of the model once a weight has moved
+    callback: bool  # whether the user's own code runs after each epoch
+    report: Callable[[int, list[float]], None]  # hears of more rows done, and of epochs' losses
     seen = due = 0  # how many calls the guard has looked into, and how many it is to
 
-    def epochs(self, count: int, report: Callable[[int], object]) -> Generator[float, None, None]:
-        """Train, and give each epoch's mean loss. `report` hears how many more rows are done."""
-        order, size = array("i", range(len(self.data[0]))), self.batch_size
-
-        def batches() -> Iterator[Sequence[int]]:
-            for start in range(0, len(order), size):
-                yield (rows := order[start : start + size])
-                report(len(rows))
-
+    def __post_init__(self) -> None:
+        self.order = array("i", range(len(self.data[0])))
         # Our own parts build one graph for all rows. Else three calls tell a weight from a state.
-        is_ours = self.guard.loss in (cross_entropy, binary_cross_entropy, mse) and rules_of(
-            self.guard.model
-        )
-        self.due = 1 if is_ours else max(len(order), 3)
-        for _ in range(count):
-            if size < len(order):
-                self.state = shuffle(order, len(order), self.state)
-            yield self.steps(batches())
-            self.due = max(self.due, self.seen + self.callback)  # which may have changed the model
+        is_ours = self.guard.loss in OUR_LOSSES and rules_of(self.guard.model)
+        self.due = 1 if is_ours else max(len(self.order), 3)
+
+    def train(self, epochs: int) -> None:
+        self.due = max(self.due, self.seen + self.callback)  # which may have changed the model
+        for _ in range(epochs):
+            self.report(0, [self.steps(self.batches())])
+
+    def batches(self) -> Iterator[Sequence[int]]:
+        """One epoch's row numbers."""
+        order, size = self.order, self.batch_size
+        if size < len(order):
+            self.state = shuffle(order, len(order), self.state)
+        for start in range(0, len(order), size):
+            yield (rows := order[start : start + size])
+            self.report(len(rows), [])
 
     def steps(self, batches: Iterable[Sequence[int]]) -> float:
         """A step for each batch of row numbers. Returns the mean loss."""
@@ -78,10 +78,9 @@ class Run:
         return train_epoch(self.cost, lambda cost, _: cost, optimizer, map(examples, batches))
 
     def cost(self, i: int) -> Value:
-        if self.seen == self.due:
+        if self.seen >= self.due:
             return blaming(i, self.guard.cost, self.data[0][i], self.data[1][i])
         cost = self.checked_cost(i)
-        self.seen += 1
         if self.seen == min(self.batch_size, self.due):
             self.guard.check_optimizer()
         return cost
@@ -91,9 +90,10 @@ class Run:
         outputs, cost = blaming(i, guard.checked, X[i], y[i])
         if not self.seen:
             means = after_fit(guard.model, guard.loss, outputs, cost, y, len(guard.own))
-            self.notes["output_meaning"] = means
+            guard.notes["output_meaning"] = means
+        self.seen += 1
         return cost
 
-    def mean_loss(self, data: Examples) -> float:
-        X, y = data
+    def held_out_loss(self) -> float:
+        X, y = self.held_out
         return sum(blaming(i, self.guard.cost, X[i], y[i]).data for i in range(len(X))) / len(X)

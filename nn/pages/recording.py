@@ -3,23 +3,20 @@
 import math
 import re
 from collections import defaultdict
-from functools import partial
 from typing import Any
 
 from engine import Value, ops, topological_order
 from engine.plumbing.errors import blaming
 from engine.plumbing.shapes import flat
 from engine.tape import Recording, record
-from engine.value import as_values
 from engine.view import Scene, live_briefing
 from nn.checks import tables
-from nn.checks.arguments import listed
 from nn.fitting import meaning
-from nn.fitting.guards import Guard, outputs_for
-from nn.fitting.recordable import with_recordable_loss
+from nn.fitting.guards import Guard
+from nn.fitting.recordable import record_cost
 from nn.module import Module
 from nn.optimizers import Optimizer
-from nn.pages.data import Data, Row, check_size
+from nn.pages.data import Data, check_size
 from nn.training import Loss
 from nn.weights import parts
 
@@ -62,8 +59,7 @@ class Candidate(Guard):
         X, y = map(list, zip(*rows, strict=True))
         means = meaning.under(self.model, self.loss, X, y)
         moved, parameters = self.optimizer.params, list(dict.fromkeys(self.own + self.parameters))
-        with_loss = partial(recorded, self.model, parameters, rows)
-        recording = with_recordable_loss(with_loss, self.loss, lambda: y)
+        recording = record_cost(lambda f: record(f, rows, parameters), self, lambda: y, True)
         if (asked := demands(recording)) not in tried and tried:
             self.try_rows()
         tried.add(asked)
@@ -88,16 +84,6 @@ class Candidate(Guard):
             "threshold": meaning.THRESHOLDS.get(means or ""),
             "meaning": (means or "") if isinstance(self.model, Module) else "",
         }
-
-
-def recorded(model: Module, parameters: list[Value], rows: list[Row], loss: Loss) -> Recording:
-    """The graph of any row's loss, followed by the model's outputs."""
-
-    def run(x: Any, target: Any) -> list[Value]:
-        shown = as_values(listed(outputs := outputs_for(model, x)))  # before the loss changes them
-        return [loss(outputs, target), *shown]
-
-    return record(run, rows, parameters)
 
 
 def demands(recording: Recording) -> object:

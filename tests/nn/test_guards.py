@@ -209,6 +209,14 @@ def test_a_weight_that_only_the_optimizer_holds_trains_and_is_never_left_unsaved
     assert nn.load(tmp_path / "model.json", into=Model(w=Value(0))).w.data == w.data
 
 
+def test_a_file_that_on_epoch_saves_does_not_lack_a_weight_outside_the_model(jit, tmp_path):
+    w = Value(1)
+    model = Model(lambda self, x: [w * x[0], x[1]])
+    options = {"optimizer": nn.SGD([w, *model.parameters()], 0.1), "epochs": 1, "jit": jit}
+    with pytest.raises(ValueError, match=r"cannot save front\.w"):
+        nn.fit(model, X, Y, on_epoch=lambda _: nn.save(model, tmp_path / "model.json"), **options)
+
+
 @pytest.mark.parametrize("row", [0, 11, 19])
 def test_a_parameter_that_only_the_loss_uses_needs_an_optimizer(row, jit):
     t, model = Value(1, "t", kind="parameter"), nn.MLP(1, [2], seed=0)
