@@ -116,11 +116,13 @@ def is_one_hot(row: Sequence[Any]) -> bool:
     return 1 in row and row.count(0) == len(row) - 1
 
 
-def class_of(target: Any, count: int) -> int:
-    """The class that a target names, by its number or as a one-hot row."""
+def is_class(target: Any, count: int) -> bool:
+    """Whether a target names one of `count` classes, by its number or as a one-hot row."""
     row = listed(target)
-    if len(row) == 1 and row[0] in range(count):
-        return int(row[0])
-    if len(row) == count and is_one_hot(row):
-        return row.index(1)
-    raise ValueError(f"expected a class (or a one-hot row) from 0 to {count - 1}, got {target}")
+    return row[0] in range(count) if len(row) == 1 else len(row) == count and is_one_hot(row)
+
+
+def class_of(target: Any, count: int) -> int:
+    if not is_class(row := listed(target), count):
+        raise ValueError(f"expected a class (or a one-hot row) from 0 to {count - 1}, got {target}")
+    return int(row[0]) if len(row) == 1 else row.index(1)

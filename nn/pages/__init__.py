@@ -1,4 +1,5 @@
 """Pages on which a model trains: `playground` for one, and `lab` for a choice of them.
 
-Both take rows from `data.py`, models from `recording.py`, and optimizers from `settings.py`.
+Both are in `lab.py`. They take rows from `data.py`, models from `recording.py`, and
+optimizers from `settings.py`.
 """

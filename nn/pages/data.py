@@ -1,6 +1,6 @@
 """The rows that a page holds, and the limits on all that it holds."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from engine.plumbing.shapes import flat
 from engine.view import printable
@@ -19,25 +19,20 @@ MOST = {
 }
 
 
-class Data(NamedTuple):
-    name: str  # "" in a playground
-    rows: list[Row]
-    held: list[Row]
-    table: Any  # X as it was given, with any column names
+class Data:
+    """A checked data set. In a playground its `name` is empty."""
+
+    def __init__(self, name: str, X: Any, y: Any, validation: Any = None) -> None:
+        self.name, self.table = name, tables.sized(X)  # with any column names
+        data, held = checked_data(table, None, self.table, y, validation)  # the models come later
+        self.rows, self.held = (list(zip(*part, strict=True)) for part in (data, held))
+        check_alike("validation", self.held or self.rows, "the training data", self.rows)
 
     def as_json(self) -> dict[str, Any]:
         rows, held = ([flat(row) for row in part] for part in (self.rows, self.held))
         names = tables.columns(self.table) or []
         shown = list(map(printable, names)) if tables.named(names) else []
         return {"name": self.name, "rows": rows, "held": held, "columns": shown}
-
-
-def data_set(name: str, X: Any, y: Any, validation: Any = None) -> Data:
-    no_model: Any = None  # each of a lab's is checked later
-    data, held = checked_data(table, no_model, X := tables.sized(X), y, validation)
-    rows, held_rows = (list(zip(*part, strict=True)) for part in (data, held or ()))
-    check_alike("validation", held_rows or rows, "the training data", rows)
-    return Data(name, rows, held_rows, X)
 
 
 def table(data: Any, name: str) -> list[Any]:

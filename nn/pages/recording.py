@@ -76,11 +76,12 @@ class Candidate(Guard):
         last = page["examples"][0][-1]
         last["heading"] = last["heading"] or "loss"
         counts = means in meaning.THRESHOLDS or (means is None and len(outputs) > 1)
+        classes = max(len(outputs), 2)
         return page | {
             "width": width,
             "own": len(self.own),
             "spreads": spreads(self.model, scene, moved),
-            "classes": classes(y, max(len(outputs), 2)) if counts else 0,
+            "classes": classes if counts and all(meaning.is_class(t, classes) for t in y) else 0,
             "threshold": meaning.THRESHOLDS.get(means or ""),
             "meaning": (means or "") if isinstance(self.model, Module) else "",
         }
@@ -131,13 +132,3 @@ def spreads(model: Module, scene: Scene, moved: list[Value]) -> list[float]:
         numbers[group.get(p)].append(p.data)
     spread = {key: math.hypot(*xs) / math.sqrt(len(xs)) for key, xs in numbers.items()}
     return [spread[group.get(p)] for p in moved]
-
-
-def classes(y: Any, count: int) -> int:
-    """`count`, or 0 if some target, such as 0.3, is no class."""
-    try:
-        for target in y:
-            meaning.class_of(target, count)
-    except ValueError:
-        return 0
-    return count
