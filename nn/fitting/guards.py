@@ -113,8 +113,8 @@ class Guard:
 
     def check_optimizer(self) -> None:
         """Before the first step: it must not train old weights in place of newer ones."""
-        newest = max(map(birth, self.optimizer.params)) if (gone := self.unused) else 0
-        if gone and any(weight.born > newest for weight in self.watched):
+        gone, held = self.unused, self.optimizer.params
+        if gone and max(map(birth, self.watched), default=0) > max(map(birth, held)):
             raise ValueError(
                 f"the optimizer holds {len(gone)} weights that have left the model, such as "
                 f"{min(gone, key=birth)!r}, and lacks some that it has now. Make a new optimizer"

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from engine import Value, jit
-from nn.checks import tables
 from nn.fitting.recordable import record_cost
 from nn.fitting.run import Run, shuffle
 from nn.optimizers import SGD, Adam
@@ -14,9 +13,8 @@ import numpy as np  # isort: skip (after engine.jit, which explains a missing ex
 
 
 def evaluate(f: Callable[[Any], Sequence[Value]], X: Any) -> list[list[float]]:
-    arrays = [tables.array(X, "X")]
-    rows: list[list[float]] = jit.Replay(jit.Recorded(f, arrays, ()), arrays).run().values.tolist()
-    return rows
+    """`f` of each row of a checked array."""
+    return list(jit.Replay(jit.Recorded(f, [X], ()), [X]).run().values.tolist())
 
 
 class NativeRun(Run):

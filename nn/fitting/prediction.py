@@ -1,6 +1,5 @@
 """Using a trained model: classes, probabilities, numbers and accuracy, in plain Python types."""
 
-import itertools
 import math
 from collections.abc import Iterable, Sequence
 from types import MethodType
@@ -12,7 +11,7 @@ from engine.value import as_values
 from nn.checks import tables
 from nn.checks.arguments import listed
 from nn.fitting import meaning
-from nn.fitting.meaning import LOGITS, NUMBERS, PROBABILITIES, THRESHOLDS
+from nn.fitting.meaning import LOGITS, NUMBERS, PROBABILITIES, THRESHOLDS, UNKNOWN
 from nn.layers import ACTIVATIONS, MLP, Layer, Neuron
 from nn.training import Model
 
@@ -30,7 +29,7 @@ def predict(model: Model, X: Any, *, jit: bool = False) -> list[Any]:
 
     A model whose outputs are plain numbers gives those: a float a row, or a list of several.
     """
-    rows, means = interpreted(model, X, jit)
+    rows, means = interpreted(model, X, jit, also=NUMBERS)
     if means == NUMBERS:
         return [row[0] if len(row) == 1 else row for row in rows]
     return [likeliest(row, means) for row in rows]
@@ -43,14 +42,14 @@ def predict_proba(model: Model, X: Any, *, jit: bool = False) -> Rows:
     >>> predict_proba(nn.Layer.from_weights([[1.0]], activation="sigmoid"), [[0.0]])
     [[0.5, 0.5]]
     """
-    rows, means = interpreted(model, X, jit, classes=True)
+    rows, means = interpreted(model, X, jit)
     return [probabilities(row, means) for row in rows]
 
 
 def accuracy(model: Model, X: Any, y: Any, *, jit: bool = False) -> float:
     """The share of rows, from 0 to 1, whose class `predict` gets right."""
     X, y = tables.examples(X, y, lambda data, name: data)
-    rows, means = interpreted(model, X, jit, classes=True, ranks=True)
+    rows, means = interpreted(model, X, jit, also=UNKNOWN)
     right = 0
     for i, (row, target) in enumerate(zip(rows, tables.table(y, "y"), strict=True)):
         truth = blaming(f"y, row {i}", meaning.class_of, target, max(len(row), 2))
@@ -64,7 +63,7 @@ def likeliest(row: list[float], means: str) -> int:
 
 def shares(model: Model, X: Any, jit: bool) -> Rows:
     """For the plots: `predict_proba`, but several outputs of unknown meaning pass as scores."""
-    rows, means = interpreted(model, X, jit, classes=True, ranks=True)
+    rows, means = interpreted(model, X, jit, also=UNKNOWN)
     return [probabilities(row, means) for row in rows]
 
 
@@ -75,23 +74,26 @@ def probabilities(row: list[float], means: str) -> list[float]:
         ps = [math.exp(z - top) if z != top else 1.0 for z in scores]
     else:  # those that were fitted with mse can stray a little
         ps = [min(max(p, 0.0), 1.0) for p in row]
-        if len(row) == 1 or not isinstance(means, meaning.Noted):  # one-hot rows must add up to 1
-            return [1 - ps[0], *ps] if len(row) == 1 else ps
+        if len(row) == 1:
+            return [1 - ps[0], *ps]
+        if not isinstance(means, meaning.Noted):  # only one-hot targets say that they add up to 1
+            return ps
     whole = sum(ps)
     return [p / whole if whole else 1 / len(ps) for p in ps]
 
 
-def interpreted(
-    model: Model, X: Any, jit: bool, classes: bool = False, ranks: bool = False
-) -> tuple[Rows, str]:
-    """The model's outputs for each row, and what they mean. `ranks` needs only the largest."""
+def interpreted(model: Model, X: Any, jit: bool, also: str = "") -> tuple[Rows, str]:
+    """The model's outputs for each row, and what they mean, which must be classes.
+
+    A caller may `also` take NUMBERS or, if it needs only the largest of several outputs, UNKNOWN.
+    """
     tables.check_columns(model, X := tables.sized(X))
     rows, first = evaluate(model, X, jit)
     means = meaning.settled(model, meaning.held(model), first)
-    if means is None and not (ranks and len(first) > 1):
+    if means is None and not (also == UNKNOWN and len(first) > 1):
         outputs = "lone output means" if len(first) == 1 else "outputs mean"
         raise unknown(model, f"nothing says what this model's {outputs}")
-    if classes and means == NUMBERS:
+    if means == NUMBERS and also != NUMBERS:
         raise unknown(model, "this model's outputs are plain numbers, so they give no class")
     for i, row in enumerate(rows if means != NUMBERS else ()):
         if any(map(math.isnan, row)) or (len(row) > 1 and math.isinf(max(row))):
@@ -126,16 +128,16 @@ def evaluate(model: Model, X: Any, jit: bool) -> tuple[Rows, Sequence[Value]]:
     layers = [] if jit or len(X) == 1 else rules_of(model)
     as_array = jit or (layers and hasattr(X, "shape") and len(X) >= WORTH_ARRAYS)
     X = tables.array(X, "X") if as_array else tables.table(X, "X")
-    first = blaming(0, outputs, tables.fresh(X[0]))
+    first, width = blaming(0, outputs, tables.fresh(X[0])), len(listed(X[0]))
     if as_array:
         return native.evaluate(outputs, X) if jit else by_columns(layers, X), first
-    xs: list[Any] = list(map(listed, X)) if layers else []
-    if xs and all(len(x) == len(xs[0]) and list not in map(type, x) for x in xs):
+    rest: list[Any] = list(map(listed, X[1:])) if layers else []
+    if layers and all(len(x) == width and list not in map(type, x) for x in rest):
         for units in layers:
-            xs = [[f(DOT(ws, x, b)) for ws, b, f in units] for x in xs]
-        return xs, first
-    rest = (blaming(i, outputs, x) for i, x in enumerate(X[1:], 1))
-    return [[v.data for v in row] for row in itertools.chain([first], rest)], first
+            rest = [[f(DOT(ws, x, b)) for ws, b, f in units] for x in rest]
+    else:
+        rest = [[v.data for v in blaming(i, outputs, x)] for i, x in enumerate(X[1:], 1)]
+    return [[v.data for v in first], *rest], first
 
 
 def rules_of(model: Any) -> list[Any]:
