@@ -73,25 +73,23 @@ class Survey:
             self.groups = [g for g in self.groups if g.reached or not held.isdisjoint(g.weights)]
 
     def go_through(self, model: Any, loss: Loss, X: Any, y: Any) -> None:
-        rows, answers = [flat(fresh(x)) for x in X], []
-        columns = [list(map(abs, column)) for column in zip_longest(*rows, fillvalue=0)]
-        odd = {j: c for j, c in enumerate(columns) if sum(c) > LARGE * len(c) or 0 < max(c) < TINY}
-        largest = {j: column.index(max(column)) for j, column in odd.items()}
-        for i in range(len(rows)):
+        peaks, answers = odd_peaks(X), []
+        for i in range(len(X)):
             outputs = copied(blaming(i, model, fresh(X[i])))
             answers.append([out.data for out in flat(outputs) if isinstance(out, Value)])
-            results = results_in_order([cost := one_value(blaming(i, loss, outputs, fresh(y[i])))])
+            cost = one_value(blaming(i, loss, copied(outputs), fresh(y[i])))
+            results = results_in_order([cost])
             leaves = sources([cost], results)
             for leaf in leaves.difference(self.grads):
                 self.grads[leaf], leaf.grad = leaf.grad, 0.0
             cost.backward()
-            self.loss += cost.data / len(rows)
+            self.loss += cost.data / len(X)
             self.measure(results)
-            if i in largest.values():  # a token id, or a column that the model scales, meets none
+            if odd := {j: peak for j, (row, peak) in peaks.items() if row == i}:
                 met = chain(*[v.inputs for v in results if not self.weights.isdisjoint(v.inputs)])
                 fed = {abs(v.data) for v in met if v.op is None and v not in self.weights}
-                peaks = {j: odd[j][i] for j in odd if largest[j] == i}
-                self.odd_columns |= {j: peak for j, peak in peaks.items() if peak in fed}
+                # A token id, or a column that the model scales, meets no weight.
+                self.odd_columns |= {j: peak for j, peak in odd.items() if peak in fed}
             if not math.isfinite(sum(map(GRAD, leaves & self.weights), cost.data)):
                 self.trouble = f"row {i}, where {first_trouble(results or [cost])}"
                 return
@@ -124,6 +122,14 @@ class Survey:
             group.outputs += z.data * z.data
         for group in self.groups:
             group.reached = group.reached or any(w.grad for w in group.weights if w in self.grads)
+
+
+def odd_peaks(X: Any) -> dict[int, tuple[int, float]]:
+    """For each column that is far from unit scale, the row and the size of its largest entry."""
+    rows = (map(abs, flat(fresh(x))) for x in X)
+    columns = enumerate(zip_longest(*rows, fillvalue=0))
+    odd = ((j, c) for j, c in columns if sum(c) > LARGE * len(c) or 0 < max(c) < TINY)
+    return {j: (sizes.index(max(sizes)), max(sizes)) for j, sizes in odd}
 
 
 def best_constant(loss: Any, y: Any) -> float:

@@ -144,6 +144,13 @@ def test_the_table_equals_numpy_and_nothing_changes():
     assert verdict.startswith("Nothing was found")
 
 
+def test_a_loss_may_change_the_list_of_outputs():
+    def loss(zs, target):
+        return nn.binary_cross_entropy(zs.pop() - zs[0], target)
+
+    assert str(nn.diagnose(network(), *MOONS, loss=loss)) == str(nn.diagnose(network(), *MOONS))
+
+
 def test_a_name_stays_text_in_a_notebook():
     table = TABLE.rename(columns={"income": "<b>"})
     shown = nn.diagnose(network(), table, MOONS[1])._repr_html_()
