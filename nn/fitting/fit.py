@@ -72,7 +72,7 @@ def fit(
         guard.write_notes()
 
     run = kind(guard, data, held_out, size, state, bool(on_epoch), report)
-    stride = 1 if held_out or on_epoch else max(epochs, 1)  # between looks at the model
+    stride = 1 if held_out or on_epoch else max(epochs, 1)  # epochs between looks at the model
     bar = progress_bar(progress, total=epochs * count, unit=" rows", unit_scale=True)
     with bar, closing(guard):
         for _ in range(0, epochs, stride):

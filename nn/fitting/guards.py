@@ -29,10 +29,11 @@ class Guard:
         self.optimizer = Adam(self.own, DEFAULT_LR) if optimizer is None else optimizer
         if not all(hasattr(self.optimizer, name) for name in ("params", "step", "zero_grad")):
             raise TypeError(f"expected an optimizer such as SGD(params, lr), got {optimizer!r:.60}")
-        self.parameters = list(dict.fromkeys([*self.optimizer.params, *self.own]))
+        held = self.optimizer.params  # these come first, and then the rest of the model's own
+        self.parameters = self.own if held == self.own else list(dict.fromkeys([*held, *self.own]))
         self.known = self.watched = set(self.parameters)  # watched: those that the last call used
         self.unused = self.known.difference(self.own)  # the optimizer's, until a graph has them
-        if self.unused.issuperset(self.optimizer.params):
+        if all(p in self.unused for p in held):
             raise ValueError("the optimizer holds none of this model's parameters; make a new one")
         self.notes: dict[str, Any] = {}  # what will be true of the model once a weight has moved
         self.others: set[Value] = set()  # leaves, such as a teacher's, that gradients also reach
@@ -121,13 +122,17 @@ class Guard:
             )
 
     def write_notes(self) -> None:
-        getattr(self.model, "__dict__", {}).update(self.notes)  # a mere object may have no room
+        """After a step: tell `predict` and `save`. A model that is no Module may have no room."""
+        getattr(self.model, "__dict__", {}).update(self.notes)
         self.notes.clear()
 
     def close(self) -> None:
         """After the last step: leave no gradient behind."""
         for p in (*self.parameters, *self.others):
             p.grad = 0.0
+        # Of the notes that no step has made true, this one holds anyway.
+        self.notes = {name: note for name, note in self.notes.items() if name == "_outside"}
+        self.write_notes()
 
 
 def parameters_of(model: Module) -> list[Value]:

@@ -116,9 +116,8 @@ def is_one_hot(row: Sequence[Any]) -> bool:
     return 1 in row and row.count(0) == len(row) - 1
 
 
-def is_class(target: Any, count: int) -> bool:
+def is_class(row: Sequence[Any], count: int) -> bool:
     """Whether a target names one of `count` classes, by its number or as a one-hot row."""
-    row = listed(target)
     return row[0] in range(count) if len(row) == 1 else len(row) == count and is_one_hot(row)
 
 

@@ -29,7 +29,7 @@ class NativeRun(Run):
             with jit.no_collecting():
                 self.checked_cost(0)  # native steps pass the guard by, but all have this graph
                 self.prepare()
-        elif self.recorded and self.recorded.is_current():
+        elif self.recorded and self.recorded.is_current():  # catch up with the callback
             self.descent.load(self.recorded.hidden.numbers)  # it has just read every weight
         elif self.recorded:
             self.prepare()
@@ -57,8 +57,11 @@ class NativeRun(Run):
         guard.check_replay(recording.outputs[0], fixed)
         self.descent.compile(recorded, optimizer)
         self.recorded = recorded if self.callback else None
+        # The recording fits only rows of its own shape.
         alike = [a.shape[1:] for a in self.held_out] == [a.shape[1:] for a in self.data]
         self.scorer = jit.Replay(recorded, self.held_out) if alike else None
 
     def held_out_loss(self) -> float:
-        return float(self.scorer.run().values.mean()) if self.scorer else super().held_out_loss()
+        if self.scorer is None:
+            return super().held_out_loss()
+        return float(self.scorer.run().values.sum()) / len(self.held_out[0])

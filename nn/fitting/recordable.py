@@ -21,7 +21,10 @@ MOST_CLASSES = 100
 def record_cost(
     record: Callable[..., Result], guard: Guard, targets: Targets, with_outputs: bool = False
 ) -> Result:
-    """`record(cost)`. If that is refused and `targets()` are few, once more with `by_class`."""
+    """`record(cost)`. If that is refused and `targets()` are few, once more with `by_class`.
+
+    `cost(x, target)` gives the row's loss and then, if they are wanted, the model's outputs.
+    """
     model, loss = guard.model, indexable(guard.loss)
 
     def cost(x: Any, target: Any) -> list[Value]:

@@ -38,7 +38,7 @@ class Run:
 
     guard: Guard
     data: Examples
-    held_out: Examples
+    held_out: Examples  # or (), if there are none
     batch_size: int
     state: int  # of the shuffling
     callback: bool  # whether the user's own code runs after each epoch
@@ -52,6 +52,7 @@ class Run:
         self.due = 1 if is_ours else max(len(self.order), 3)
 
     def train(self, epochs: int) -> None:
+        """Go on for so many epochs. Between calls the model may be looked at, and changed."""
         self.due = max(self.due, self.seen + self.callback)  # which may have changed the model
         for _ in range(epochs):
             self.report(0, [self.steps(self.batches())])

@@ -3,6 +3,7 @@
 import math
 import re
 from collections import defaultdict
+from functools import partial
 from typing import Any
 
 from engine import Value, ops, topological_order
@@ -59,7 +60,8 @@ class Candidate(Guard):
         X, y = map(list, zip(*rows, strict=True))
         means = meaning.under(self.model, self.loss, X, y)
         moved, parameters = self.optimizer.params, list(dict.fromkeys(self.own + self.parameters))
-        recording = record_cost(lambda f: record(f, rows, parameters), self, lambda: y, True)
+        on_rows = partial(record, rows=rows, parameters=parameters)
+        recording = record_cost(on_rows, self, lambda: y, with_outputs=True)
         if (asked := demands(recording)) not in tried and tried:
             self.try_rows()
         tried.add(asked)
@@ -75,13 +77,14 @@ class Candidate(Guard):
                 node["kind"] = "parameter"
         last = page["examples"][0][-1]
         last["heading"] = last["heading"] or "loss"
-        counts = means in meaning.THRESHOLDS or (means is None and len(outputs) > 1)
-        classes = max(len(outputs), 2)
+        count = max(len(outputs), 2)
+        classifies = means in meaning.THRESHOLDS or (means is None and len(outputs) > 1)
+        scored = classifies and all(meaning.is_class(row, count) for row in meaning.rows_of(y))
         return page | {
             "width": width,
             "own": len(self.own),
             "spreads": spreads(self.model, scene, moved),
-            "classes": classes if counts and all(meaning.is_class(t, classes) for t in y) else 0,
+            "classes": count if scored else 0,
             "threshold": meaning.THRESHOLDS.get(means or ""),
             "meaning": (means or "") if isinstance(self.model, Module) else "",
         }
