@@ -10,16 +10,14 @@ from engine import Value, ops, topological_order
 from engine.plumbing.errors import blaming
 from engine.plumbing.shapes import flat
 from engine.tape import Recording, record
-from engine.value import as_values
 from engine.view import Scene, live_briefing
 from nn.checks import tables
-from nn.checks.arguments import listed
 from nn.fitting import meaning
-from nn.fitting.guards import Guard, outputs_for
-from nn.fitting.recordable import with_recordable_loss
+from nn.fitting.guards import Guard
+from nn.fitting.recordable import record_cost
 from nn.module import Module
 from nn.optimizers import Optimizer
-from nn.pages.data import Data, Row, check_size
+from nn.pages.data import Data, check_size
 from nn.training import Loss
 from nn.weights import parts
 
@@ -62,8 +60,8 @@ class Candidate(Guard):
         X, y = map(list, zip(*rows, strict=True))
         means = meaning.under(self.model, self.loss, X, y)
         moved, parameters = self.optimizer.params, list(dict.fromkeys(self.own + self.parameters))
-        with_loss = partial(recorded, self.model, parameters, rows)
-        recording = with_recordable_loss(with_loss, self.loss, lambda: y)
+        on_rows = partial(record, rows=rows, parameters=parameters)
+        recording = record_cost(on_rows, self, lambda: y, with_outputs=True)
         if (asked := demands(recording)) not in tried and tried:
             self.try_rows()
         tried.add(asked)
@@ -79,25 +77,17 @@ class Candidate(Guard):
                 node["kind"] = "parameter"
         last = page["examples"][0][-1]
         last["heading"] = last["heading"] or "loss"
-        counts = means in meaning.THRESHOLDS or (means is None and len(outputs) > 1)
+        count = max(len(outputs), 2)
+        classifies = means in meaning.THRESHOLDS or (means is None and len(outputs) > 1)
+        scored = classifies and all(meaning.is_class(row, count) for row in meaning.rows_of(y))
         return page | {
             "width": width,
             "own": len(self.own),
             "spreads": spreads(self.model, scene, moved),
-            "classes": classes(y, max(len(outputs), 2)) if counts else 0,
+            "classes": count if scored else 0,
             "threshold": meaning.THRESHOLDS.get(means or ""),
             "meaning": (means or "") if isinstance(self.model, Module) else "",
         }
-
-
-def recorded(model: Module, parameters: list[Value], rows: list[Row], loss: Loss) -> Recording:
-    """The graph of any row's loss, followed by the model's outputs."""
-
-    def run(x: Any, target: Any) -> list[Value]:
-        shown = as_values(listed(outputs := outputs_for(model, x)))  # before the loss changes them
-        return [loss(outputs, target), *shown]
-
-    return record(run, rows, parameters)
 
 
 def demands(recording: Recording) -> object:
@@ -145,13 +135,3 @@ def spreads(model: Module, scene: Scene, moved: list[Value]) -> list[float]:
         numbers[group.get(p)].append(p.data)
     spread = {key: math.hypot(*xs) / math.sqrt(len(xs)) for key, xs in numbers.items()}
     return [spread[group.get(p)] for p in moved]
-
-
-def classes(y: Any, count: int) -> int:
-    """`count`, or 0 if some target, such as 0.3, is no class."""
-    try:
-        for target in y:
-            meaning.class_of(target, count)
-    except ValueError:
-        return 0
-    return count
