@@ -49,12 +49,13 @@ __all__ = [
 if TYPE_CHECKING:
     from nn import plot as plot
     from nn import xor as xor
-    from nn.pages.lab import lab, playground
+    from nn.pages.lab import lab
+    from nn.pages.playground import playground
 else:
 
     def __getattr__(name: str) -> object:
         if name in ("plot", "xor"):  # loaded on first use: one needs matplotlib, one is a program
             return importlib.import_module(f"nn.{name}")
         if name in ("playground", "lab"):
-            return getattr(importlib.import_module("nn.pages.lab"), name)
+            return getattr(importlib.import_module(f"nn.pages.{name}"), name)
         raise AttributeError(f"module 'nn' has no attribute {name!r}")

@@ -7,7 +7,7 @@ Every weight that the model uses must be among its parameters, or the optimizer'
 import gc
 import operator
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from engine import Value, topological_order
 from engine.order import birth, results_in_order
@@ -16,6 +16,9 @@ from nn.module import Module
 from nn.optimizers import Adam, Optimizer
 from nn.training import Loss, Model
 from nn.weights import parts
+
+if TYPE_CHECKING:
+    from engine.tape import Recording
 
 DEFAULT_LR = 0.02
 GRAD = operator.attrgetter("grad")
@@ -38,6 +41,7 @@ class Guard:
         self.notes: dict[str, Any] = {}  # what will be true of the model once a weight has moved
         self.others: set[Value] = set()  # leaves, such as a teacher's, that gradients also reach
         self.carried: set[Value] = set()  # leaves that one call has left for a later one
+        self.owned: set[Value] = set()  # those of all models and optimizers, at the last search
         # Not next(clock): jit's audit can reach this file's globals, and would see a counter move.
         self.start = Value(0).born
 
@@ -70,13 +74,13 @@ class Guard:
                 self.judge(v, v in in_model)
         return outputs, cost
 
-    def check_replay(self, cost: Value, fixed: Iterable[Value]) -> None:
-        """For the one graph that all rows will follow, in which the `fixed` Values never move."""
-        for v in fixed:
-            if v.kind != "constant" and v not in self.others:
+    def check_replay(self, recording: "Recording") -> None:
+        """For the one graph that all rows will follow, in which no other Value will ever move."""
+        for v, _ in recording.tape.constants.values():
+            if v.kind != "constant" and v.born < recording.start and v not in self.others:
                 self.carried.add(v)
                 self.judge(v, in_model=v.born > self.start)
-        self.unused -= set(topological_order(cost) if self.unused else ())
+        self.unused -= set(topological_order(recording.outputs[0]) if self.unused else ())
         self.check_optimizer()
 
     def judge(self, v: Value, in_model: bool) -> None:
@@ -105,12 +109,22 @@ class Guard:
                     "or of another nn.Module that it holds. To keep it fixed, detach() it or "
                     "what it gives"
                 )
-        elif not in_model and v.kind == "parameter" and not has_owner(v, self.loss):
+        elif not in_model and v.kind == "parameter" and not self.has_owner(v):
             raise ValueError(
                 f"the loss uses the parameter {v.label or repr(v)}, which no optimizer holds, so "
                 "it would never be trained. Give it to the optimizer, or detach() it"
             )
         self.others.add(v)
+
+    def has_owner(self, weight: Value) -> bool:
+        """Whether it belongs to some other model, as a teacher's does, or to some optimizer."""
+        if hasattr(weight.kind, "unit"):  # a neuron's, which saves the search
+            return True
+        if weight not in self.owned:
+            gc.collect()  # or an owner that the user has dropped might still count
+            owners = [o for o in gc.get_objects() if issubclass(type(o), (Module, Optimizer))]
+            self.owned = set(parts.values([vars(o) for o in owners if o is not self.loss]))
+        return weight in self.owned
 
     def check_optimizer(self) -> None:
         """Before the first step: it must not train old weights in place of newer ones."""
@@ -161,14 +175,6 @@ def sources(roots: Iterable[Value], results: Sequence[Value]) -> set[Value]:
     found.update(*[node.inputs for node in results])
     found.difference_update(results)
     return found
-
-
-def has_owner(weight: Value, loss: Loss) -> bool:
-    """Whether it belongs to some other model, as a teacher's does, or to some optimizer."""
-    if hasattr(weight.kind, "unit"):  # a neuron's, which saves the search
-        return True
-    owners = [o for o in gc.get_objects() if issubclass(type(o), (Module, Optimizer))]
-    return any(weight in parts.values(vars(o)) for o in owners if o is not loss)
 
 
 def one_value(cost: Any) -> Value:

@@ -1,4 +1,4 @@
-"""`lab`, a page with a menu for each choice of model and data; and `playground`, one with none."""
+"""`lab`: a playground with a menu for each choice of model, and for the data."""
 
 import itertools
 import math
@@ -9,44 +9,12 @@ from typing import Any
 from engine.plumbing.errors import blaming
 from engine.view import Stepper, packed, printable
 from nn.checks.arguments import Seed
-from nn.checks.tables import Examples
 from nn.fitting.progress import progress_bar
 from nn.losses import cross_entropy
-from nn.module import Module
-from nn.optimizers import Optimizer
 from nn.pages.data import Data, check_alike, check_size
 from nn.pages.recording import Candidate
 from nn.pages.settings import training
 from nn.training import Loss
-
-
-def playground(
-    model: Module,
-    X: Any,
-    y: Any,
-    *,
-    loss: Loss = cross_entropy,
-    lr: float | None = None,
-    optimizer: Optimizer | None = None,
-    batch_size: int | None = None,
-    validation: Examples | None = None,
-    seed: Seed = None,
-) -> Stepper:
-    """A page that trains a copy of `model` as `fit` does, and steps through a row as `walk` does.
-
-    The arguments are as for `fit`. With no `optimizer` it starts with plain descent at the rate
-    `lr`, or else at 0.5, or lower if the loss would not fall at that. It takes up to 1,000 rows,
-    2,500 parameters and 5,000 edges in one row's graph. `model` and `optimizer` do not change.
-
-    >>> import nn
-    >>> playground(nn.MLP(2, [8, 2]), [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
-    <Stepper: show it in a notebook, or call .save('playground.html')>
-    """
-    datasets = [Data("", X, y, validation)]
-    settings = training(datasets, lr, batch_size, seed, optimizer, menus={})
-    candidate = Candidate(model, loss, datasets, optimizer)
-    settings["models"] = [candidate.briefing(set())]
-    return Stepper({"name": "playground", "lab": settings}, candidate.still())
 
 
 def lab(

@@ -328,3 +328,26 @@ def test_a_model_may_yield_its_outputs_and_the_loss_may_change_their_list(jit):
     assert found == pytest.approx(expected)
     page = nn.playground(Yielding(2, [3, 2]), X, Y, loss=last_against_the_rest).page
     assert page["lab"]["models"][0]["classes"] == 2
+
+
+def scaled_for_class_1(t):
+    return lambda zs, target: nn.cross_entropy([z * t for z in zs] if target else zs, target)
+
+
+def test_an_optimizer_that_has_been_dropped_holds_nothing():
+    t = Value(1, "t", kind="parameter")
+    dropped = [nn.SGD([t], 0.1)]
+    dropped.append(dropped)  # a cycle, which keeps it in memory for a while
+    del dropped
+    with pytest.raises(ValueError, match="parameter t, which no optimizer holds"):
+        nn.fit(nn.MLP(2, [2]), X, Y, loss=scaled_for_class_1(t))
+
+
+def test_a_page_refuses_what_fit_would():
+    model, loss = nn.MLP(2, [3, 2]), scaled_for_class_1(Value(1, "t", kind="parameter"))
+    with pytest.raises(ValueError, match="parameter t, which no optimizer holds"):
+        nn.playground(model, X, Y, loss=loss)
+    optimizer = nn.SGD(model.parameters(), 0.1)
+    model.layers[-1] = nn.Layer(3, 2, "linear")
+    with pytest.raises(ValueError, match="left the model"):
+        nn.playground(model, X, Y, optimizer=optimizer)
