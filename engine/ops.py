@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from engine.plumbing import floats
-from engine.plumbing.operation import Constant, Fused, Op, two_way
+from engine.plumbing.operation import Constant, Fused, Op, is_value, two_way
 
 ADD = Op(
     "add",
@@ -142,16 +142,16 @@ maximum, minimum, equal, probability = map(two_way, (MAXIMUM, MINIMUM, EQUAL, PR
 times, power, reciprocal, log_base = map(two_way, (TIMES, POWER, RECIPROCAL, LOG_BASE))
 
 
-# The same for a rule's lists, which hold only floats or only Values.
+# The same for a rule's lists, which hold only numbers or only Values.
 
 
 def total(xs: Sequence[Any]) -> Any:
-    return sum(xs) if type(xs[0]) is float else TOTAL(*xs)
+    return TOTAL(*xs) if is_value(xs[0]) else sum(xs)
 
 
 def entry(xs: Sequence[Any], index: Any) -> Any:
-    return floats.entry(xs, index) if type(index) is float else PICK(*xs, index)
+    return PICK(*xs, index) if is_value(index) else floats.entry(xs, index)
 
 
 def largest(xs: Sequence[Any]) -> Any:
-    return max(xs) if type(xs[0]) is float else LARGEST(*xs).detach()
+    return LARGEST(*xs).detach() if is_value(xs[0]) else max(xs)

@@ -175,7 +175,7 @@ def two_way(op: Op) -> Callable[..., Any]:
             return engine.value.apply(op, x, y)
         x, y = unwrapped(x), unwrapped(y)
         node = op(x) if y is ... else op(x, y)
-        return node if isinstance(x, Manners) or isinstance(y, Manners) else node.data
+        return node if is_value(x) or is_value(y) else node.data
 
     forward = op.forward
     vars(function)["__wrapped__"] = forward  # so that a compiler can find the rule
@@ -183,3 +183,7 @@ def two_way(op: Op) -> Callable[..., Any]:
     function.__module__ = "engine.ops"  # where pickle will look for it
     function.__doc__ = f"{op.name}: a number for numbers, and a Value if given one."
     return function
+
+
+def is_value(x: object) -> bool:
+    return isinstance(x, Manners)

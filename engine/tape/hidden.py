@@ -16,7 +16,7 @@ from typing import Any, NoReturn
 
 from engine import ops
 from engine.order import birth, results_in_order
-from engine.plumbing.coercion import Unknown
+from engine.plumbing.coercion import Unknown, unwrapped
 from engine.plumbing.errors import restoring
 from engine.plumbing.operation import Op
 from engine.value import Value, as_value, as_values
@@ -167,7 +167,7 @@ def explained(error: Exception) -> ReplayError:
 
 def forward(op: Op, inputs: Sequence[Any]) -> Any:
     """The operation's forward rule, on one item for each of a node's inputs."""
-    return op.forward(*op.arguments(inputs))
+    return unwrapped(op.forward(*op.arguments(inputs)))  # or a float32 would spread
 
 
 def outputs_of(result: Any) -> tuple[Value, ...]:

@@ -62,7 +62,7 @@ class Survey:
         self.grads: dict[Value, float] = {}  # of each leaf that was met, to put back
         self.odd_columns: dict[int, float] = {}
         self.trouble = ""  # where inf or nan first appeared
-        self.loss, self.constant_loss, self.has_steps = 0.0, best_constant(loss, data[1]), False
+        self.loss, self.constant_loss, self.has_steps = 0.0, math.nan, False
         try:
             self.go_through(model, loss, *data)
         finally:
@@ -93,6 +93,7 @@ class Survey:
             if not math.isfinite(sum(map(GRAD, leaves & self.weights), cost.data)):
                 self.trouble = f"row {i}, where {first_trouble(results or [cost])}"
                 return
+        self.constant_loss = best_constant(loss, y)  # only now are the targets known to suit it
         if math.isnan(self.constant_loss):
             with suppress(ValueError, ZeroDivisionError):  # the rows may have no mean that will do
                 usual = iter([Value(sum(c) / len(y)) for c in zip(*answers, strict=True)])

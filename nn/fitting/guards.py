@@ -7,6 +7,7 @@ Every weight that the model uses must be among its parameters, or the optimizer'
 import gc
 import operator
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from engine import Value, topological_order
@@ -74,12 +75,15 @@ class Guard:
                 self.judge(v, v in in_model)
         return outputs, cost
 
-    def check_replay(self, recording: "Recording") -> None:
-        """For the one graph that all rows will follow, in which no other Value will ever move."""
-        for v, _ in recording.tape.constants.values():
-            if v.kind != "constant" and v.born < recording.start and v not in self.others:
-                self.carried.add(v)
-                self.judge(v, in_model=v.born > self.start)
+    def check_replay(self, recording: "Recording", x: Any) -> None:
+        """For the one graph that all rows, such as x, will follow: no other Value will move."""
+        fixed = (v for v, _ in recording.tape.constants.values() if v.kind != "constant")
+        if strangers := [v for v in fixed if v.born < recording.start and v not in self.others]:
+            outputs = parts.values(outputs_for(self.model, x))
+            in_model = sources(outputs, results_in_order(outputs, recording.start))
+            self.carried.update(strangers)
+            for v in strangers:
+                self.judge(v, v in in_model)
         self.unused -= set(topological_order(recording.outputs[0]) if self.unused else ())
         self.check_optimizer()
 
@@ -127,7 +131,7 @@ class Guard:
         return weight in self.owned
 
     def check_optimizer(self) -> None:
-        """Before the first step: it must not train old weights in place of newer ones."""
+        """Before a step: it must not train old weights in place of newer ones."""
         gone, held = self.unused, self.optimizer.params
         if gone and max(map(birth, self.watched), default=0) > max(map(birth, held)):
             raise ValueError(
@@ -137,8 +141,9 @@ class Guard:
 
     def write_notes(self) -> None:
         """After a step: tell `predict` and `save`. A model that is no Module may have no room."""
-        getattr(self.model, "__dict__", {}).update(self.notes)
-        self.notes.clear()
+        while self.notes:
+            with suppress(AttributeError):
+                object.__setattr__(self.model, *self.notes.popitem())
 
     def close(self) -> None:
         """After the last step: leave no gradient behind."""

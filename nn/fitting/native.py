@@ -52,7 +52,7 @@ class NativeRun(Run):
         record = partial(jit.Recorded, arrays=self.data, parameters=guard.parameters)
         recorded = record_cost(record, guard, lambda: np.unique(y, axis=0).tolist())
         # The guard has seen one target only, and nothing since any callback.
-        guard.check_replay(recorded.recording)
+        guard.check_replay(recorded.recording, self.data[0][0])
         self.descent.compile(recorded, optimizer)
         self.recorded = recorded if self.callback else None
         # The recording fits only rows of its own shape.

@@ -149,10 +149,12 @@ def rules_of(model: Any) -> list[Any]:
     layers = [layer.neurons if type(layer) is Layer else [layer] for layer in layers]
     if not all(type(n) is Neuron and id(n.f) in RULES for layer in layers for n in layer):
         return []
-    return [
-        [([w.item() for w in n.w], n.b.item() if n.b else 0.0, RULES[id(n.f)]) for n in layer]
-        for layer in layers
-    ]
+    return [list(map(on_floats, layer)) for layer in layers]
+
+
+def on_floats(neuron: Neuron) -> tuple[list[float], float, Any]:
+    *ws, b = [w.item() for w in as_values([*neuron.w, neuron.b or 0.0])]
+    return ws, b, RULES[id(neuron.f)]
 
 
 def by_columns(layers: list[Any], X: Any) -> Rows:

@@ -1,6 +1,7 @@
 """Record a row's loss, even if the loss uses its target as an index, or in an `if`."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, TypeVar
 
 from engine import Value, pick, total
@@ -23,23 +24,22 @@ def record_cost(
 ) -> Result:
     """`record(cost)`. If that is refused and `targets()` are few, once more with `by_class`.
 
-    `cost(x, target)` gives the row's loss and then, if they are wanted, the model's outputs.
+    `cost` takes a row and its target, and gives their loss and, if wanted, the model's outputs.
     """
     model, loss = guard.model, indexable(guard.loss)
 
-    def cost(x: Any, target: Any) -> list[Value]:
+    def cost(loss: Loss, x: Any, target: Any) -> list[Value]:
         outputs = outputs_for(model, x)
         shown = as_values(listed(outputs)) if with_outputs else ()  # before the loss changes them
         return [one_value(loss(outputs, target)), *shown]
 
     try:
-        return record(cost)
+        return record(partial(cost, loss))
     except ReplayError:
         classes = {flat(target)[0]: target for target in targets() if len(flat(target)) == 1}
         if not 0 < len(classes) <= MOST_CLASSES:
             raise
-        loss = by_class(loss, classes)  # which `cost` now calls
-        return record(cost)
+        return record(partial(cost, by_class(loss, classes)))
 
 
 def indexable(loss: Loss) -> Loss:

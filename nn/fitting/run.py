@@ -53,7 +53,8 @@ class Run:
 
     def train(self, epochs: int) -> None:
         """Go on for so many epochs. Between calls the model may be looked at, and changed."""
-        self.due = max(self.due, self.seen + self.callback)  # which may have changed the model
+        if self.callback:  # which may have changed the model
+            self.due = max(self.due, self.seen + 1)
         for _ in range(epochs):
             self.report(0, [self.steps(self.batches())])
 

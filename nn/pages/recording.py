@@ -62,7 +62,7 @@ class Candidate(Guard):
         moved, parameters = self.optimizer.params, list(dict.fromkeys(self.own + self.parameters))
         on_rows = partial(record, rows=rows, parameters=parameters)
         recording = record_cost(on_rows, self, lambda: y, with_outputs=True)
-        self.check_replay(recording)
+        self.check_replay(recording, X[0])
         if (asked := demands(recording)) not in tried and tried:
             self.try_rows()
         tried.add(asked)

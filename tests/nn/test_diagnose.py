@@ -155,3 +155,8 @@ def test_a_name_stays_text_in_a_notebook():
     table = TABLE.rename(columns={"income": "<b>"})
     shown = nn.diagnose(network(), table, MOONS[1])._repr_html_()
     assert ("<table>" in shown, "<b>" in shown, "&lt;b&gt;" in shown) == (True, False, True)
+
+
+def test_a_target_that_does_not_suit_the_loss_is_named_by_its_row():
+    with pytest.raises(ValueError, match="row 0: this loss takes 1 class number"):
+        nn.diagnose(network(), X, np.eye(2)[Y])

@@ -2,6 +2,7 @@
 
 from collections import deque
 from datetime import date
+from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 import nn
-from engine import Value, grad
+from engine import Op, Value, grad
 from nn.xor import X, Y
 
 
@@ -351,3 +352,39 @@ def test_a_page_refuses_what_fit_would():
     model.layers[-1] = nn.Layer(3, 2, "linear")
     with pytest.raises(ValueError, match="left the model"):
         nn.playground(model, X, Y, optimizer=optimizer)
+
+
+def test_a_loss_may_make_a_fixed_value_at_its_first_call(jit):
+    def doubling():
+        two = cache(lambda: Value(2))
+        return lambda zs, target: two() * nn.cross_entropy(zs, target)
+
+    [loss] = nn.fit(nn.MLP(2, [2], seed=0), X, Y, epochs=1).loss
+    history = nn.fit(nn.MLP(2, [2], seed=0), X, Y, loss=doubling(), epochs=1, jit=jit)
+    assert history.loss == pytest.approx([2 * loss])
+    assert nn.playground(nn.MLP(2, [2]), X, Y, loss=doubling()).name == "playground"
+
+
+@pytest.mark.parametrize("forward", [np.tanh, lambda x: np.float32(x), lambda x: max(x, 0)])
+def test_an_op_may_give_any_kind_of_number(forward):
+    op = Op("own", forward, lambda x, out: 1)
+    plain, native = (
+        nn.fit(nn.Layer(2, 2, op, seed=0), X, Y, epochs=3, jit=jit).loss for jit in (False, True)
+    )
+    assert native == pytest.approx(plain)
+
+
+def test_a_neurons_weight_may_be_fixed_as_a_float():
+    model = nn.Layer.from_weights([[1, 1]], [0], "linear")
+    model.neurons[0].w[0], model.neurons[0].b = 2.0, 1.0
+    y = [2 * a + 3 * b + 1 for a, b in X]
+    nn.fit(model, X, y, loss=nn.mse, optimizer=nn.SGD(model.parameters(), 0.5))
+    assert nn.predict(model, X) == pytest.approx(y)
+
+
+def test_a_model_may_keep_its_notes_in_slots():
+    class Slotted(nn.MLP):
+        __slots__ = ("output_meaning",)
+
+    nn.fit(model := Slotted(2, [8, 2], seed=0), X, Y)
+    assert nn.predict(model, X) == Y
