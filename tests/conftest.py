@@ -14,6 +14,8 @@ from tests.browsers import Firefox, Reader, WebKit, running
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
+NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]  # emulating one only costs time
+
 
 def lacking(what):
     """Without its browser a test is skipped, unless CI insists on it."""
@@ -26,9 +28,10 @@ def browser():
     from playwright.sync_api import Error, sync_playwright
 
     found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+    program = next(filter(None, found), None)
     try:
         with sync_playwright() as playwright:
-            yield playwright.chromium.launch(executable_path=next(filter(None, found), None))
+            yield playwright.chromium.launch(executable_path=program, args=NO_GPU)
     except Error as error:
         lacking(f"Chromium: put it on PATH, or run `playwright install chromium` ({error})")
 
@@ -66,15 +69,30 @@ def webkit(tmp_path_factory):
             yield driven
 
 
+def new_tab(browser):
+    with browser.new_context(offline=True) as context:
+        context.set_default_timeout(10_000)
+        yield context.new_page()
+
+
+own_tab = pytest.fixture(new_tab, name="own_tab")
+shared_tab = pytest.fixture(new_tab, name="shared_tab", scope="module")
+
+
 @pytest.fixture
-def page(browser):
-    """A page with no network, on which any script error fails the test."""
+def page(request):
+    """A page with no network, on which any script error fails the test.
+
+    A new tab costs more than most tests do. One that changes more than its size needs `own_tab`.
+    """
+    page = request.getfixturevalue("own_tab" if "own_tab" in request.fixturenames else "shared_tab")
     errors = []
-    with browser.new_context(offline=True, viewport={"width": 1280, "height": 720}) as context:
-        page = context.new_page()
-        page.set_default_timeout(10_000)
-        page.on("pageerror", lambda error: errors.append(error))
-        yield page
+    page.set_viewport_size({"width": 1280, "height": 720})
+    page.on("pageerror", note := lambda error: errors.append(error))
+    yield page
+    page.remove_listener("pageerror", note)
+    page.mouse.move(0, 0)
+    page.goto("about:blank")
     assert errors == []
 
 

@@ -178,6 +178,7 @@ def test_clicks_on_the_plane_add_and_remove_rows(page, tmp_path, outputs, y, los
     assert reader.numbers("#loss") == approx([mean_loss(model, X, y, loss)], rel=1e-9)
 
 
+@pytest.mark.usefixtures("own_tab")
 def test_copying_puts_the_weights_on_the_clipboard(page, visit):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     model, copy = nn.MLP(2, [3, 1], seed=0), nn.MLP(2, [3, 1], seed=1)

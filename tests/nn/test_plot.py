@@ -151,6 +151,7 @@ def test_the_animations_axes_stay_still_and_it_survives_export():
     assert "\n\n" not in animation._repr_html_()
 
 
+@pytest.mark.usefixtures("own_tab")
 def test_the_animation_trains_as_fit_does_and_plays_offline(page, tmp_path):
     filmed, plain = nn.MLP(2, [2, 2], seed=0), nn.MLP(2, [2, 2], seed=0)
     animation = nn.plot.training(filmed, X, Y, epochs=20, frames=3)
@@ -175,6 +176,7 @@ def test_the_animation_trains_as_fit_does_and_plays_offline(page, tmp_path):
     assert page.locator("img").get_attribute("src") == last
 
 
+@pytest.mark.usefixtures("own_tab")
 def test_the_animation_can_be_read_on_a_dark_phone(page, tmp_path):
     nn.plot.training(nn.MLP(2, [2, 2], seed=0), X, Y, epochs=2, frames=2).save(
         tmp_path / "run.html"

@@ -37,6 +37,7 @@ def test_predict_keeps_its_answer_whatever_is_clicked(visit, step, name, answer)
     assert answer in page.locator("#card").text_content()
 
 
+@pytest.mark.usefixtures("own_tab")
 def test_play_goes_on_after_reveal(page, visit):
     page.clock.install()
     visit(example())
@@ -72,6 +73,7 @@ def test_the_text_and_the_picture_are_about_one_example(visit):
         expect(page.locator("path.lit")).to_have_count(4)
 
 
+@pytest.mark.usefixtures("own_tab")
 def test_what_is_explained_comes_into_view(visit):
     page = visit(network([8, 2]))
     page.mouse.move(800, 100)

@@ -88,6 +88,7 @@ def test_it_follows_its_hosts_theme(page, tmp_path, light):
 
 
 @pytest.mark.parametrize("doctype", ["<!doctype html>", ""])  # marimo gives none
+@pytest.mark.usefixtures("own_tab")
 def test_a_frame_that_fits_its_content_gets_the_full_height_and_its_theme(page, tmp_path, doctype):
     fill = """(text) => {
         const frame = document.querySelector("iframe"), inner = frame.contentDocument;

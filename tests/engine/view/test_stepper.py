@@ -107,6 +107,7 @@ def test_an_operation_that_cannot_go_on_a_tape_still_steps(visit):
     expect(part(page, "b").locator(".grad")).to_have_text("0.8")
 
 
+@pytest.mark.usefixtures("own_tab")
 def test_predict_hides_the_answer_and_only_the_answer(visit):
     page = visit(example())
     page.get_by_label("Predict").check()
@@ -121,6 +122,7 @@ def test_predict_hides_the_answer_and_only_the_answer(visit):
     expect(part(page, "b").locator(".grad")).to_have_text("−4")
 
 
+@pytest.mark.usefixtures("own_tab")
 def test_play_runs_to_the_update_and_stops(page, visit):
     page.clock.install()
     visit(example())
@@ -285,6 +287,7 @@ def test_an_inner_step_says_where_it_is_and_recalls_its_formula(visit):
     assert "+ … + W2[0][4]·h1[4] + … + b2[0], so" in said(page)
 
 
+@pytest.mark.usefixtures("own_tab")
 def test_ctrl_and_the_wheel_zoom_about_the_pointer(visit):
     page = visit(network([8, 2]))
     before, apart = middle(part(page, "z2[1]")), middle(part(page, "z2[0]"))
