@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any
 
 from engine.plumbing.coercion import unwrapped
+from engine.plumbing.operation import is_value
 
 
 def mapped(f: Callable[[Any], Any], x: Any) -> Any:
@@ -12,6 +13,8 @@ def mapped(f: Callable[[Any], Any], x: Any) -> Any:
     >>> mapped(abs, {"w": [-1, 2], "b": (-3,)})
     {'w': [1, 2], 'b': (3,)}
     """
+    if type(x) is list:  # the usual cases come first, as the tests for the rest are slow
+        return [f(v) if type(v) is float or is_value(v) else mapped(f, v) for v in x]
     if type(x) is float or not isinstance(x := unwrapped(x), Iterable) or isinstance(x, str):
         return f(x)
     if isinstance(x, Mapping):
