@@ -54,8 +54,7 @@ def restore(node: Any, state: tuple[Any, ...]) -> None:
     if "inputs" in fields:
         fields["operands"], fields["operand_locals"] = map(fields.pop, ("inputs", "local_grads"))
         if unit := fields.pop("unit", None):
-            fields["kind"] = Weight("parameter")
-            fields["kind"].unit = unit
+            fields["kind"] = Weight.of(unit)
     fields["born"] = next(clock)  # a pickle may come from another process, with another clock
     for name, held in fields.items():
         object.__setattr__(node, name, held)

@@ -1,6 +1,6 @@
 """What pictures need to know of a neuron, and of a softmax. A leaf's `kind` carries it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Unit(NamedTuple):
@@ -17,6 +17,12 @@ class Weight(str):
     """The `kind` that a neuron's weights share: it is "parameter", and knows their `unit`."""
 
     unit: Unit
+
+    @classmethod
+    def of(cls, unit: Unit) -> Any:
+        kind = cls("parameter")
+        kind.unit = unit
+        return kind
 
 
 class Shift(str):

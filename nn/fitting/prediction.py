@@ -125,7 +125,8 @@ def evaluate(model: Model, X: Any, jit: bool) -> tuple[Rows, Sequence[Value]]:
 
     if jit:
         from nn.fitting import native  # here, because it needs numba
-    layers = [] if jit or len(X) == 1 else rules_of(model)
+    plain = [] if jit or len(X) == 1 else plain_layers(model)
+    layers = [list(map(on_floats, layer)) for layer in plain]
     as_array = jit or (layers and hasattr(X, "shape") and len(X) >= WORTH_ARRAYS)
     X = tables.array(X, "X") if as_array else tables.table(X, "X")
     first, width = blaming(0, outputs, tables.fresh(X[0])), len(listed(X[0]))
@@ -140,19 +141,16 @@ def evaluate(model: Model, X: Any, jit: bool) -> tuple[Rows, Sequence[Value]]:
     return [[v.data for v in first], *rest], first
 
 
-def rules_of(model: Any) -> list[Any]:
-    """For each layer, each unit's weights, bias and activation on floats, which need no graph.
-
-    There are none unless the model is made only of our own parts.
-    """
+def plain_layers(model: Any) -> list[list[Neuron]]:
+    """The neurons, a list for each layer; or none, unless it is made only of our own parts."""
     layers = model.layers if type(model) is MLP else [model]
     layers = [layer.neurons if type(layer) is Layer else [layer] for layer in layers]
-    if not all(type(n) is Neuron and id(n.f) in RULES for layer in layers for n in layer):
-        return []
-    return [list(map(on_floats, layer)) for layer in layers]
+    is_plain = all(type(n) is Neuron and id(n.f) in RULES for layer in layers for n in layer)
+    return layers if is_plain else []
 
 
 def on_floats(neuron: Neuron) -> tuple[list[float], float, Any]:
+    """Its weights, its bias and its activation, which need no graph."""
     *ws, b = [w.item() for w in as_values([*neuron.w, neuron.b or 0.0])]
     return ws, b, RULES[id(neuron.f)]
 

@@ -9,7 +9,7 @@ from engine.plumbing.errors import blaming
 from nn.checks.tables import Examples
 from nn.fitting.guards import Guard
 from nn.fitting.meaning import after_fit
-from nn.fitting.prediction import rules_of
+from nn.fitting.prediction import plain_layers
 from nn.losses import binary_cross_entropy, cross_entropy, mse
 from nn.training import Batch, train_epoch
 
@@ -48,7 +48,7 @@ class Run:
     def __post_init__(self) -> None:
         self.order = array("i", range(len(self.data[0])))
         # Our own parts build one graph for all rows. Else three calls tell a weight from a state.
-        is_ours = self.guard.loss in OUR_LOSSES and rules_of(self.guard.model)
+        is_ours = self.guard.loss in OUR_LOSSES and plain_layers(self.guard.model)
         self.due = 1 if is_ours else max(len(self.order), 3)
 
     def train(self, epochs: int) -> None:

@@ -22,8 +22,7 @@ def name_layers(layers: Sequence[Any], numbered: bool = True) -> None:
 
 
 def mark(neuron: Any, weights: str, bias: str, unit: Unit) -> None:
-    kind = Weight("parameter")
-    kind.unit = unit._replace(output=unit.sum) if unit.activation == "linear" else unit
+    kind = Weight.of(unit._replace(output=unit.sum) if unit.activation == "linear" else unit)
     for i, w in enumerate(neuron.w):
         w.label, w.kind = f"{weights}[{i}]", kind if w.kind == kind else w.kind
     if (b := neuron.b) is not None:

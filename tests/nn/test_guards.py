@@ -222,10 +222,7 @@ def test_a_file_that_on_epoch_saves_does_not_lack_a_weight_outside_the_model(jit
 def test_a_parameter_that_only_the_loss_uses_needs_an_optimizer(row, jit):
     t, model = Value(1, "t", kind="parameter"), nn.MLP(1, [2], seed=0)
     xs, y = np.linspace(-1, 1, 20), np.arange(20) == row
-
-    def loss(zs, target):
-        return nn.cross_entropy([z * t for z in zs] if target else zs, target)
-
+    loss = scaled_for_class_1(t)
     with pytest.raises(ValueError, match="parameter t, which no optimizer holds"):
         nn.fit(model, xs, y, loss=loss, jit=jit)
     # Held by it, the parameter trains, even beside a unit that is held fixed.
