@@ -13,9 +13,18 @@ Examples = tuple[Any, Any]
 
 def table(data: Any, name: str) -> list[Any]:
     """New rows made of finite Python numbers. Whole numbers stay ints, and lengths may differ."""
-    if not (rows := blaming(name, listed, data)):
+
+    def where(place: tuple[int, ...]) -> str:
+        text = f"{name}, row {place[0]}" + "".join(f", column {j}" for j in place[1:])
+        names = columns(data)
+        return (
+            f"{text} ({names[place[1]]!r})" if names and len(place) == 2 and named(names) else text
+        )
+
+    rows = [cleaned(row, where, (i,)) for i, row in enumerate(blaming(name, listed, data))]
+    if not rows:
         raise ValueError(f"{name} has 0 rows; it needs at least 1")
-    return [cleaned(row, f"{name}, row {i}", data) for i, row in enumerate(rows)]
+    return rows
 
 
 def array(data: Any, name: str) -> Any:
@@ -62,24 +71,22 @@ def fresh(row: Any) -> Any:
     return list(map(fresh, row)) if list in map(type, row) else row.copy()
 
 
-def cleaned(item: Any, place: str, data: Any = None) -> Any:
-    """A row or a number. `data` is the table that it is a row of."""
+def cleaned(item: Any, where: Callable[[tuple[int, ...]], str], place: tuple[int, ...]) -> Any:
     if getattr(item, "shape", None) == ():  # a NumPy scalar
-        [item] = blaming(place, listed, item)
+        [item] = blaming(where(place), listed, item)
     if isinstance(item, Iterable) and not isinstance(item, (str, bytes)):
-        items = item if type(item) is list else blaming(place, listed, item)
+        items = item if type(item) is list else blaming(where(place), listed, item)
         if set(map(type, items)) <= {int, float} and math.isfinite(sum(items)):
             return list(items)  # the usual row, passed without a call for each number
-        notes = {j: f" ({name!r})" for j, name in enumerate(columns(data) or ()) if name != str(j)}
-        return [cleaned(x, f"{place}, column {j}{notes.get(j, '')}") for j, x in enumerate(items)]
+        return [cleaned(inner, where, (*place, j)) for j, inner in enumerate(items)]
     missing = item is None or type(item).__name__ == "NAType"  # a masked entry; pandas' own nan
     try:
         number = math.nan if missing else to_float(item)
     except TypeError as error:
-        raise TypeError(f"{place}: {error}; encode it as a number") from None
+        raise TypeError(f"{where(place)}: {error}; encode it as a number") from None
     if not math.isfinite(number):
         shown = "masked or None" if item is None else item
-        raise ValueError(f"{place} is {shown}; fill it in or drop the row")
+        raise ValueError(f"{where(place)} is {shown}; fill it in or drop the row")
     return int(item) if isinstance(item, int) else number
 
 
