@@ -69,7 +69,7 @@ def findings(survey: Survey, names: list[str] | None) -> Iterator[str]:
         )
         return
     lost = [g for g in survey.groups if not g.reached and survey.loss]  # 0 has no more to teach
-    cut = [group.name for group in lost if survey.grads.keys().isdisjoint(group.weights)]
+    cut = [group.name for group in lost if not group.used]
     if cut:
         yield (
             f"No gradient reaches {', '.join(cut)}: the loss is not computed from those weights. "

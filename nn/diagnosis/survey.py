@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
@@ -33,7 +33,8 @@ class Group:
     weights: list[Value] = field(default_factory=list)
     units: dict[Value, Sequence[Value]] = field(default_factory=dict)  # by their first weights
     activation: str = "linear"
-    reached: bool = False  # whether any weight got a gradient
+    used: bool = False  # whether any weight was in a row's graph
+    reached: bool = False  # and whether any got a gradient
     runs: int = 0
     outputs: float = 0.0  # Σ h²
     gradients: float = 0.0  # Σ (∂loss/∂z)²
@@ -43,7 +44,7 @@ class Group:
 def groups_of(model: Any, parameters: Collection[Value]) -> dict[Value, Group]:
     named, found, wanted = dict[str, Group](), dict[Value, Group](), set(parameters)
     for path, part in [*parts.parts(model), ("the other weights", parameters)]:
-        name = re.sub(r"\.neurons\[\d+\]\.[wb]$|(?<=\w)\[\d+\]$", "", path).lstrip(".")
+        name = re.sub(r"\.neurons\[\d+\]\.[wb].*|(?<=\w)\[\d+\]$", "", path).lstrip(".")
         name = re.sub(r"^layers\[(\d+)\]$", lambda k: f"layer {int(k[1]) + 1}", name) or "layer 1"
         for w in () if isinstance(part, Module) else [part] if isinstance(part, Value) else part:
             if w in wanted and w not in found:
@@ -59,38 +60,35 @@ class Survey:
         self.group_of, self.weights = groups_of(model, parameters), set(parameters)
         self.groups = list(dict.fromkeys(self.group_of.values()))
         self.layers: dict[Group, None] = {}  # in the order in which they ran
-        self.grads: dict[Value, float] = {}  # of each leaf that was met, to put back
         self.odd_columns: dict[int, float] = {}
         self.trouble = ""  # where inf or nan first appeared
         self.loss, self.constant_loss, self.has_steps = 0.0, math.nan, False
-        try:
-            self.go_through(model, loss, *data)
-        finally:
-            for leaf, old in self.grads.items():
-                leaf.grad = old
+        keeping_grads(parameters, lambda: self.go_through(model, loss, *data))
         if not all(group.reached for group in self.groups):  # the last call's mask is no weight
             held = set(model.parameters())
             self.groups = [g for g in self.groups if g.reached or not held.isdisjoint(g.weights)]
 
     def go_through(self, model: Any, loss: Loss, X: Any, y: Any) -> None:
         peaks, answers = odd_peaks(X), []
+        for w in self.weights:
+            w.grad = 0.0
         for i in range(len(X)):
             outputs = copied(blaming(i, model, fresh(X[i])))
             answers.append([out.data for out in flat(outputs) if isinstance(out, Value)])
             cost = one_value(blaming(i, loss, copied(outputs), fresh(y[i])))
             results = results_in_order([cost])
-            leaves = sources([cost], results)
-            for leaf in leaves.difference(self.grads):
-                self.grads[leaf], leaf.grad = leaf.grad, 0.0
-            cost.backward()
+            used = sources([cost], results)
+            others = used - self.weights  # the row's numbers, and perhaps a teacher's weights
+            used -= others  # much quicker than building used & self.weights
+            keeping_grads(others, cost.backward)
             self.loss += cost.data / len(X)
-            self.measure(results)
+            self.measure(results, used)
             if odd := {j: peak for j, (row, peak) in peaks.items() if row == i}:
                 met = chain(*[v.inputs for v in results if not self.weights.isdisjoint(v.inputs)])
                 fed = {abs(v.data) for v in met if v.op is None and v not in self.weights}
                 # A token id, or a column that the model scales, meets no weight.
                 self.odd_columns |= {j: peak for j, peak in odd.items() if peak in fed}
-            if not math.isfinite(sum(map(GRAD, leaves & self.weights), cost.data)):
+            if not math.isfinite(sum(map(GRAD, used), cost.data)):
                 self.trouble = f"row {i}, where {first_trouble(results or [cost])}"
                 return
         self.constant_loss = best_constant(loss, y)  # only now are the targets known to suit it
@@ -100,18 +98,20 @@ class Survey:
                 outputs = mapped(lambda v: next(usual) if isinstance(v, Value) else v, outputs)
                 self.constant_loss = sum(loss(copied(outputs), fresh(t)).data for t in y) / len(y)
 
-    def measure(self, results: list[Value]) -> None:
+    def measure(self, results: list[Value], used: set[Value]) -> None:
         """A unit is a `dot` of weights, and its activation the first result of that alone."""
         sums = {}
         for node in results:
             op, inputs = node.op, node.inputs
             self.has_steps |= op is ops.STEP
             if op is ops.DOT:
-                left, right, bias = ops.DOT.arguments(inputs)
-                ws = left if inputs[0] in self.weights else right
-                if ws and (group := self.group_of.get(ws[0])):
-                    sums[node], self.layers[group] = (group, ws[0]), None
-                    group.units[ws[0]] = (*ws, bias)
+                n = len(inputs) // 2  # the inputs are two lists of n, and then the bias
+                start = 0 if inputs[0] in self.weights else n
+                if n and (group := self.group_of.get(unit := inputs[start])):
+                    if unit not in group.units:
+                        group.units[unit] = (*inputs[start : start + n], inputs[-1])
+                        self.layers[group] = None
+                    sums[node] = group, unit
                     group.runs += 1
                     group.gradients += node.grad * node.grad
             elif op and (len(inputs) == 1 or op is ops.MAXIMUM) and inputs[0] in sums:
@@ -122,7 +122,17 @@ class Survey:
         for z, (group, _) in sums.items():  # these have no activation of one step
             group.outputs += z.data * z.data
         for group in self.groups:
-            group.reached = group.reached or any(w.grad for w in group.weights if w in self.grads)
+            if not group.reached and not used.isdisjoint(group.weights):
+                group.used, group.reached = True, any(map(GRAD, group.weights))
+
+
+def keeping_grads(leaves: Collection[Value], work: Callable[[], None]) -> None:
+    grads = list(map(GRAD, leaves))
+    try:
+        work()
+    finally:
+        for leaf, grad in zip(leaves, grads, strict=True):
+            leaf.grad = grad
 
 
 def odd_peaks(X: Any) -> dict[int, tuple[int, float]]:
