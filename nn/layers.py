@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from engine import Value, dot
+from engine.value import as_value
 from nn.checks import networks
 from nn.checks.arguments import Seed, as_inputs, generator, listed, whole_number
 from nn.module import Module
@@ -109,12 +110,12 @@ class Layer(Module):
     @property
     def weights(self) -> list[list[float]]:
         """A copy of the matrix W, a row for each unit."""
-        return [[w.data for w in neuron.w] for neuron in self.neurons]
+        return [[as_value(w).data for w in neuron.w] for neuron in self.neurons]
 
     @property
     def biases(self) -> list[float] | None:
         """A copy of the vector b, or None in a layer without bias."""
-        return [neuron.b.data for neuron in self.neurons if neuron.b is not None] or None
+        return [as_value(unit.b).data for unit in self.neurons if unit.b is not None] or None
 
     __setattr__ = networks.refusing_activation  # since setting one here would do nothing
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from engine import Op, Value
 from engine.plumbing.units import Unit, Weight
+from engine.value import as_value, as_values
 
 
 def name_neuron(neuron: Any) -> None:
@@ -23,9 +24,10 @@ def name_layers(layers: Sequence[Any], numbered: bool = True) -> None:
 
 def mark(neuron: Any, weights: str, bias: str, unit: Unit) -> None:
     kind = Weight.of(unit._replace(output=unit.sum) if unit.activation == "linear" else unit)
-    for i, w in enumerate(neuron.w):
+    for i, w in enumerate(as_values(neuron.w)):
         w.label, w.kind = f"{weights}[{i}]", kind if w.kind == kind else w.kind
-    if (b := neuron.b) is not None:
+    if neuron.b is not None:
+        b = as_value(neuron.b)
         b.label, b.kind = bias, kind if b.kind == kind else b.kind
 
 

@@ -55,6 +55,16 @@ def test_the_boundary_lies_where_the_classes_are_equally_likely(ax, meaning, bia
     assert (legend(ax), ax.get_ylabel()) == (["unit 0", "class 0", "class 1"], "$\\b$")
 
 
+def test_a_weight_that_is_a_bare_number_is_drawn(ax):
+    model = nn.MLP(2, [1, 2], seed=0)
+    [unit] = model.layers[0].neurons
+    unit.w, unit.b = [2.0, 1.0], -1.5
+    [line] = nn.plot.decision_boundary(model, X, Y, hidden_lines=True, resolution=9, ax=ax).lines
+    np.testing.assert_allclose(np.array([line.get_xy1(), line.get_xy2()]) @ [2, 1], 1.5)
+    texts = {text.get_text() for text in nn.plot.network(model, ax=ax).texts}
+    assert {"2", "1", "b = -1.5"} <= texts
+
+
 def test_two_hidden_units_are_the_axes(ax):
     nn.plot.hidden_space(RELU_XOR, X, Y, ax=ax)
     assert scattered(ax) == [[[0, 0], [2, 1]], [[1, 0], [1, 0]]]

@@ -249,6 +249,50 @@ def test_what_was_shared_stays_so_and_the_users_data_is_left_alone(path):
     assert model.order is Order.FIRST
 
 
+def sizes(n):
+    return pd.DataFrame({"kind": ["a", "a"], "mm": [n, 0.5], "count": [n, 3]})
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda n: [SimpleNamespace(mean=n), SimpleNamespace(mean=n / 2)],
+        lambda n: {"norm": (SimpleNamespace(mean=n),)},
+        lambda n: SimpleNamespace(steps=[("scale", SimpleNamespace(mean=n))]),
+        lambda n: {(n, 1)},
+        lambda n: [frozenset([n]), {None, 1}],
+        lambda n: ["the", "a"][:: 1 if n > 1 else -1],  # a vocabulary
+        lambda n: sizes(n).assign(day=pd.Timestamp("2020-02-03")),
+        lambda n: sizes(n).groupby("kind").agg(["mean", "std"]),
+        lambda n: pd.Series([n, 0.5], pd.date_range("2020-02-03", periods=2).tolist()),
+    ],
+)
+def test_state_comes_back_from_helpers_sets_and_tables(make, path):
+    nn.save(Keeper(held=make(7)), path)
+    assert repr(nn.load(path, into=Keeper(held=make(1))).held) == repr(make(7))
+
+
+def test_what_is_unchanged_or_no_data_is_left_as_it_is(path):
+    Mode = enum.Enum("Mode", "TRAIN TEST")
+    kinds = pd.Series(["a", "b"], dtype="category")
+    nn.save(Keeper(kinds=kinds.copy(), mode=Mode.TRAIN, training=True, phase="train"), path)
+    model = nn.load(path, into=Keeper(kinds=kinds, mode=Mode.TEST, training=False, phase="test"))
+    assert model.kinds is kinds
+    assert (model.mode.value, model.training, model.phase) == (2, False, "test")
+
+
+def test_a_weight_may_be_fixed_as_a_bare_number(path):
+    def pruned(seed, number):
+        model = nn.MLP(2, [2, 1], seed=seed)
+        model.layers[0].neurons[0].w[1] = model.layers[0].neurons[1].b = number
+        return nn.MLP.from_layers(model.layers)
+
+    nn.save(model := pruned(0, 0.25), path)
+    layer = nn.load(path, into=pruned(1, 0.0)).layers[0]
+    assert (layer.weights[0][1], layer.biases) == (0.25, [0, 0.25])
+    assert layer.weights == model.layers[0].weights
+
+
 def test_a_number_on_a_plain_model_needs_no_into(path):
     model = nn.MLP(2, [1])
     model.score = 0.9
