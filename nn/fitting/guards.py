@@ -125,15 +125,17 @@ class Guard:
         if hasattr(weight.kind, "unit"):  # a neuron's, which saves the search
             return True
         if weight not in self.owned:
-            gc.collect()  # or an owner that the user has dropped might still count
-            owners = [o for o in gc.get_objects() if issubclass(type(o), (Module, Optimizer))]
-            self.owned = set(parts.values([vars(o) for o in owners if o is not self.loss]))
+            self.owned = held_by_any((Module, Optimizer), but=self.loss)
         return weight in self.owned
 
     def check_optimizer(self) -> None:
-        """Before a step: it must not train old weights in place of newer ones."""
+        """Before a step: it must not hold weights that others, which it lacks, have replaced."""
         gone, held = self.unused, self.optimizer.params
-        if gone and max(map(birth, self.watched), default=0) > max(map(birth, held)):
+        if not gone or self.watched.issubset(held):
+            return
+        outdated = max(map(birth, self.watched)) > max(map(birth, held))
+        of_neurons = {w for w in gone if hasattr(w.kind, "unit")}
+        if outdated or (of_neurons and not of_neurons <= held_by_any(Module)):
             raise ValueError(
                 f"the optimizer holds {len(gone)} weights that have left the model, such as "
                 f"{min(gone, key=birth)!r}, and lacks some that it has now. Make a new optimizer"
@@ -152,6 +154,13 @@ class Guard:
         # Of the notes that no step has made true, this one holds anyway.
         self.notes = {name: note for name, note in self.notes.items() if name == "_outside"}
         self.write_notes()
+
+
+def held_by_any(kinds: Any, but: object = None) -> set[Value]:
+    """The Values of all the objects of these kinds that the program still has."""
+    gc.collect()  # or an owner that the user has dropped might still count
+    owners = [o for o in gc.get_objects() if issubclass(type(o), kinds) and o is not but]
+    return set(parts.values(list(map(vars, owners))))
 
 
 def parameters_of(model: Module) -> list[Value]:

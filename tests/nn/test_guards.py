@@ -253,6 +253,18 @@ def test_an_optimizer_whose_weights_have_left_the_model_is_refused(size, jit):
         nn.fit(model, X, Y, optimizer=optimizer, jit=jit)
 
 
+def test_so_it_is_if_an_older_layer_takes_their_place(jit):
+    older, model = nn.Layer(3, 2, "linear", seed=1), nn.MLP(2, [3, 2], seed=0)
+    optimizer = nn.SGD(model.parameters(), 0.1)
+    twin = nn.MLP.from_layers([model.layers[0], older])  # a second head, which is held fixed
+    fixed = older.weights
+    history = nn.fit(twin, X, Y, optimizer=optimizer, epochs=3, jit=jit)
+    assert (older.weights, history.loss[-1] < history.loss[0]) == (fixed, True)
+    model.layers[-1] = older
+    with pytest.raises(ValueError, match="8 weights that have left the model"):
+        nn.fit(model, X, Y, optimizer=optimizer, jit=jit)
+
+
 def test_weights_made_during_the_run_are_refused(jit):
     def lazy(self, x):
         self.late = self.late or [Value(0.1)]
