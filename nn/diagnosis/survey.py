@@ -44,7 +44,7 @@ class Group:
 def groups_of(model: Any, parameters: Collection[Value]) -> dict[Value, Group]:
     named, found, wanted = dict[str, Group](), dict[Value, Group](), set(parameters)
     for path, part in [*parts.parts(model), ("the other weights", parameters)]:
-        name = re.sub(r"\.neurons\[\d+\]\.[wb].*|(?<=\w)\[\d+\]$", "", path).lstrip(".")
+        name = re.sub(r"\.neurons\[\d+\]\.(w|b|w\[\d+\])$|(?<=\w)\[\d+\]$", "", path).lstrip(".")
         name = re.sub(r"^layers\[(\d+)\]$", lambda k: f"layer {int(k[1]) + 1}", name) or "layer 1"
         for w in () if isinstance(part, Module) else [part] if isinstance(part, Value) else part:
             if w in wanted and w not in found:

@@ -29,12 +29,12 @@ DEEPEST = 2  # a helper's helper; further off lies the rest of the program
 
 def holders(model: Any) -> dict[str, Any]:
     """By their paths: its modules, and their helpers, which are any other objects of the user's."""
-    found, seen = parts.modules(model), set[int]()
+    found, seen = parts.modules(model), set[tuple[int, int]]()
 
     def search(held: dict[str, Any], path: str, depth: int) -> None:
         for step, x in held.items():
-            if not isinstance(x, NO_HELPERS) and id(x) not in seen:
-                seen.add(id(x))
+            if not isinstance(x, NO_HELPERS) and (id(x), depth) not in seen:
+                seen.add((id(x), depth))  # a shorter way to it may see further
                 if is_container(x):
                     search(children(x), path + step, depth)
                 elif depth and home(type(x)) not in OTHERS:

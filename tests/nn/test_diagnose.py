@@ -144,6 +144,14 @@ def test_the_table_equals_numpy_and_nothing_changes():
     assert verdict.startswith("Nothing was found")
 
 
+def test_a_layer_is_its_weights_and_biases_and_nothing_else():
+    model = network()
+    unit = model.layers[0].neurons[0]
+    unit.w[1], unit.beta = 0.5, Value(1)
+    [finding] = nn.diagnose(model, X, Y).findings
+    assert finding.startswith("No gradient reaches layers[0].neurons[0].beta:")
+
+
 def test_a_loss_may_change_the_list_of_outputs():
     def loss(zs, target):
         return nn.binary_cross_entropy(zs.pop() - zs[0], target)

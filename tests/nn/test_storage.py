@@ -272,6 +272,15 @@ def test_state_comes_back_from_helpers_sets_and_tables(make, path):
     assert repr(nn.load(path, into=Keeper(held=make(1))).held) == repr(make(7))
 
 
+def test_a_helper_is_kept_though_a_longer_way_leads_to_it_first(path):
+    def make(mean):
+        norm = SimpleNamespace(mean=mean)
+        return Keeper(trainer=SimpleNamespace(data=SimpleNamespace(norm=norm)), norm=norm)
+
+    nn.save(make(7), path)
+    assert nn.load(path, into=make(1)).norm.mean == 7
+
+
 def test_what_is_unchanged_or_no_data_is_left_as_it_is(path):
     Mode = enum.Enum("Mode", "TRAIN TEST")
     kinds = pd.Series(["a", "b"], dtype="category")
