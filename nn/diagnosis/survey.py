@@ -105,12 +105,11 @@ class Survey:
             op, inputs = node.op, node.inputs
             self.has_steps |= op is ops.STEP
             if op is ops.DOT:
-                n = len(inputs) // 2  # the inputs are two lists of n, and then the bias
-                start = 0 if inputs[0] in self.weights else n
-                if n and (group := self.group_of.get(unit := inputs[start])):
+                left, right, bias = ops.DOT.arguments(inputs)
+                ws = left if inputs[0] in self.weights else right
+                if ws and (group := self.group_of.get(unit := ws[0])):
                     if unit not in group.units:
-                        group.units[unit] = (*inputs[start : start + n], inputs[-1])
-                        self.layers[group] = None
+                        group.units[unit], self.layers[group] = (*ws, bias), None
                     sums[node] = group, unit
                     group.runs += 1
                     group.gradients += node.grad * node.grad

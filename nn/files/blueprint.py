@@ -8,7 +8,6 @@ from numbers import Real
 from typing import Any
 
 from engine import Op, Value
-from engine.value import as_values
 from nn.embedding import Embedding
 from nn.files.state import put_state
 from nn.layers import MLP, Layer, Neuron
@@ -101,12 +100,12 @@ def structure(model: Any) -> Description:
     units = model.neurons if type(model) is Layer else [model]
     if any(type(unit) is not Neuron for unit in units):
         raise ValueError("a class of the user's own")
-    biases = as_values(unit.b for unit in units if unit.b is not None)
+    numbers = list(map(parts.numbers_of, units))
     return {
         "type": type(model).__name__,
         "activation": units[0].activation,
-        "weights": [[float(w.data) for w in as_values(unit.w)] for unit in units],
-        "biases": [float(b.data) for b in biases] or None,
+        "weights": [ws for ws, _ in numbers],
+        "biases": [b for _, b in numbers if b is not None] or None,
     }
 
 

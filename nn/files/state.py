@@ -92,7 +92,7 @@ def written_key(key: Any) -> Any:
 
 def put_state(model: Any, state: dict[str, Any], undo: ExitStack) -> None:
     """Replace the attributes that differ. Closing `undo` puts the model back as it was."""
-    found, made = holders(model), dict[int, Any]()
+    found, made = holders(model) if state else {}, dict[int, Any]()
     try:
         for path, held in state.items():
             for name, saved in held.items() if (holder := found.get(path)) is not None else ():

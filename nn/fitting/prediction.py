@@ -14,6 +14,7 @@ from nn.fitting import meaning
 from nn.fitting.meaning import LOGITS, NUMBERS, PROBABILITIES, THRESHOLDS, UNKNOWN
 from nn.layers import ACTIVATIONS, MLP, Layer, Neuron
 from nn.training import Model
+from nn.weights.parts import numbers_of
 
 Rows = list[list[float]]
 
@@ -151,8 +152,8 @@ def plain_layers(model: Any) -> list[list[Neuron]]:
 
 def on_floats(neuron: Neuron) -> tuple[list[float], float, Any]:
     """Its weights, its bias and its activation, which need no graph."""
-    *ws, b = [w.item() for w in as_values([*neuron.w, neuron.b or 0.0])]
-    return ws, b, RULES[id(neuron.f)]
+    ws, b = numbers_of(neuron)
+    return ws, b or 0.0, RULES[id(neuron.f)]
 
 
 def by_columns(layers: list[Any], X: Any) -> Rows:

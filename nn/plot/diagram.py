@@ -5,11 +5,11 @@ from functools import partial
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from engine.value import as_value, as_values
 from engine.view import number, palette
 from engine.view.pictures.grid import MOST_ROWS
 from nn.layers import MLP, Layer, Neuron, settings
 from nn.plot.common import KEY, axes, layers_of
+from nn.weights.parts import numbers_of
 
 MOST_LABELS = 12  # weights written between two columns
 GROUND = {"fc": palette.WHITE, "ec": "none", "pad": 1}
@@ -27,13 +27,14 @@ def network(model: MLP | Layer | Neuron, *, ax: Axes | None = None) -> Axes:
     columns = [[1 - (i + 0.5) / count for i in range(count)] for count in shown]
     ax = axes(ax, (1.2 + 1.9 * len(sizes), max(3.8, 0.9 * max(sizes)) if roomy else 5))
     write = partial(ax.annotate, ha="center", va="center", fontsize=9)
-    largest = max(abs(w.data) for layer in layers for u in layer for w in as_values(u.w)) or 1.0
+    numbers = [list(map(numbers_of, layer)) for layer in layers]
+    largest = max(abs(w) for layer in numbers for ws, _ in layer for w in ws) or 1.0
 
-    for k, layer in enumerate(layers, 1):
+    for k, layer in enumerate(numbers, 1):
         edges = [
-            (start, end, w.data)
-            for end, unit in zip(columns[k], layer, strict=False)
-            for start, w in zip(columns[k - 1], as_values(unit.w), strict=False)
+            (start, end, w)
+            for end, (ws, _) in zip(columns[k], layer, strict=False)
+            for start, w in zip(columns[k - 1], ws, strict=False)
         ]
         lines = [[(k - 1, start), (k, end)] for start, end, _ in edges]
         colours = [palette.signed(w) for *_, w in edges]
@@ -49,8 +50,8 @@ def network(model: MLP | Layer | Neuron, *, ax: Axes | None = None) -> Axes:
         letter = "x" if k == 0 else "y" if k == len(layers) else "h"
         for i, y in enumerate(ys if roomy else ()):
             write(f"{letter}[{i}]", (k, y))
-            if k and (b := layers[k - 1][i].b) is not None:
-                bias = f"b = {number(as_value(b).data, 2)}"
+            if k and (b := numbers[k - 1][i][1]) is not None:
+                bias = f"b = {number(b, 2)}"
                 write(bias, (k, y), (0, -22), textcoords="offset points", fontsize=8)
         title = f"layer {k}: {settings(layers[k - 1][0])}" if k else "inputs"
         title += f"\nfirst {MOST_ROWS} of {size}" * (size > MOST_ROWS)

@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from numpy.typing import NDArray
 
-from engine.value import as_value, as_values
 from engine.view import palette
 from nn.checks import tables
 from nn.checks.arguments import listed, whole_number
@@ -20,6 +19,7 @@ from nn.layers import MLP, Layer
 from nn.plot.common import KEY, axes, colour, layers_of
 from nn.plot.labels import write
 from nn.training import Model
+from nn.weights.parts import numbers_of
 
 Floats = NDArray[np.float64]
 
@@ -126,7 +126,8 @@ def name_rows(ax: Axes, rows: Floats, points: Floats) -> None:
 def unit_lines(ax: Axes, model: Model) -> None:
     units = layers_of(model, "hidden_lines")[0]
     for j, unit in enumerate(units):
-        w, b = np.array([w.data for w in as_values(unit.w)]), as_value(unit.b or 0.0).data
+        ws, bias = numbers_of(unit)
+        w, b = np.array(ws), bias or 0.0
         if w.any():
             few, nearest = len(units) <= MOST_LINES, -b * w / (w @ w)
             name = f"unit {j}" if few else "_" if j else "hidden units"

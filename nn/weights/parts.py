@@ -6,6 +6,7 @@ from typing import Any
 import nn  # a Module asks this file for its parameters, so its class can only be reached later
 from engine import Value
 from engine.plumbing.objects import attributes, children, is_container
+from engine.value import as_value, as_values
 
 HOLD_NOTHING = {float, int, bool, str, type(None), ModuleType}
 ONLY_VALUES = {Value}
@@ -77,6 +78,12 @@ def names(root: Any, detours: int = 0, skipped: Any = ()) -> dict[Value, str]:
 def modules(root: Any, skipped: Any = ()) -> dict[str, Any]:
     found = parts(root, 0, skipped)
     return {path.lstrip("."): part for path, part in found if isinstance(part, nn.Module)}
+
+
+def numbers_of(neuron: Any) -> tuple[list[float], float | None]:
+    """Its weights, and its bias if it has one. Any of them may have been fixed as a bare number."""
+    bias = None if neuron.b is None else as_value(neuron.b).item()
+    return [w.item() for w in as_values(neuron.w)], bias
 
 
 def all_names(model: Any) -> dict[Value, str]:
