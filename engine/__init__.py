@@ -7,13 +7,15 @@ from engine import math as math
 from engine.derivatives import grad, gradients, jacobian, value_and_grad
 from engine.finite_differences import gradcheck
 from engine.functions import dot, maximum, mean, minimum, pick, total
+from engine.operation import Op
 from engine.order import topological_order
 from engine.plumbing import pickles, units
-from engine.plumbing.operation import Op
 from engine.value import Value
 
 pickles.formerly_in("engine.manners", Unit=units.Unit)
-pickles.formerly_in("engine.operation", Op=Op)
+pickles.formerly_in("engine.plumbing.operation", Op=Op)
+pickles.formerly_in("engine.tape.hidden", Traced=Value)
+pickles.formerly_in("engine.plumbing.units", Weight=pickles.OldText, Shift=pickles.OldText)
 
 # `math` is left out, so that `from engine import *` does not hide Python's own.
 __all__ = [

@@ -10,9 +10,10 @@ from operator import attrgetter
 from typing import Any
 
 from engine import ops
-from engine.order import birth, results_in_order
+from engine.order import results_in_order
 from engine.plumbing.coercion import unwrapped
-from engine.plumbing.mistakes import expect_updates
+from engine.plumbing.mistakes import refuse_scipys_solvers
+from engine.plumbing.nesting import Differentiating, is_nested
 from engine.plumbing.shapes import copied, flat, mapped, shaped, stacked
 from engine.plumbing.slopes import local_values
 from engine.value import Value, as_value
@@ -23,16 +24,24 @@ Function = Callable[..., Any]
 def reverse_mode(
     y: Value, xs: Sequence[Value], local_grads: Function = attrgetter("local_grads")
 ) -> list[Any]:
-    """∂y/∂x for all the xs: the backward pass, on what `local_grads` gives, floats or Values."""
-    route, from_xs = routes([y], xs)
-    grads: dict[int, Any] = {y.born: 1.0}  # ∂y/∂node, by the node's birth
+    """∂y/∂x for all the xs, by a backward pass that keeps its gradients to itself.
+
+    `local_grads(node)` gives a node's local derivatives. If those are floats, so is the result.
+    If they are Values, the pass builds a graph.
+    """
+    route, from_xs = routes(y, xs)
+    # ∂y/∂node, by the node's birth: numbers are quicker to look up than Values.
+    grads: dict[int, Any] = {y.born: 1.0}
     for node in reversed(route):
-        if is_exactly(upstream := grads.get(node.born, 0.0), 0):
+        upstream = grads.get(node.born, 0.0)
+        if is_exactly(upstream, 0):
             continue
         for input, local in zip(node.inputs, local_grads(node), strict=True):
             if input.born in from_xs and not is_exactly(local, 0):
                 share = product(local, upstream)
-                grads[input.born] = grads[input.born] + share if input.born in grads else share
+                if input.born in grads:
+                    share = grads[input.born] + share
+                grads[input.born] = share
     return [grads.get(x.born, 0.0) for x in xs]
 
 
@@ -48,13 +57,15 @@ def gradients(y: Value, xs: Iterable[Value]) -> list[Value]:
     xs = list(xs) if isinstance(xs, Iterable) else xs
     if not isinstance(xs, list) or not all(isinstance(x, Value) for x in xs):
         raise TypeError(f"gradients needs a list of Values to differentiate by, got {xs!r:.80}")
-    y, found, given = one_value(y), [], set()
-    expect_updates(xs)
-    for slope in map(as_value, reverse_mode(y, xs, local_values)):
+    y = one_value(y)
+    slopes: dict[int, Value] = {}  # by their births
+    for found in reverse_mode(y, xs, local_values):
+        slope = as_value(found)
         # A slope may be a node that exists already: ∂(a·b)/∂a is b. Give a new one for that.
-        found.append(ops.IDENTITY(slope) if slope.born <= y.born or slope.born in given else slope)
-        given.add(slope.born)
-    return found
+        if slope.born <= y.born or slope.born in slopes:
+            slope = ops.IDENTITY(slope)
+        slopes[slope.born] = slope
+    return list(slopes.values())
 
 
 def grad(f: Function) -> Function:
@@ -67,6 +78,7 @@ def grad(f: Function) -> Function:
     """
 
     def derivative(x: Any, *others: Any, **named: Any) -> Any:
+        refuse_scipys_solvers()
         x, xs, y = call(f, x, others, named)
         return shaped(x, gradients(y, xs))
 
@@ -82,7 +94,8 @@ def value_and_grad(f: Function) -> Callable[..., tuple[Any, Any]]:
 
     def both(x: Any, *others: Any, **named: Any) -> tuple[Any, Any]:
         x, xs, y = call(f, x, others, named)
-        if is_nested([y := one_value(y)]):
+        y = one_value(y)
+        if is_nested([y]):  # floats would cut the graph of a derivative further out
             return y, shaped(x, gradients(y, xs))
         return y.item(), shaped(x, reverse_mode(y, xs))
 
@@ -113,7 +126,8 @@ def jacobian(f: Function) -> Function:
 
     def derivative(x: Any, *others: Any, **named: Any) -> Any:
         x, xs, y = call(f, x, others, named)
-        ys = flat(y := mapped(as_value, y))
+        y = mapped(as_value, y)
+        ys = flat(y)
         rows: Iterable[Sequence[Any]]
         if is_nested(ys):
             rows = (gradients(out, xs) for out in ys)
@@ -122,35 +136,24 @@ def jacobian(f: Function) -> Function:
         else:
             rows = (reverse_mode(out, xs) for out in ys)
         found = shaped(y, (shaped(x, row) for row in rows))
-        is_table = hasattr(x, "shape") and isinstance(y, (list, tuple))
-        return stacked(found, (len(y),)) if is_table else found
+        if hasattr(x, "shape") and isinstance(y, (list, tuple)):  # a list of arrays becomes one
+            return stacked(found, (len(y),))
+        return found
 
     return derivative
 
 
-under_way: dict[int, list[Value]] = {}  # the variables of each function being differentiated
-
-
 def call(f: Function, x: Any, others: Sequence[Any], named: dict[str, Any]) -> tuple[Any, ...]:
-    """`x` made of new nodes, the same in a flat list, and what `f` gives for those.
+    """Call `f` on new nodes. Gives those in the shape of `x`, then as a list, then f's result.
 
     They must be new even if `x` holds Values already: the function may use those same Values by
     another route, and that route is not part of the derivative in its argument.
     """
     x = mapped(lambda v: ops.IDENTITY(v) if isinstance(v, Value) else Value(v), x)
     xs = flat(x)
-    expect_updates(input for v in xs for input in v.inputs)
-    under_way[id(xs)] = xs
-    try:
-        return x, xs, f(copied(x), *others, **named)
-    finally:
-        del under_way[id(xs)]
-
-
-def is_nested(ys: Sequence[Value]) -> bool:
-    """Whether a derivative further out needs the ys, so that plain floats would cut its graph."""
-    outer = [x for xs in list(under_way.values()) for x in xs]
-    return bool(outer) and not routes(ys, outer)[1].isdisjoint(map(birth, ys))
+    with Differentiating(xs):
+        y = f(copied(x), *others, **named)
+    return x, xs, y
 
 
 def results_since(ys: Sequence[Value], xs: Sequence[Value]) -> list[Value]:
@@ -158,19 +161,24 @@ def results_since(ys: Sequence[Value], xs: Sequence[Value]) -> list[Value]:
     return results_in_order(ys, since=min((x.born + 1 for x in xs), default=0))
 
 
-def routes(ys: Sequence[Value], xs: Sequence[Value]) -> tuple[list[Value], set[int]]:
-    """The results on some way from an x to a y, oldest first; and their births, with the xs'."""
-    from_xs, found = {x.born for x in xs}, []
-    for node in results_since(ys, xs):
+def routes(y: Value, xs: Sequence[Value]) -> tuple[list[Value], set[int]]:
+    """The results on some way from an x to y, oldest first; and the births of those and the xs."""
+    route = []
+    from_xs = {x.born for x in xs}
+    for node in results_since([y], xs):
         if any(input.born in from_xs for input in node.inputs):
             from_xs.add(node.born)
-            found.append(node)
-    return found, from_xs
+            route.append(node)
+    return route, from_xs
 
 
 def product(a: Any, b: Any) -> Any:
     """a · b, with no node for a factor of 1."""
-    return b if is_exactly(a, 1) else a if is_exactly(b, 1) else ops.times(a, b)
+    if is_exactly(a, 1):
+        return b
+    if is_exactly(b, 1):
+        return a
+    return ops.times(a, b)
 
 
 def is_exactly(x: Any, number: float) -> bool:
@@ -179,7 +187,8 @@ def is_exactly(x: Any, number: float) -> bool:
 
 
 def one_value(y: Any) -> Value:
-    if isinstance(y := unwrapped(y), Iterable):
+    y = unwrapped(y)
+    if isinstance(y, Iterable):
         raise TypeError(
             f"a gradient is that of one number, but the function gave a {type(y).__name__}. Use "
             "jacobian(f) for several outputs, and jacobian(grad(f)) for all second derivatives; "

@@ -56,34 +56,54 @@ def gradcheck(
         1          0.5       1.5728955       1.5728955  ok
     """
     point = point if isinstance(point, Iterable) else [point]
-    values = [x if isinstance(x, Value) else Value(x) for x in point]
-    values = [v if v.op is None else Value(v.data) for v in values]
+    values = list(map(as_leaf, point))
     if not values:
         raise ValueError("gradcheck needs a point with at least 1 number, got 0")
-    nodes = topological_order(out := as_value(f(*values)))
+    out = as_value(f(*values))
+    nodes = topological_order(out)
     grads = dict(zip(nodes, reverse_mode(out, nodes), strict=True))
     # Each node is rounded, and its gradient says how much of that reaches the output.
     effects = [abs(node.data * grad) for node, grad in grads.items()]
     rounding = 4 * sys.float_info.epsilon * sum(filter(math.isfinite, effects))
 
-    def slope(value: Value, h: float) -> float:
-        with restoring([value]) as [x]:
-            value.data = float(x) + h
-            above = as_value(f(*values)).data
-            value.data = float(x) - h
-            return (above - as_value(f(*values)).data) / (2 * h)
+    def run() -> float:
+        return as_value(f(*values)).data
 
     rows = []
     for value in values:
-        x, backward, error, nudged = value.item(), grads.get(value, 0.0), math.inf, math.nan
-        for h in (NUDGE, NUDGE * abs(x)):  # the second suits a tiny or a huge x
-            with suppress(ValueError, ZeroDivisionError):  # the nudge left the domain
-                estimate = slope(value, h)
-                doubt = abs(estimate - slope(value, 2 * h)) + rounding / h
-                if doubt < error:
-                    error, nudged = doubt, estimate
+        backward = grads.get(value, 0.0)
+        nudged, error = best_estimate(run, value, rounding)
         agrees = abs(backward - nudged) <= tolerance * abs(nudged) + error
-        rows.append(Comparison(x, backward, nudged, agrees))
+        rows.append(Comparison(value.item(), backward, nudged, agrees))
     if grads.keys().isdisjoint(values) and all(row.nudged == 0 for row in rows):
         raise ValueError("f does not depend on the point; to check a model, pass its parameters()")
     return GradCheck(tuple(rows))
+
+
+def as_leaf(x: Value | float) -> Value:
+    """A leaf as it is, and anything else as a new leaf, since only a leaf can be nudged."""
+    if not isinstance(x, Value):
+        return Value(x)
+    return x if x.op is None else Value(x.data)
+
+
+def best_estimate(run: Callable[[], float], leaf: Value, rounding: float) -> tuple[float, float]:
+    """The slope of `run()` in a leaf, and how far off that may be."""
+    best, least_error = math.nan, math.inf
+    for h in (NUDGE, NUDGE * abs(leaf.item())):  # the second suits a tiny or a huge number
+        with suppress(ValueError, ZeroDivisionError):  # the nudge left the domain
+            estimate = slope(run, leaf, h)
+            error = abs(estimate - slope(run, leaf, 2 * h)) + rounding / h
+            if error < least_error:
+                best, least_error = estimate, error
+    return best, least_error
+
+
+def slope(run: Callable[[], float], leaf: Value, h: float) -> float:
+    x = leaf.item()
+    with restoring([leaf]):
+        leaf.data = x + h
+        above = run()
+        leaf.data = x - h
+        below = run()
+    return (above - below) / (2 * h)

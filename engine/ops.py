@@ -10,10 +10,13 @@ on Values. Then it builds a graph, which can be differentiated again.
 import math
 import operator
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+from engine.operation import Constant, Fused, Op
 from engine.plumbing import floats
-from engine.plumbing.operation import Constant, Fused, Op, is_value, two_way
+from engine.plumbing.two_way import two_way, two_way_pair
+from engine.plumbing.value_base import is_value
 
 ADD = Op(
     "add",
@@ -74,13 +77,20 @@ MINIMUM = Op("minimum", floats.minimum, MAXIMUM.derivatives,
 # A fused operation takes whole lists, and still makes one node. A node's inputs are one flat tuple,
 # so `arguments` regroups them into the arguments of the rules.
 
+
+def dot_arguments(inputs: Sequence[Any]) -> tuple[Sequence[Any], Sequence[Any], Any]:
+    """n weights, then n inputs, then the bias."""
+    n = len(inputs) // 2
+    return inputs[:n], inputs[n:-1], inputs[-1]
+
+
 DOT = Fused(
     "dot",
     forward=lambda ws, xs, bias: sum(map(operator.mul, ws, xs), 0.0) + bias,
     derivatives=lambda ws, xs, bias, out: (*xs, *ws, 1.0),  # ∂/∂w is x, and ∂/∂x is w
     formula=lambda ws, xs, bias: " + ".join([*map("{}·{}".format, ws, xs), bias]),
     local_formulas=lambda ws, xs, bias, out: (*xs, *ws, "1"),
-    arguments=lambda flat: (flat[: (n := len(flat) // 2)], flat[n:-1], flat[-1]),
+    arguments=dot_arguments,
 )
 TOTAL = Fused(
     "total",
@@ -117,8 +127,8 @@ POWER = Op("power", lambda a, b: math.inf if a == 0.0 and b < 0 else floats.pow(
 RECIPROCAL = Op("reciprocal", lambda x: 1.0 / x if x != 0 else math.inf,
                 lambda x, out: (-out * out,), "1 / {0}", "−{out}²")
 # The log of a power's base.
-LOG_BASE = Op("log_base", lambda x: math.log(x) if x > 0.0 else 0.0 if x == 0 else math.nan,
-              lambda x, out: (reciprocal(x),), LOG.formula, LOG.local_formulas)
+LOG_BASE = Op("log_base", floats.log_base, lambda x, out: (reciprocal(x),),
+              LOG.formula, LOG.local_formulas)
 
 EQUAL = Op("equal", lambda a, b: 1.0 if a == b else 0.0, lambda a, b, out: (0.0, 0.0),
            "[{0} = {1}]", ("0", "0"))
@@ -131,6 +141,10 @@ PROBABILITY = Op("probability", floats.probability, lambda x, out: (1.0,), "{0}"
                  domain="the input must be from 0 to 1")
 # fmt: on
 
+# Softmax subtracts and divides with copies of SUB and DIV, so that its nodes can be told apart.
+SOFTMAX_SUB = replace(SUB)  # a score less the largest score
+SOFTMAX_DIV = replace(DIV)  # a probability
+
 OPS = tuple(op for op in list(globals().values()) if isinstance(op, Op))
 
 # What rules may call besides arithmetic. Each gives a number for numbers, and a Value for Values.
@@ -138,8 +152,8 @@ OPS = tuple(op for op in list(globals().values()) if isinstance(op, Op))
 exp, log, log1p, sqrt = map(two_way, (EXP, LOG, LOG1P, SQRT))
 sin, cos, tan, atan = map(two_way, (SIN, COS, TAN, ATAN))
 tanh, sigmoid, relu, step = map(two_way, (TANH, SIGMOID, RELU, STEP))
-maximum, minimum, equal, probability = map(two_way, (MAXIMUM, MINIMUM, EQUAL, PROBABILITY))
-times, power, reciprocal, log_base = map(two_way, (TIMES, POWER, RECIPROCAL, LOG_BASE))
+reciprocal, log_base, probability = map(two_way, (RECIPROCAL, LOG_BASE, PROBABILITY))
+maximum, minimum, equal, times, power = map(two_way_pair, (MAXIMUM, MINIMUM, EQUAL, TIMES, POWER))
 
 
 # The same for a rule's lists, which hold only numbers or only Values.

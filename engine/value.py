@@ -7,17 +7,17 @@ from math import isfinite
 from typing import Any, Literal
 
 from engine import ops
+from engine.operation import Op
 from engine.order import clock, results_in_order
 from engine.plumbing.coercion import to_float, to_label, unwrapped
 from engine.plumbing.floats import pass_back_extreme
-from engine.plumbing.manners import Manners
 from engine.plumbing.mistakes import refuse_if_outdated
-from engine.plumbing.operation import Op
+from engine.plumbing.value_base import ValueBase
 
 Kind = Literal["input", "parameter", "constant", "result"]
 
 
-class Value(Manners):
+class Value(ValueBase):
     """One node of a computation graph.
 
     Arithmetic on Values gives new Values, called results. Those that you make yourself are the
@@ -31,15 +31,16 @@ class Value(Manners):
     >>> a.grad, b.grad, c.grad
     (-2.0, -4.0, 5.0)
 
-    The base class adds comparing, printing, copying, and a check on `-=`.
+    The base class adds comparing, printing and copying.
     """
 
     # A graph has a great many nodes, and slots keep them small. The last six only store `inputs`
-    # and `local_grads`. Most nodes have two inputs, and are much quicker without a tuple of them.
+    # and `local_grads`, in one of two ways: most nodes have two inputs, and are much quicker
+    # without a tuple of them.
     __slots__ = (  # noqa: RUF023
         "data", "grad", "op", "born", "used", "label", "kind",
         "left", "right", "left_local", "right_local",  # two inputs, and ∂self/∂input for each
-        "operands", "operand_locals",  # any other number of them; None if there are two
+        "operands", "operand_locals",  # the same as tuples; `operands` is None if they are not used
     )  # fmt: skip
     left: Value
     right: Value
@@ -60,12 +61,16 @@ class Value(Manners):
     @property
     def inputs(self) -> tuple[Value, ...]:
         """The nodes that this one was computed from."""
-        return (self.left, self.right) if self.operands is None else self.operands
+        if self.operands is None:
+            return self.left, self.right
+        return self.operands
 
     @property
     def local_grads(self) -> tuple[float, ...]:
         """∂self/∂input, for each of those."""
-        return (self.left_local, self.right_local) if self.operands is None else self.operand_locals
+        if self.operands is None:
+            return self.left_local, self.right_local
+        return self.operand_locals
 
     def backward(self) -> None:
         """Add ∂self/∂leaf to the `grad` of every leaf that this Value was computed from.
@@ -77,7 +82,8 @@ class Value(Manners):
         for node in results:
             if node.used:
                 refuse_if_outdated(node)
-            node.grad, node.used = 0.0, True  # what an earlier pass left here has been passed on
+            node.used = True
+            node.grad = 0.0  # what an earlier pass left here has been passed on already
         self.grad += 1.0  # ∂self/∂self is 1; added, in case self is a leaf
         for node in reversed(results):
             upstream = node.grad
@@ -125,58 +131,58 @@ class Value(Manners):
         return apply(ops.POW, other, self)
 
     def __neg__(self) -> Value:
-        return apply(ops.NEG, self)
+        return apply_unary(ops.NEG, self)
 
     def __abs__(self) -> Value:
-        return apply(ops.ABS, self)
+        return apply_unary(ops.ABS, self)
 
     def exp(self) -> Value:
         """e to the power x."""
-        return apply(ops.EXP, self)
+        return apply_unary(ops.EXP, self)
 
     def log(self) -> Value:
         """The natural logarithm, for x > 0."""
-        return apply(ops.LOG, self)
+        return apply_unary(ops.LOG, self)
 
     def log1p(self) -> Value:
         """log(1 + x), which keeps its digits for a tiny x."""
-        return apply(ops.LOG1P, self)
+        return apply_unary(ops.LOG1P, self)
 
     def sqrt(self) -> Value:
         """The square root, for x ≥ 0."""
-        return apply(ops.SQRT, self)
+        return apply_unary(ops.SQRT, self)
 
     def sin(self) -> Value:
         """The sine of an angle in radians."""
-        return apply(ops.SIN, self)
+        return apply_unary(ops.SIN, self)
 
     def cos(self) -> Value:
         """The cosine of an angle in radians."""
-        return apply(ops.COS, self)
+        return apply_unary(ops.COS, self)
 
     def tan(self) -> Value:
         """The tangent of an angle in radians."""
-        return apply(ops.TAN, self)
+        return apply_unary(ops.TAN, self)
 
     def atan(self) -> Value:
         """The angle in radians whose tangent is x."""
-        return apply(ops.ATAN, self)
+        return apply_unary(ops.ATAN, self)
 
     def tanh(self) -> Value:
         """An S-shaped curve from -1 to 1."""
-        return apply(ops.TANH, self)
+        return apply_unary(ops.TANH, self)
 
     def sigmoid(self) -> Value:
         """1 / (1 + exp(-x)): an S-shaped curve from 0 to 1."""
-        return apply(ops.SIGMOID, self)
+        return apply_unary(ops.SIGMOID, self)
 
     def relu(self) -> Value:
         """max(x, 0). Its slope at 0 is 0."""
-        return apply(ops.RELU, self)
+        return apply_unary(ops.RELU, self)
 
     def step(self) -> Value:
         """1 for x > 0, else 0. Its slope is 0 everywhere."""
-        return apply(ops.STEP, self)
+        return apply_unary(ops.STEP, self)
 
     def detach(self) -> Value:
         """The same number as a constant: no gradient flows back through it."""
@@ -186,38 +192,65 @@ class Value(Manners):
 allocate = object.__new__  # makes a node without running `__init__`, which is for leaves
 
 
-def apply(op: Op, a: Any, b: Any = ...) -> Value:
-    """Run an operation on one input or two, and make the node that remembers it."""
-    forward, derivatives = op.forward, op.derivatives
-    node = allocate(Value)
+def apply(op: Op, a: Any, b: Any) -> Value:
+    """Run an operation on two inputs, and make the node that remembers it."""
     try:
-        if b is ...:  # one input
-            if type(x := a.data) is not float:
-                return op(a)  # calling an Op does all this for any data, more slowly
-            node.data = forward(x)
-            node.operands, node.operand_locals = (a,), derivatives(x, node.data)
-        else:  # two, of which one may be a bare number
-            node.left = a = a if type(a) is Value else as_value(a)
-            node.right = b = b if type(b) is Value else as_value(b)
-            if type(x := a.data) is not float or type(y := b.data) is not float:
-                return op(a, b)
-            node.data = forward(x, y)
-            node.left_local, node.right_local = derivatives(x, y, node.data)
-            node.operands = None
-    except (TypeError, ValueError, ZeroDivisionError):  # as for v + "2", log(0) and 1 / 0
-        return op.carefully(a, b)  # which says what is wrong
-    node.op, node.born = op, next(clock)
-    node.grad, node.used = 0.0, False
+        left = a if type(a) is Value else as_value(a)
+        right = b if type(b) is Value else as_value(b)
+    except TypeError:  # it is no number, so Python will ask it instead: it may be an array
+        return NotImplemented  # type: ignore[no-any-return]
+    x, y = left.data, right.data
+    if type(x) is not float or type(y) is not float:
+        return op(left, right)  # calling an Op does all this for any kind of data, more slowly
+
+    forward, derivatives = op.forward, op.derivatives
+    try:
+        out = forward(x, y)
+    except (ValueError, ZeroDivisionError) as error:  # as for 1 / 0
+        raise op.refusal(error, x, y) from None
+
+    node = allocate(Value)
+    node.data, node.grad = out, 0.0
+    node.left, node.right, node.operands = left, right, None
+    node.left_local, node.right_local = derivatives(x, y, out)
+    node.op, node.born, node.used = op, next(clock), False
+    node.label, node.kind = "", "result"
+    return node
+
+
+def apply_unary(op: Op, input: Any) -> Value:
+    """The same for an operation on one input, such as tanh."""
+    x = input.data
+    if type(x) is not float:
+        return op(input)
+
+    forward, derivatives = op.forward, op.derivatives
+    try:
+        out = forward(x)
+    except (ValueError, ZeroDivisionError) as error:  # as for log(0)
+        raise op.refusal(error, x) from None
+    return new_result(op, out, (input,), derivatives(x, out))
+
+
+def new_result(op: Op, out: float, inputs: tuple[Value, ...], local_grads: Any) -> Value:
+    """The node for any number of inputs, which it keeps in a tuple."""
+    node = allocate(Value)
+    node.data, node.grad = out, 0.0
+    node.operands, node.operand_locals = inputs, local_grads
+    node.op, node.born, node.used = op, next(clock), False
     node.label, node.kind = "", "result"
     return node
 
 
 def as_value(x: Any) -> Value:
     """A Value as it is, and a number, such as the 2 in 2 * v, as a constant."""
-    if type(x) is float or type(x) is int or not isinstance(x := unwrapped(x), Value):
-        x = Value(x)
-        x.kind = "constant"
-    return x  # type: ignore[no-any-return]
+    if type(x) is not float and type(x) is not int:
+        x = unwrapped(x)
+        if isinstance(x, Value):
+            return x
+    constant = Value(x)
+    constant.kind = "constant"  # quicker than passing it to Value by name
+    return constant
 
 
 def as_values(xs: Iterable[Value | float]) -> tuple[Value, ...]:

@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 from engine import ops
-from engine.plumbing.pickles import formerly_in
+from engine.plumbing.pickles import OldText, formerly_in
 from nn.diagnosis.report import diagnose
 from nn.embedding import Embedding
 from nn.files.storage import load, save
@@ -17,7 +17,8 @@ from nn.module import Module
 from nn.optimizers import SGD, Adam
 from nn.training import History
 
-formerly_in("nn.losses", SOFTMAX=ops.DIV)
+formerly_in("nn.losses", SOFTMAX=ops.SOFTMAX_DIV)
+formerly_in("nn.checks.endings", Share=OldText)
 formerly_in("nn.support")
 formerly_in("nn.support.meaning", Noted=Noted)
 

@@ -1,17 +1,15 @@
 """Softmax, and the losses that say how wrong a model's outputs are."""
 
-import operator
 from collections.abc import Sequence
 from typing import Any
 
 from engine import Value, mean, ops, total
 from engine.functions import Numbers, Values
 from engine.math import exp, log, log1p, maximum, sigmoid
-from engine.plumbing.operation import Builtin, Fused
-from engine.plumbing.units import Shift
-from engine.value import as_value, as_values
+from engine.operation import Builtin, Fused
+from engine.value import apply, as_value, as_values
 from nn.checks.arguments import listed, sole_item
-from nn.checks.endings import marked_as_probability, refuse_probabilities
+from nn.checks.probabilities import refuse_probabilities
 
 
 def softmax(zs: Numbers) -> Values:
@@ -22,7 +20,7 @@ def softmax(zs: Numbers) -> Values:
     """
     exps = [z.exp() for z in shifted(zs)]
     exp_sum = total(exps)
-    return Values(marked_as_probability(e / exp_sum) for e in exps)
+    return Values(apply(ops.SOFTMAX_DIV, e, exp_sum) for e in exps)
 
 
 def log_softmax(zs: Numbers) -> Values:
@@ -42,8 +40,7 @@ def shifted(zs: Numbers) -> list[Value]:
     if not scores:
         raise ValueError("softmax needs at least 1 score, got 0")
     top = ops.largest(scores)
-    top.kind = Shift(top.kind)  # so that a page which changes the scores can find it anew
-    return [z - top for z in scores]
+    return [apply(ops.SOFTMAX_SUB, z, top) for z in scores]
 
 
 def cross_entropy(logits: Numbers, target: Value | float) -> Value:
@@ -82,12 +79,17 @@ def mse(predictions: Value | float | Numbers, targets: Value | float | Numbers) 
     ps, ts = listed(predictions), listed(targets)
     if len(ps) != len(ts):
         raise ValueError(f"mse got {len(ps)} predictions but {len(ts)} targets")
-    # A model's outputs for one row are a list, even when there is just one.
-    ps = [
-        p if type(p) is Value else as_value(sole_item(p, "number for each prediction")) for p in ps
-    ]
-    errors = list(map(operator.sub, ps, ts))
-    return errors[0] ** 2 if len(errors) == 1 else mean(error**2 for error in errors)
+    errors: list[Value] = [one_prediction(p) - t for p, t in zip(ps, ts, strict=True)]
+    if len(errors) == 1:
+        return errors[0] ** 2
+    return mean(error**2 for error in errors)
+
+
+def one_prediction(p: Any) -> Value:
+    """A model's outputs for one row are a list, even when there is just one."""
+    if type(p) is Value:
+        return p
+    return as_value(sole_item(p, "number for each prediction"))
 
 
 # Each cross-entropy is one node, since its derivative is so simple: probability minus truth.
@@ -104,13 +106,18 @@ def cross_entropy_derivatives(logits: Sequence[Any], target: Any, out: Any) -> t
     top = ops.largest(logits)
     exps = [exp(z - top) for z in logits]
     exp_sum = ops.total(exps)
-    return *[e / exp_sum - ops.equal(target, float(i)) for i, e in enumerate(exps)], 0.0
+    slopes = [e / exp_sum - ops.equal(target, float(i)) for i, e in enumerate(exps)]
+    return (*slopes, 0.0)  # the last is the target's
 
 
 def cross_entropy_formulas(logits: Sequence[str], target: str, out: str) -> list[str]:
-    classes, ps = map(str, range(len(logits))), f"softmax({', '.join(logits)})"
-    truths = [int(i == target) if target.isdigit() else f"[{target} = {i}]" for i in classes]
-    return [f"{ps}[{i}] − {truth}" for i, truth in enumerate(truths)] + ["0"]
+    """The same in writing. The target is a class number, or else the name of a Value."""
+    probabilities = f"softmax({', '.join(logits)})"
+    formulas = []
+    for i in range(len(logits)):
+        truth = int(target == str(i)) if target.isdigit() else f"[{target} = {i}]"
+        formulas.append(f"{probabilities}[{i}] − {truth}")
+    return [*formulas, "0"]
 
 
 def binary_forward(logit: Any, target: Any) -> Any:

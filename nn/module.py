@@ -3,6 +3,7 @@
 from typing import Any
 
 from engine import Value
+from engine.plumbing.mistakes import is_update_lost, lost_update
 from engine.plumbing.objects import attributes
 from nn.weights import parts
 
@@ -41,8 +42,14 @@ class Module:
 
     def zero_grad(self) -> None:
         """Forget the gradients. Without this, the next `backward()` adds to them."""
-        for p in self.parameters():
+        weights = list(self.parameters())
+        lost = is_update_lost(weights)  # a loop has written p -= ... for p.data -= ...
+        for p in weights:
             p.grad = 0.0
+            p.data_at_zero_grad = p.data
+            p.was_target = False
+        if lost:
+            raise lost_update()
 
     def __repr__(self) -> str:
         held = attributes(self).items()

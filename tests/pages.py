@@ -7,7 +7,7 @@ import re
 import nn
 from engine import Value, mean, ops, walk
 from tests.engine.view.reading import X, Y
-from tests.tables import EVERY_OP
+from tests.operations import EVERY_OP
 
 LIVE_OPS = [op for op in EVERY_OP if op is not ops.DETACH]  # which gives a constant
 PHONE = {"width": 390, "height": 664}

@@ -19,8 +19,8 @@ with needs_extra("fast", "jit"):
     import numba  # noqa: F401
 
 from engine.jit.descent import Descent as Descent
-from engine.jit.recorded import Recorded as Recorded
-from engine.jit.recorded import no_collecting as no_collecting
+from engine.jit.function import JitFunction as JitFunction
+from engine.jit.function import no_collecting as no_collecting
 from engine.jit.replay import Gradients, evaluate, value_and_grad
 from engine.jit.replay import Replay as Replay
 from engine.tape import ReplayError

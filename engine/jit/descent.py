@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from engine.jit.compiler import build
+from engine.jit.function import Arrays, JitFunction
 from engine.jit.kernels import execute, four
 from engine.jit.program import Floats, Program, addresses, assemble, zeros
-from engine.jit.recorded import Arrays, Recorded
 from engine.jit.simd import alarm, pointer, read, skip, store
 
 MOMENT = 0.1  # seconds in native code, between chances to show progress and to hear Ctrl-C
@@ -92,7 +92,7 @@ class Descent:
         self.count, self.batch, self.shuffle, self.state = len(self.X), batch, shuffle, state
         self.order = np.arange(self.count if batch < self.count else 0, dtype=np.int32)
 
-    def compile(self, recorded: Recorded, optimizer: Any) -> None:
+    def compile(self, recorded: JitFunction, optimizer: Any) -> None:
         """From now on, follow this recording, whose first parameters are the optimizer's `params`.
 
         Its `rule(weight, grad, *memory, step, *settings)` gives the new `(weight, *memory)`.

@@ -9,8 +9,8 @@ from itertools import compress
 from typing import Any
 
 from engine import ops
+from engine.operation import Op
 from engine.plumbing.coercion import to_float
-from engine.plumbing.operation import Op
 
 KERNEL = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * 3)  # as Python sees a kernel
 

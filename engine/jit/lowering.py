@@ -3,9 +3,9 @@
 from typing import Any
 
 from engine import ops
+from engine.operation import Builtin, Fused, Op
 from engine.plumbing import floats
-from engine.plumbing.operation import Builtin, Fused, Op
-from engine.tape.hidden import Hidden, Look, ReplayError
+from engine.tape.placeholders import Hidden, Look, ReplayError
 from engine.tape.terms import Tape, Term, at, is_primitive
 
 

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from engine import ops
 from engine.jit import kernels
 from engine.jit.compiler import build
+from engine.jit.function import JitFunction
 from engine.jit.interpreted import KERNEL, InPython
 from engine.jit.lowering import COLUMN, LOOKUP
-from engine.jit.recorded import Recorded
 from engine.jit.simd import WIDTH
-from engine.plumbing.operation import Builtin, Op
+from engine.operation import Builtin, Op
 from engine.tape.terms import at
 
 Floats = NDArray[np.float64]
@@ -36,7 +36,7 @@ class Program:
     a lane for each of `rows` rows. Gradients are computed only on the way to `wanted` leaves.
     """
 
-    def __init__(self, recorded: Recorded, wanted: Collection[int], most_rows: int) -> None:
+    def __init__(self, recorded: JitFunction, wanted: Collection[int], most_rows: int) -> None:
         tape = recorded.tape
         self.terms, self.needs_grad = tape.terms, set(wanted)
         computed = range(tape.parameters.stop, len(tape.terms))

@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 from engine.derivatives import reverse_mode
 from engine.jit import kernels
 from engine.jit.compiler import build
+from engine.jit.function import Arrays, JitFunction, Rows
 from engine.jit.program import Floats, Program
-from engine.jit.recorded import Arrays, Recorded, Rows
 from engine.plumbing.errors import blaming
-from engine.tape.hidden import outputs_of
+from engine.tape.placeholders import outputs_of
 from engine.value import Value, as_values
 
 
@@ -65,7 +65,7 @@ def replay_of(
     # f gets Values even in plain Python, so it cannot tell the two apart: a short audit will do.
     some = table[:: 1 + len(table) // 64]
     outputs_of(blaming(0, call_with_values, f, table[0].tolist()))
-    return Replay(Recorded(partial(call_with_values, f), [some], params), [table], backward)
+    return Replay(JitFunction(partial(call_with_values, f), [some], params), [table], backward)
 
 
 def call_with_values(f: Callable[..., Any], row: Sequence[Value | float]) -> Any:
@@ -86,7 +86,7 @@ def as_table(rows: ArrayLike) -> NDArray[Any]:
 class Replay:
     """Runs a recording on the rows of `arrays`, a block at a time; one in trouble in Python."""
 
-    def __init__(self, recorded: Recorded, arrays: Arrays, backward: bool = False) -> None:
+    def __init__(self, recorded: JitFunction, arrays: Arrays, backward: bool = False) -> None:
         self.f, self.parameters = recorded.f, recorded.parameters
         self.rows, self.backward = Rows(arrays), backward
         wanted = range(recorded.tape.parameters.stop if backward else 0)

@@ -10,21 +10,25 @@ def to_float(x: Any) -> float:
         return x
     if isinstance(x, (float, int, Unknown)):
         return float(x)
-    if not isinstance(x := unwrapped(x), Real) or is_time(x):
+    x = unwrapped(x)
+    if not isinstance(x, Real) or is_time(x):
         raise TypeError(f"expected a real number, got {type(x).__name__} {x!r:.60}")
     return float(x)
 
 
 def unwrapped(x: Any) -> Any:
     """What is inside a NumPy scalar, or an array of no dimensions such as `np.where` can give."""
-    if getattr(x, "shape", None) != () or is_time(x) or getattr(x, "mask", False):
-        return x  # a masked entry would give its hidden number
+    if getattr(x, "shape", None) != ():
+        return x
+    if is_time(x) or getattr(x, "mask", False):  # a masked entry would give its hidden number
+        return x
     return x.item()
 
 
 def is_time(x: Any) -> bool:
     """NumPy would give a date or a duration, or an array of them, as a count of ticks."""
-    return getattr(getattr(x, "dtype", None), "kind", "") in ("m", "M")
+    dtype = getattr(x, "dtype", None)
+    return getattr(dtype, "kind", "") in ("m", "M")
 
 
 def to_label(label: object) -> str:

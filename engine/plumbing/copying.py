@@ -1,7 +1,12 @@
 """How a Value is copied and pickled, however deep its graph.
 
-Python copies by recursion. So a result first hands over the results behind it, oldest first, and
-then each finds its own inputs copied already.
+`pickle` and `deepcopy` work by recursion: to copy a result they copy its inputs, then the inputs of
+those, and so on. A long chain would overflow Python's stack. So a result's state begins with a list
+of all the results behind it, oldest first. By the time that one of those is copied its inputs have
+been, and the recursion stops there.
+
+Each result should be in only one such list, or the work would grow with the square of the graph.
+`Progress` remembers which ones have been listed.
 """
 
 import threading
@@ -10,51 +15,70 @@ from typing import Any
 
 from engine.order import birth, clock
 from engine.plumbing.objects import attributes
-from engine.plumbing.units import Weight
+from engine.plumbing.pickles import upgrade_value
 
-at_work = threading.local()
-
-
-class Handed(set[int]):
-    """The births of the results that one pickler or `deepcopy` has, whose memo keeps this alive."""
-
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        self.clear()  # each asks only once, so this is a new one
-        return tuple, ()
+this_thread = threading.local()
 
 
-class Behind:
-    """Turns into the list of those behind `node` that have not been handed over yet."""
+class Progress:
+    """The results that one call of `pickle` or `deepcopy` has been given so far.
 
-    def __init__(self, node: Any, handed: Handed) -> None:
-        self.node, self.handed = node, handed
+    Python does not say when such a call begins or ends. But a call keeps all that it has copied
+    alive until it ends, and copies nothing twice. So this object is part of each result's state: it
+    lives as long as the call does, and if it is asked for a copy, a new call has begun.
+    """
+
+    def __init__(self) -> None:
+        self.listed: set[int] = set()  # their births
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        found = [self.node]
-        self.handed.add(self.node.born)
-        for node in found:
-            for input in node.inputs:
-                if input.op is not None and input.born not in self.handed:
-                    self.handed.add(input.born)
-                    found.append(input)
-        return tuple, (sorted(found[1:], key=birth),)
+        self.listed.clear()
+        return tuple, ()  # its copy is an empty tuple
+
+
+def current_progress() -> Progress:
+    reference = getattr(this_thread, "progress", None)
+    progress: Progress | None = reference() if reference else None
+    if progress is None:
+        progress = Progress()
+        this_thread.progress = weakref.ref(progress)
+    return progress
+
+
+class ResultsBehind:
+    """Its copy is a tuple of the results behind `node` that have not been listed yet."""
+
+    def __init__(self, node: Any, progress: Progress) -> None:
+        self.node = node
+        self.progress = progress
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        listed = self.progress.listed
+        listed.add(self.node.born)
+        behind = []
+        waiting = [self.node]
+        while waiting:
+            for input in waiting.pop().inputs:
+                if input.op is not None and input.born not in listed:
+                    listed.add(input.born)
+                    behind.append(input)
+                    waiting.append(input)
+        return tuple, (sorted(behind, key=birth),)
 
 
 def state_of(node: Any) -> tuple[Any, ...]:
+    """What is copied of a Value, in this order. Only the last item, its fields, is kept."""
     if node.op is None:
         return None, attributes(node)
-    if (handed := getattr(at_work, "handed", lambda: None)()) is None:
-        at_work.handed = weakref.ref(handed := Handed())
-    return handed, Behind(node, handed), None, attributes(node)
+    progress = current_progress()
+    return progress, ResultsBehind(node, progress), None, attributes(node)
 
 
 def restore(node: Any, state: tuple[Any, ...]) -> None:
-    """Releases 0.1 and 0.2 gave a subclass's attributes apart, and had other names for slots."""
-    fields = {"used": False, **(state[-2] or {}), **state[-1]}
-    if "inputs" in fields:
-        fields["operands"], fields["operand_locals"] = map(fields.pop, ("inputs", "local_grads"))
-        if unit := fields.pop("unit", None):
-            fields["kind"] = Weight.of(unit)
+    """Fill an empty Value from a copy of that state."""
+    of_subclass = state[-2] or {}  # releases 0.1 and 0.2 kept a subclass's attributes apart
+    fields = {**of_subclass, **state[-1]}
+    upgrade_value(fields)
     fields["born"] = next(clock)  # a pickle may come from another process, with another clock
     for name, held in fields.items():
         object.__setattr__(node, name, held)

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 Result = TypeVar("Result")
 
 ONE_AT_A_TIME = threading.RLock()  # held while weights are hidden, nudged or half moved
+BAD_INPUT = (ValueError, TypeError, ZeroDivisionError)  # the errors that one row of data can cause
 
 
 @contextmanager
@@ -27,10 +28,16 @@ def blaming(place: str | int, f: Callable[..., Result], *arguments: object) -> R
     """Call `f`. If it fails, the error starts with `place`, which may be a row's number."""
     try:
         return f(*arguments)
-    except (ValueError, TypeError, ZeroDivisionError) as error:
-        if len(error.args) == 1 and isinstance(error.args[0], str):
-            error.args = (f"{'' if isinstance(place, str) else 'row '}{place}: {error.args[0]}",)
+    except BAD_INPUT as error:
+        blame(place, error)
         raise
+
+
+def blame(place: str | int, error: Exception) -> None:
+    """Put the place in front of the error's message."""
+    if len(error.args) == 1 and isinstance(error.args[0], str):
+        where = place if isinstance(place, str) else f"row {place}"
+        error.args = (f"{where}: {error.args[0]}",)
 
 
 def finish(work: Callable[[], object]) -> None:
@@ -45,7 +52,10 @@ def finish(work: Callable[[], object]) -> None:
 
 @contextmanager
 def restoring(values: Sequence[Any], graded: Sequence[Any] = ()) -> Iterator[list[float]]:
-    """Gives the Values' data. Afterwards, even on Ctrl-C, puts that back, and `graded`'s grads."""
+    """Put the data of `values` and the grads of `graded` back after this block, even on Ctrl-C.
+
+    `with restoring(values) as numbers` gives the data that they held.
+    """
 
     def restore() -> None:
         for value, number in zip(values, numbers, strict=True):
@@ -54,7 +64,8 @@ def restoring(values: Sequence[Any], graded: Sequence[Any] = ()) -> Iterator[lis
             value.grad = grad
 
     with ONE_AT_A_TIME:
-        numbers, grads = [value.data for value in values], [value.grad for value in graded]
+        numbers = [value.data for value in values]
+        grads = [value.grad for value in graded]
         try:
             yield numbers
         finally:

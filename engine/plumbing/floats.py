@@ -23,10 +23,18 @@ def pow(a: float, b: float) -> float:
     try:
         out: float = a**b
     except OverflowError:
-        return math.pow(math.copysign(1.0, a), b) * inf
+        sign = math.pow(math.copysign(1.0, a), b)
+        return sign * inf
     if type(out) is complex:
         raise ValueError("the result is complex")
     return out
+
+
+def log_base(x: float) -> float:
+    """log(x), for the slope of x ** y in y. That is 0 at x = 0, and does not exist below."""
+    if x > 0.0:
+        return math.log(x)
+    return 0.0 if x == 0 else nan
 
 
 def sin(x: float) -> float:
@@ -51,15 +59,21 @@ def relu(x: float) -> float:
 
 
 def step(x: float) -> float:
-    return 1.0 if x > 0.0 else 0.0 if x <= 0.0 else nan
+    if x > 0.0:
+        return 1.0
+    return 0.0 if x <= 0.0 else nan
 
 
 def maximum(a: float, b: float) -> float:
-    return a if a >= b else b if b > a else nan
+    if a >= b:
+        return a
+    return b if b > a else nan
 
 
 def minimum(a: float, b: float) -> float:
-    return a if a <= b else b if b < a else nan
+    if a <= b:
+        return a
+    return b if b < a else nan
 
 
 def probability(x: float) -> float:
@@ -76,7 +90,8 @@ def entry(items: Sequence[Item], index: float) -> Item:
 
 
 def differ(a: float, b: float) -> bool:
-    return a != b and (a == a or b == b)  # nan is the same as nan here
+    """a != b, but nan is the same as nan."""
+    return a != b and not (math.isnan(a) and math.isnan(b))
 
 
 def pass_back_extreme(node: Any) -> None:

@@ -1,99 +1,76 @@
-"""Two mistakes in a hand-written training loop, which would give no error and a wrong answer."""
+"""Mistakes that would otherwise give a wrong answer and no error, or an error that puzzles."""
 
-import functools
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Sequence
 from typing import Any
 
-from engine.order import clock
 from engine.plumbing.coercion import to_float
 from engine.plumbing.floats import differ
 
 
 def refuse_if_outdated(node: Any) -> None:
     """Refuse to go back through a result again, if a leaf that it read has moved."""
-    op, inputs = node.op, node.inputs
-    if not (leaves := [input for input in inputs if input.op is None]):
-        return
-    now, then = [to_float(input.data) for input in inputs], getattr(node, "given", None)
+    leaves = [input for input in node.inputs if input.op is None]
+    if leaves and is_outdated(node):
+        names = ", ".join(leaf.label or repr(leaf) for leaf in leaves[:3])
+        raise ValueError(
+            f"backward() has been through this {node.op.name} before, and a leaf under it has "
+            f"moved since (it read {names}), so its gradient is out of date. Compute the loss "
+            "again after each update, and detach() any state that is carried from one step to "
+            "the next"
+        )
+
+
+def is_outdated(node: Any) -> bool:
+    """Whether a result's numbers no longer fit the numbers that its inputs hold."""
+    numbers = [to_float(input.data) for input in node.inputs]
+    if hasattr(node, "given"):  # a user's Op may draw random numbers, so it is not run again
+        return any(map(differ, numbers, node.given))
+    op = node.op
     try:
-        if then is None:
-            out = op.forward(*op.arguments(now))
-            now, then = [out, *op.slopes(now, out)], [node.data, *node.local_grads]
-        if now == then or not any(map(differ, now, then)):
-            return
-    except (ValueError, ZeroDivisionError):
-        pass  # it has moved right out of the domain
-    raise ValueError(
-        f"backward() has been through this {op.name} before, and a leaf under it has moved since "
-        f"(it read {', '.join(leaf.label or repr(leaf) for leaf in leaves[:3])}), so its gradient "
-        "is out of date. Compute the loss again after each update, and detach() any state that "
-        "is carried from one step to the next"
+        out = op.forward(*op.arguments(numbers))
+        now = (out, *op.slopes(numbers, out))
+    except (ValueError, ZeroDivisionError):  # a leaf has moved right out of the domain
+        return True
+    then = (node.data, *node.local_grads)
+    return now != then and any(map(differ, now, then))
+
+
+def is_update_lost(weights: Sequence[Any]) -> bool:
+    """Whether a loop has written `p -= ...` for `p.data -= ...` since the last `zero_grad()`.
+
+    That only makes a new Value, just as `z += ...` must when z starts out as a bias. So one such
+    operator is no mistake. It is one if every weight with a gradient has met one, and no weight
+    has moved.
+    """
+    some_gradient = False
+    for p in weights:
+        if p.grad != 0.0:
+            if not getattr(p, "was_target", False):
+                return False
+            some_gradient = True
+    return some_gradient and all(p.data == getattr(p, "data_at_zero_grad", None) for p in weights)
+
+
+def lost_update() -> TypeError:
+    return TypeError(
+        "no weight has moved since the last zero_grad(): -=, +=, *= and /= make a new Value, and "
+        "leave the weight as it was. To move it write p.data -= lr * p.grad, or "
+        "p.data -= lr * g.data for a gradient that is a Value"
     )
 
 
-# `p -= ...` cannot move a weight: it makes a new Value, just as `z += ...` must when z starts as a
-# bias. What tells the mistake apart is that p has a gradient, and that the new Value goes to waste:
-# it is dropped before any other node is made, as the loop goes on to the next weight; or it has
-# not even been read when the same weight's turn comes again.
+def refuse_scipys_solvers() -> None:
+    """For `grad(f)`: refuse a call straight from one of SciPy's solvers.
 
-
-def expect_updates(values: Iterable[Any]) -> None:
-    """Note of any leaves among these that they have a gradient, though not in their `grad`."""
-    for value in values:
-        if value.op is None:
-            value.used = True
-
-
-class Latest:
-    """The last such assignment to a leaf, and what has become of its result."""
-
-    leaf: Any = None
-    result = 0  # its id
-    unread = dropped_at_once = False
-
-
-class Watched:
-    """Mixed into the class of such a result, until it is used for more than its numbers."""
-
-    __slots__ = ()
-
-    def __getattribute__(self, name: str) -> Any:
-        if name != "grad" and id(self) == Latest.result:
-            Latest.unread = False
-        if name not in ("data", "grad", "label", "item"):
-            self.__class__ = type(self).__bases__[1]
-        return object.__getattribute__(self, name)
-
-    def __del__(self) -> None:
-        if id(self) == Latest.result:
-            Latest.result = 0
-            Latest.dropped_at_once = next(clock) == self.born + 1
-
-
-@functools.cache
-def watched(kind: type) -> type:
-    return type(kind.__name__, (Watched, kind), {"__slots__": ()})
-
-
-def in_place(operate: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def assign(self: Any, other: Any) -> Any:
-        if not isinstance(self, Watched):
-            movable = self.op is None and self.kind != "constant" and type(self.grad) is float
-            if not (movable and (self.grad or getattr(self, "used", False))):
-                return NotImplemented  # so Python goes on to the ordinary operator
-            leaf, unread = Latest.leaf, Latest.unread and not Latest.result
-            if unread if leaf is self else Latest.dropped_at_once:
-                Latest.unread = Latest.dropped_at_once = False
-                raise TypeError(
-                    f"-=, +=, *= and /= cannot change {leaf!r}: they make a new Value, which was "
-                    "then thrown away. To move a weight write p.data -= lr * p.grad, or "
-                    "p.data -= lr * g.data for a gradient that is a Value"
-                )
-            Latest.leaf = self
-        result = operate(self, other)
-        if type(getattr(result, "data", None)) is float:  # not an array, nor being recorded
-            Latest.result, Latest.unread, Latest.dropped_at_once = id(result), True, False
-            result.__class__ = watched(result.__class__)
-        return result
-
-    return assign
+    They take only floats. Given Values they fail deep inside NumPy, where we have no say in the
+    error. `check_grad` is no solver, and works.
+    """
+    caller = sys._getframe(1).f_back
+    if caller is None or caller.f_code.co_name == "check_grad":
+        return
+    if caller.f_globals.get("__name__", "").startswith("scipy.optimize"):
+        raise TypeError(
+            "grad(f) gives Values, and SciPy needs plain floats. Use value_and_grad, as in "
+            "minimize(value_and_grad(f), x, jac=True), or jacobian(f) for the derivative alone"
+        )

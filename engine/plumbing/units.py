@@ -1,6 +1,6 @@
-"""What pictures need to know of a neuron, and of a softmax. A leaf's `kind` carries it."""
+"""`Unit`: what pictures need to know of a neuron. Each of its weights has one, as `weight.unit`."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 
 class Unit(NamedTuple):
@@ -13,17 +13,6 @@ class Unit(NamedTuple):
     activation: str  # the name of the Op that makes the output, "linear", or "" for another
 
 
-class Weight(str):
-    """The `kind` that a neuron's weights share: it is "parameter", and knows their `unit`."""
-
-    unit: Unit
-
-    @classmethod
-    def of(cls, unit: Unit) -> Any:
-        kind = cls("parameter")
-        kind.unit = unit
-        return kind
-
-
-class Shift(str):
-    """The `kind` of the constant that softmax takes off its scores: it is the largest of them."""
+def unit_of(weight: object) -> Unit | None:
+    """None for any Value but the weight or bias of a `Neuron`."""
+    return getattr(weight, "unit", None)

@@ -6,7 +6,7 @@ recording.py  do both to a user's function, and audit the result against plain P
 state.py      notice a function that is not pure
 """
 
-from engine.tape.hidden import ReplayError
+from engine.tape.placeholders import ReplayError
 from engine.tape.recording import Recording, record
 from engine.tape.terms import Tape, Term
 

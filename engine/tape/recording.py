@@ -14,8 +14,8 @@ from typing import Any
 from engine.order import clock
 from engine.plumbing.errors import ONE_AT_A_TIME, restoring
 from engine.plumbing.shapes import copied, flat, shaped
-from engine.tape.hidden import Hidden, Look, outputs_of, refusal
-from engine.tape.state import always_changed, differences, may_draw, snapshot
+from engine.tape.placeholders import Hidden, Look, outputs_of, refusal
+from engine.tape.side_effects import always_changed, differences, may_draw, snapshot
 from engine.tape.terms import Tape
 from engine.value import Value
 

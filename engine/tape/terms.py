@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from engine import ops
+from engine.operation import Op
 from engine.order import birth, results_in_order
 from engine.plumbing.coercion import to_float
-from engine.plumbing.operation import Op
-from engine.tape.hidden import Hidden, ReplayError, Traced, forward
+from engine.tape.placeholders import Hidden, ReplayError, Traced, forward
 from engine.value import Value, as_value
 
 Keeps = Callable[[Op], bool]

@@ -5,12 +5,12 @@ Nothing here changes a graph. `scene.py` says what there is to show; the rest sh
 
 from engine.view import palette as palette
 from engine.view.names import printable as printable
-from engine.view.page.briefing import live_briefing as live_briefing
 from engine.view.page.document import packed as packed
 from engine.view.page.document import save_page as save_page
 from engine.view.page.document import widget as widget
-from engine.view.page.methods import method_briefing as method_briefing
+from engine.view.page.graph_json import live_briefing as live_briefing
 from engine.view.page.stepper import Stepper, walk
+from engine.view.page.update_rule import method_briefing as method_briefing
 from engine.view.pictures.drawing import draw
 from engine.view.pictures.picture import Picture
 from engine.view.scene import Scene as Scene

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from engine.ops import DOT
 from engine.order import birth, results_in_order
-from engine.plumbing.units import Unit
+from engine.plumbing.units import Unit, unit_of
 from engine.value import Value
 
 SEVERAL = -1  # in place of the number of a use, for a value that several of them feed
@@ -154,7 +154,7 @@ def neuron_at(z: Value) -> Cell | None:
         ws, xs = xs, ws  # written as dot(xs, ws)
     if not ws or not likeness_to_weights(ws) or bias.inputs or any(map(operator.is_, ws, xs)):
         return None  # the last is dot(ws, ws), a penalty on the weights
-    first, last = (getattr(w.kind, "unit", None) for w in (ws[0], ws[-1]))
+    first, last = unit_of(ws[0]), unit_of(ws[-1])
     unit = first if first == last else None
     return Cell(z, xs, [], z, ws, None if lacks_bias(z) else bias, "linear", unit)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, TypeGuard
 
-from engine.plumbing.operation import Builtin, Op
+from engine.operation import Builtin, Op
 
 
 def is_cross_entropy(op: Op | None) -> TypeGuard[Op]:

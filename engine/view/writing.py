@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Sequence
 
-from engine.plumbing.operation import Op
+from engine.operation import Op
 
 DIGITS = 4  # significant, where the user has no say
 EXACT = 17  # digits that tell any two floats apart

@@ -122,7 +122,7 @@ class Guard:
 
     def has_owner(self, weight: Value) -> bool:
         """Whether it belongs to some other model, as a teacher's does, or to some optimizer."""
-        if hasattr(weight.kind, "unit"):  # a neuron's, which saves the search
+        if hasattr(weight, "unit"):  # a neuron's, which saves the search
             return True
         if weight not in self.owned:
             self.owned = held_by_any((Module, Optimizer), but=self.loss)
@@ -134,7 +134,7 @@ class Guard:
         if not gone or self.watched.issubset(held):
             return
         outdated = max(map(birth, self.watched)) > max(map(birth, held))
-        of_neurons = {w for w in gone if hasattr(w.kind, "unit")}
+        of_neurons = {w for w in gone if hasattr(w, "unit")}
         if outdated or (of_neurons and not of_neurons <= held_by_any(Module)):
             raise ValueError(
                 f"the optimizer holds {len(gone)} weights that have left the model, such as "

@@ -12,7 +12,7 @@ from engine.order import birth, results_in_order
 from engine.plumbing.errors import blaming
 from nn import losses
 from nn.checks.arguments import listed
-from nn.checks.endings import are_probabilities, squashed_twice
+from nn.checks.probabilities import are_probabilities, squashed_twice
 from nn.fitting.guards import run_row
 from nn.training import Loss, Model
 

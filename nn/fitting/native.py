@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from engine import Value, jit
-from nn.fitting.recordable import record_cost
+from nn.fitting.row_loss import record_cost
 from nn.fitting.run import Run, shuffle
 from nn.optimizers import SGD, Adam
 
@@ -14,7 +14,7 @@ import numpy as np  # isort: skip (after engine.jit, which explains a missing ex
 
 def evaluate(f: Callable[[Any], Sequence[Value]], X: Any) -> list[list[float]]:
     """`f` of each row of a checked array."""
-    return list(jit.Replay(jit.Recorded(f, [X], ()), [X]).run().values.tolist())
+    return list(jit.Replay(jit.JitFunction(f, [X], ()), [X]).run().values.tolist())
 
 
 class NativeRun(Run):
@@ -22,7 +22,7 @@ class NativeRun(Run):
 
     def __post_init__(self) -> None:
         self.descent = jit.Descent(self.data, self.batch_size, shuffle, self.state)
-        self.recorded: jit.Recorded | None = None  # kept only if a callback may outdate it
+        self.recorded: jit.JitFunction | None = None  # kept only if a callback may outdate it
 
     def train(self, epochs: int) -> None:
         if not self.seen:
@@ -49,7 +49,7 @@ class NativeRun(Run):
                 f"jit cannot replay {type(optimizer).__name__}'s own step or schedule. "
                 "Use SGD or Adam as they are, with on_epoch for a schedule, or go without jit"
             )
-        record = partial(jit.Recorded, arrays=self.data, parameters=guard.parameters)
+        record = partial(jit.JitFunction, arrays=self.data, parameters=guard.parameters)
         recorded = record_cost(record, guard, lambda: np.unique(y, axis=0).tolist())
         # The guard has seen one target only, and nothing since any callback.
         guard.check_replay(recorded.recording, self.data[0][0])

@@ -12,7 +12,7 @@ from nn.checks.arguments import Seed
 from nn.fitting.progress import progress_bar
 from nn.losses import cross_entropy
 from nn.pages.data import Data, check_alike, check_size
-from nn.pages.recording import Candidate
+from nn.pages.model import Candidate
 from nn.pages.settings import training
 from nn.training import Loss
 

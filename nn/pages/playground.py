@@ -9,7 +9,7 @@ from nn.losses import cross_entropy
 from nn.module import Module
 from nn.optimizers import Optimizer
 from nn.pages.data import Data
-from nn.pages.recording import Candidate
+from nn.pages.model import Candidate
 from nn.pages.settings import training
 from nn.training import Loss
 

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 import engine
 from engine import Op, Value, grad, gradients, jacobian, topological_order, value_and_grad
 from tests import graphs
-from tests.tables import EVERY_OP, EXACT, sample_inputs
+from tests.operations import EVERY_OP, EXACT, sample_inputs
 
 
 def derivative(f, point, places):
@@ -233,6 +233,28 @@ def test_scipy_solves_rosenbrock():
     for method in ("BFGS", "L-BFGS-B", "CG"):
         found = optimize.minimize(f, start, jac=True, method=method, tol=1e-12)
         assert found.x == pytest.approx([1] * 3, abs=1e-5)
+
+
+@pytest.mark.parametrize("method", ["BFGS", "L-BFGS-B", "CG", "SLSQP", "trust-constr"])
+def test_a_solver_that_is_given_grad_is_pointed_to_value_and_grad(method):
+    optimize = pytest.importorskip("scipy.optimize")
+
+    def f(x):
+        return (x[0] - 1) ** 2 + (x[1] + 2) ** 2
+
+    with pytest.raises(TypeError, match=r"minimize\(value_and_grad\(f\), x, jac=True\)"):
+        optimize.minimize(f, [0, 0], jac=grad(f), method=method)
+    assert optimize.minimize(f, [0, 0], jac=jacobian(f)).x == pytest.approx([1, -2], abs=1e-5)
+    assert optimize.check_grad(f, grad(f), np.zeros(2)) < 1e-6
+
+
+def test_a_long_loop_of_inner_derivatives_is_differentiated():
+    def descend(x):
+        for _ in range(6000):  # minutes, if each step looked at all the earlier ones
+            x = x - 0.0001 * jacobian(lambda t: t * t)(x)
+        return x
+
+    assert grad(descend)(1.0).data == pytest.approx(0.9998**6000)
 
 
 def test_newtons_method_takes_linear_time_in_its_steps():

@@ -7,12 +7,7 @@ import random
 import pytest
 
 import nn
-from engine import Op, Value, dot, grad, gradients, value_and_grad
-
-
-def backward_through(model):
-    (loss := nn.mse(model([1, 2]), 3)).backward()
-    return loss
+from engine import Op, Value, dot, gradients, value_and_grad
 
 
 def by_a_number(model, loss):
@@ -34,31 +29,93 @@ def in_two_steps(model, loss):
     for p in model.parameters():
         p *= 0.99
         p -= 0.1 * p.grad
-        p.grad = 0.0
-
-
-def looked_at(model, loss):
-    for p in model.parameters():
-        p -= 0.1 * p.grad
         p.data = min(p.data, 1.0)
-        str(p)
 
 
-@pytest.mark.parametrize("update", [looked_at, by_a_number, with_decay, by_a_value, in_two_steps])
-def test_an_update_that_moves_nothing_points_to_data(update):
+def in_a_list(model, loss):
+    ps = model.parameters()
+    for i in range(len(ps)):
+        ps[i] -= 0.1 * ps[i].grad
+
+
+def rightly(model, loss):
+    for p in model.parameters():
+        p.data -= 0.1 * p.grad
+
+
+def step(model, update):
+    loss = nn.mse(model([1, 0]), 3)  # the weights on the second input get no gradient
+    model.zero_grad()
+    loss.backward()
+    update(model, loss)
+    return loss.data
+
+
+@pytest.mark.parametrize("update", [by_a_number, with_decay, by_a_value, in_two_steps, in_a_list])
+def test_zero_grad_points_to_data_after_an_update_that_moved_nothing(update):
     model = nn.MLP(2, [2, 1], seed=0)
-    with pytest.raises(TypeError, match=r"W1\[0\]\[0\].*p\.data -= "):
-        update(model, backward_through(model))
+    first = step(model, update)
+    with pytest.raises(TypeError, match=r"no weight has moved.*p\.data -= "):
+        step(model, update)
+    assert step(model, rightly) == first  # the mended loop runs on the same model
+    assert step(model, rightly) < first
 
 
-@pytest.mark.parametrize("update", [operator.isub, operator.iadd, operator.imul, operator.itruediv])
-def test_so_does_that_of_a_lone_weight_at_its_second_step(update):
+IN_PLACE = {
+    operator.iadd: operator.add,
+    operator.isub: operator.sub,
+    operator.imul: operator.mul,
+    operator.itruediv: operator.truediv,
+    operator.ipow: operator.pow,
+}
+
+
+@pytest.mark.parametrize("in_place", IN_PLACE)
+def test_an_in_place_operator_makes_a_new_value_and_never_raises(in_place):
     w = Value(3)
-    with pytest.raises(TypeError, match=r"p\.data -= "):
-        for _ in range(2):
-            (w * w).backward()
-            for p in [w]:
-                p = update(p, 0.1 * p.grad)
+    for _ in range(3):
+        (w * w).backward()
+        new = in_place(w, 2)
+        assert (type(new), new.data, w.data) == (Value, IN_PLACE[in_place](3, 2), 3)
+
+
+def test_what_one_function_drops_is_not_held_against_another():
+    def f(v):
+        v += 1
+        return v.data
+
+    a, z = Value(1), Value(2)
+    (a * z).backward()
+    assert f(a) == 2
+    z += 1
+    assert z.data == 3
+
+
+@pytest.mark.parametrize("clears_first", [True, False])
+def test_a_model_may_add_to_every_weight_that_it_trains(clears_first):
+    table = nn.Embedding.from_weights([[5.0, 7.0]])
+    for _ in range(40):
+        if clears_first:
+            table.zero_grad()
+        e = table(0)
+        e[0] += 1
+        e[1] -= 1
+        if not clears_first:
+            table.zero_grad()
+        dot(e, e).backward()
+        for p in table.parameters():
+            p.data -= 0.25 * p.grad
+    assert table.weights == [pytest.approx([-1, 1])]
+
+
+def test_gradients_may_be_looked_at_with_no_update():
+    unit = nn.Neuron(1, seed=0)
+    for x in (1, 2, 3):
+        unit.zero_grad()
+        z = unit.b
+        z += unit.w[0] * x
+        z.backward()
+        assert (unit.w[0].grad, unit.b.grad) == (x, 1)
 
 
 def test_positions_are_added_to_an_embedding():
@@ -69,14 +126,6 @@ def test_positions_are_added_to_an_embedding():
             e[i] += math.sin(i)
         (e[0] * e[1]).backward()  # the last is never used
     assert [p.grad for p in table.parameters()] == pytest.approx([3 * (2 + math.sin(1)), 3, 0])
-
-
-def test_so_is_one_where_no_grad_was_ever_set():
-    ws = [Value(1), Value(2)]
-    for slopes in (lambda: gradients(ws[0] * ws[1], ws), lambda: grad(sum)(ws)):
-        with pytest.raises(TypeError, match=r"g\.data"):
-            for w, g in zip(ws, slopes(), strict=True):
-                w -= 0.1 * g
 
 
 def test_a_sum_that_is_not_needed_may_be_dropped():

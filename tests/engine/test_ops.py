@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from engine import Op, Value, dot, maximum, mean, minimum, ops, pick, total
-from tests.tables import CONSTANT, EVERY_OP, sample_inputs
+from tests.operations import CONSTANT, EVERY_OP, sample_inputs
 
 cube = Op("cube", lambda x: x**3, lambda x, out: 3 * x**2)
 

@@ -9,7 +9,7 @@ import engine
 from engine import Op, Value, ops, topological_order
 from engine.tape import ReplayError, Tape, record
 from tests import graphs
-from tests.tables import EVERY_OP, sample_inputs
+from tests.operations import EVERY_OP, sample_inputs
 
 
 @pytest.mark.parametrize("op", EVERY_OP, ids=repr)

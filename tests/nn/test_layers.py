@@ -95,8 +95,8 @@ def test_setting_an_activation_is_never_ignored(model):
 
 def test_weights_know_their_unit():
     first, last = (layer.neurons[1] for layer in nn.MLP(2, [3, 2]).layers)
-    assert first.w[0].kind.unit == first.b.kind.unit == ("layer 1", 1, "z1[1]", "h1[1]", "tanh")
-    assert last.b.kind.unit == ("layer 2", 1, "z2[1]", "z2[1]", "linear")
+    assert first.w[0].unit == first.b.unit == ("layer 1", 1, "z1[1]", "h1[1]", "tanh")
+    assert last.b.unit == ("layer 2", 1, "z2[1]", "z2[1]", "linear")
 
 
 def test_pickles_of_release_0_1_open_and_train_on():

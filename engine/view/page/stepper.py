@@ -9,9 +9,9 @@ from engine.order import topological_order
 from engine.tape import ReplayError
 from engine.value import Value
 from engine.view.names import callers_scope
-from engine.view.page.briefing import LOOK, Json, frozen_briefing, live_briefing
 from engine.view.page.document import asset, joined_modules, save_page, style_sheet, widget
-from engine.view.page.methods import method_briefing
+from engine.view.page.graph_json import LOOK, Json, frozen_briefing, live_briefing
+from engine.view.page.update_rule import method_briefing
 from engine.view.pictures.artist import Artist, Direction
 from engine.view.pictures.drawing import compose
 from engine.view.scene import STALE, Detail, Scene, one_value

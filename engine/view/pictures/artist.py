@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args
 
 from engine.order import birth
 from engine.plumbing.floats import differ
-from engine.tape.hidden import forward
+from engine.tape.placeholders import forward
 from engine.value import Value
 from engine.view import palette
 from engine.view.names import printable

@@ -11,7 +11,7 @@ from engine.jit import program
 from engine.jit.replay import Replay
 from engine.math import exp, log1p, step
 from tests import graphs
-from tests.tables import EVERY_OP, sample_inputs
+from tests.operations import EVERY_OP, sample_inputs
 
 
 def eager(f, rows, params=()):

@@ -12,8 +12,8 @@ from engine import Op, Value, grad, mean, pick, total, walk
 from engine import math as either
 from tests.browsers import Reader
 from tests.engine.view.reading import X, Y
+from tests.operations import sample_inputs
 from tests.pages import LIVE_OPS, batch
-from tests.tables import sample_inputs
 
 
 def close(numbers):

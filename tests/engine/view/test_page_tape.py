@@ -6,8 +6,8 @@ from pytest import approx
 
 from engine import Value, total, walk
 from tests.node import in_node
+from tests.operations import sample_inputs
 from tests.pages import LIVE_OPS
-from tests.tables import sample_inputs
 
 ON_ROWS = """
     const { page, rows } = given, batch = new Batch(page, rows.length, rows[0].length);

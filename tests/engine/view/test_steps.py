@@ -8,7 +8,7 @@ from engine import Op, Value, backward_steps, draw, ops, topological_order
 from engine.view.writing import formula, local_formulas
 from tests import graphs
 from tests.engine.view.reading import boxes
-from tests.tables import EVERY_OP, sample_inputs
+from tests.operations import EVERY_OP, sample_inputs
 
 
 @given(graphs.programs, graphs.points)

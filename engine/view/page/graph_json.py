@@ -6,9 +6,8 @@ from collections.abc import Container, Sequence
 from functools import partial
 from typing import Any
 
-from engine.ops import LARGEST
-from engine.plumbing.operation import Op
-from engine.plumbing.units import Shift
+from engine.operation import Op
+from engine.ops import LARGEST, SOFTMAX_SUB
 from engine.tape import Tape
 from engine.value import Value
 from engine.view.network import Cell, Column, stacked
@@ -37,8 +36,9 @@ def live_briefing(
     tape = Tape(list(leaves), [])
     shifted = defaultdict(list)  # each softmax's scores, by the largest, which must follow them
     for node in scene.nodes:
-        if node.inputs and is_shift(shift := node.inputs[-1]):
-            shifted[shift].append(node.inputs[0])
+        if node.op is SOFTMAX_SUB and node.inputs[1].kind == "constant":
+            score, shift = node.inputs
+            shifted[shift].append(score)
     for shift, scores in sorted(shifted.items(), key=lambda pair: pair[0].born):
         tape.term_of[shift.born] = tape.operation(LARGEST, tuple(tape.add_all(scores)))
     # Values before derivatives: a refused term then tells whose it is, and a forward pass is short.
@@ -52,10 +52,6 @@ def live_briefing(
 
     live = {"moved": tape.terms_of(movable), "outputs": output_terms, "frozen": ""}
     return program(tape, list(leaves.values())) | live | outline(scene, places, leaves, detail)
-
-
-def is_shift(node: Value) -> bool:
-    return node.op is None and isinstance(node.kind, Shift)
 
 
 def program(tape: Tape, leaves: Sequence[float]) -> Json:
@@ -127,7 +123,7 @@ def rule_of(node: Value, scene: Scene) -> Rule:
         return ()
     fields = [
         f"{input.data:.0f}"  # a formula may simplify itself, given a class number
-        if input not in scene.names and not is_shift(input) and input.data in range(1000)
+        if input not in scene.names and op is not SOFTMAX_SUB and input.data in range(1000)
         else f"{{{i}}}"
         for i, input in enumerate(node.inputs)
     ]

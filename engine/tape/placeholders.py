@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from engine import ops
+from engine.operation import Op
 from engine.order import birth, results_in_order
 from engine.plumbing.coercion import Unknown, unwrapped
 from engine.plumbing.errors import restoring
-from engine.plumbing.operation import Op
 from engine.value import Value, as_value, as_values
 
 ENGINE = Path(__file__).parent.parent

@@ -7,10 +7,10 @@ from threading import get_ident
 from typing import Any
 
 from engine.jit.lowering import COLUMN, LOOKUP, Lowered, spelled
+from engine.operation import Builtin, Op
 from engine.plumbing.errors import ONE_AT_A_TIME, blaming
-from engine.plumbing.operation import Builtin, Op
 from engine.plumbing.shapes import flat, shaped
-from engine.tape.hidden import Hidden, Look, ReplayError, Traced, forward, refusal
+from engine.tape.placeholders import Hidden, Look, ReplayError, Traced, forward, refusal
 from engine.tape.recording import Recording, alike
 from engine.tape.terms import at
 from engine.value import Value, as_values
@@ -41,7 +41,7 @@ def no_collecting() -> Iterator[None]:
         yield
 
 
-class Recorded:
+class JitFunction:
     """`f`, recorded and audited on the rows of `arrays`."""
 
     @no_collecting()

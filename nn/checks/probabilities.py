@@ -5,29 +5,16 @@ from typing import Any
 
 from engine import Value, ops
 
-
-class Share(str):
-    """The `kind` of one of `softmax`'s results. It is "result", but can be told from others."""
-
-
-SHARE: Any = Share("result")
-SQUASHING = (ops.SIGMOID, ops.STEP)
-
-
-def marked_as_probability(p: Value) -> Value:
-    p.kind = SHARE
-    return p
+SQUASHING = {ops.SIGMOID: "sigmoid", ops.STEP: "step", ops.SOFTMAX_DIV: "softmax"}
 
 
 def are_probabilities(outputs: Sequence[Any]) -> bool:
-    return all(
-        isinstance(p, Value) and (p.op in SQUASHING or type(p.kind) is Share) for p in outputs
-    )
+    return all(isinstance(p, Value) and p.op in SQUASHING for p in outputs)
 
 
 def refuse_probabilities(loss: str, outputs: Sequence[Any]) -> None:
     if are_probabilities(outputs):
-        ending = outputs[0].op.name if outputs[0].op in SQUASHING else "softmax"
+        ending = SQUASHING[outputs[0].op]
         raise ValueError(squashed_twice(loss, f"these are probabilities from {ending}"))
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from engine import ops
 from engine.tape import Tape, record
-from engine.view.page.briefing import Json, program
+from engine.view.page.graph_json import Json, program
 from engine.view.writing import formula, number
 
 BINDING = {ops.ADD: 1, ops.SUB: 1, ops.MUL: 2, ops.DIV: 2, ops.NEG: 2, ops.POW: 3}

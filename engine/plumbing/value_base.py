@@ -1,6 +1,6 @@
 """How a Value behaves among Python's other objects: compared, printed, named and copied.
 
-None of this makes a node or touches a gradient, so it is kept out of `value.py`.
+None of it is needed to follow the chain rule, so it is kept out of `value.py`.
 """
 
 from __future__ import annotations
@@ -11,19 +11,24 @@ from typing import Any, NoReturn, TypeVar
 
 from engine.plumbing import copying
 from engine.plumbing.coercion import to_float
-from engine.plumbing.mistakes import in_place
+from engine.plumbing.units import Unit
 
-Self = TypeVar("Self", bound="Manners")
+Self = TypeVar("Self", bound="ValueBase")
 
 
-class Manners:
+class ValueBase:
     """The base class of `Value`, whose slots hold the fields that are used here."""
 
-    __slots__ = ("given",)
-    given: list[float]  # what a user's Op was run on, as running it again may give something else
     data: float
     grad: float
     label: str
+
+    # Only some Values have these facts. On the others they are left unset, which costs no time.
+    __slots__ = ("data_at_zero_grad", "given", "unit", "was_target")
+    unit: Unit  # on a neuron's weight: which neuron it is, for the pictures
+    given: list[float]  # on the result of a user's Op: the numbers that it was run on
+    data_at_zero_grad: float  # on a model's weight: its data at the last `zero_grad()`,
+    was_target: bool  # and whether it has stood on the left of `-=` or the like since
 
     def named(self: Self, label: str) -> Self:
         """Set the label and return this same node."""
@@ -44,7 +49,8 @@ class Manners:
     def __float__(self) -> NoReturn:
         raise TypeError(
             "turning a Value into a float would cut it out of the graph: "
-            "write v.exp() instead of math.exp(v), or v.data for the bare number"
+            "write v.exp() instead of math.exp(v), or v.data for the bare number. "
+            "For a gradient as floats, use value_and_grad in place of grad"
         )
 
     def __index__(self) -> NoReturn:
@@ -56,8 +62,10 @@ class Manners:
     def __pos__(self: Self) -> Self:
         return self
 
-    # NumPy's functions look for methods of these names: `std` and `var` for the first.
-    conjugate = __pos__
+    # NumPy looks for methods of these two names. It needs the first for `std` and `var`.
+
+    def conjugate(self: Self) -> Self:
+        return self
 
     def arctan(self: Any) -> Any:
         return self.atan()
@@ -67,7 +75,9 @@ class Manners:
 
     def __eq__(self, other: object) -> bool:
         # Two weights that both hold 0 are still two weights: `w in frozen` must tell them apart.
-        return self is other if isinstance(other, Manners) else compare(operator.eq, self, other)
+        if isinstance(other, ValueBase):
+            return self is other
+        return compare(operator.eq, self, other)
 
     __hash__ = object.__hash__
 
@@ -83,15 +93,29 @@ class Manners:
     def __ge__(self, other: object) -> bool:
         return compare(operator.ge, self, other)
 
-    __iadd__, __isub__ = in_place(operator.add), in_place(operator.sub)
-    __imul__, __itruediv__ = in_place(operator.mul), in_place(operator.truediv)
-    __getstate__, __setstate__ = copying.state_of, copying.restore
+    def _in_place(self, other: object) -> Any:
+        """`v -= x` makes a new Value, as it does for a float. `zero_grad()` needs to know of it."""
+        self.was_target = True
+        return NotImplemented  # so Python goes on to the ordinary operator: v = v - x
+
+    __iadd__ = __isub__ = __imul__ = __itruediv__ = __ipow__ = _in_place
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return copying.state_of(self)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        copying.restore(self, state)
 
 
-def compare(test: Callable[[float, float], bool], a: Manners, b: object) -> bool:
+def is_value(x: object) -> bool:
+    """`isinstance(x, Value)`, for the files that `value.py` itself imports."""
+    return isinstance(x, ValueBase)
+
+
+def compare(test: Callable[[float, float], bool], a: ValueBase, b: object) -> bool:
     """Compare by the data. Anything but a Value or a number is left to answer for itself."""
     try:
-        number = to_float(b.data if isinstance(b, Manners) else b)
+        number = to_float(b.data if isinstance(b, ValueBase) else b)
     except TypeError:
         return NotImplemented  # type: ignore[no-any-return]
     return test(to_float(a.data), number)

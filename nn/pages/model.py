@@ -14,7 +14,7 @@ from engine.view import Scene, live_briefing
 from nn.checks import tables
 from nn.fitting import meaning
 from nn.fitting.guards import Guard
-from nn.fitting.recordable import record_cost
+from nn.fitting.row_loss import record_cost
 from nn.module import Module
 from nn.optimizers import Optimizer
 from nn.pages.data import Data, check_size
