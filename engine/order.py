@@ -16,6 +16,11 @@ clock = itertools.count()
 birth = operator.attrgetter("born")
 
 
+def now() -> int:
+    """A number above the birth of every node so far, and below that of every node to come."""
+    return next(clock)
+
+
 def results_in_order(roots: Iterable[Value], since: int = 0) -> list[Value]:
     """The results that `roots` were computed from, and `roots` themselves, oldest first.
 

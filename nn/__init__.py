@@ -9,7 +9,6 @@ from nn.diagnosis.report import diagnose
 from nn.embedding import Embedding
 from nn.files.storage import load, save
 from nn.fitting.fit import fit
-from nn.fitting.meaning import Noted
 from nn.fitting.prediction import accuracy, predict, predict_proba
 from nn.layers import MLP, Layer, Neuron
 from nn.losses import binary_cross_entropy, cross_entropy, log_softmax, mse, softmax
@@ -20,7 +19,8 @@ from nn.training import History
 formerly_in("nn.losses", SOFTMAX=ops.SOFTMAX_DIV)
 formerly_in("nn.checks.endings", Share=OldText)
 formerly_in("nn.support")
-formerly_in("nn.support.meaning", Noted=Noted)
+formerly_in("nn.support.meaning", Noted=OldText)
+formerly_in("nn.fitting.meaning", Noted=OldText)
 
 __all__ = [
     "MLP",

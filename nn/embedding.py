@@ -22,7 +22,8 @@ class Embedding(Module):
     """
 
     def __init__(self, n_tokens: int, dim: int, *, seed: Seed = None) -> None:
-        rng, dim = generator(seed), whole_number("dim", dim)
+        rng = generator(seed)
+        dim = whole_number("dim", dim)
         self.rows = [
             [Value(rng.gauss(0, 0.5), f"E[{token}][{i}]", kind="parameter") for i in range(dim)]
             for token in range(whole_number("n_tokens", n_tokens))

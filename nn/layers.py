@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterable
-from itertools import pairwise
 from typing import Any
 
 from engine import Value, dot
@@ -40,7 +39,8 @@ class Neuron(Module):
     def __init__(
         self, n_in: int, activation: Activation = "tanh", *, bias: bool = True, seed: Seed = None
     ) -> None:
-        rng, n_in = generator(seed), whole_number("n_in", n_in)
+        rng = generator(seed)
+        n_in = whole_number("n_in", n_in)
         # Weights within ±limit have a variance of limit² / 3. At 1 / n_in, w·x stays about as
         # large as one input, however many there are.
         limit = GAINS.get(str(activation), 1.0) * math.sqrt(3 / n_in)
@@ -56,7 +56,10 @@ class Neuron(Module):
     @property
     def activation(self) -> Activation:
         """The activation's name or, for one of your own, the function."""
-        return next((name for name, f in ACTIVATIONS.items() if f is self.f), self.f)
+        for name, f in ACTIVATIONS.items():
+            if f is self.f:
+                return name
+        return self.f
 
     def __repr__(self) -> str:
         return f"Neuron({len(self.w)} -> 1, {settings(self)})"
@@ -79,7 +82,8 @@ class Layer(Module):
         bias: bool = True,
         seed: Seed = None,
     ) -> None:
-        rng, n_out = generator(seed), whole_number("n_out", n_out)
+        rng = generator(seed)
+        n_out = whole_number("n_out", n_out)
         self.neurons = [Neuron(n_in, activation, bias=bias, seed=rng) for _ in range(n_out)]
         name_layers([self], numbered=False)
 
@@ -140,10 +144,12 @@ class MLP(Module):
         seed: Seed = None,
     ) -> None:
         rng = generator(seed)
-        shapes = list(pairwise([n_in, *listed(sizes)]))  # each layer's (n_in, n_out)
-        hidden = [Layer(*shape, activation, bias=bias, seed=rng) for shape in shapes[:-1]]
-        output = [Layer(*shape, "linear", bias=bias, seed=rng) for shape in shapes[-1:]]
-        self.layers = networks.checked_stack(hidden + output)
+        widths = [n_in, *listed(sizes)]
+        layers = []
+        for k in range(1, len(widths)):
+            f = "linear" if k == len(widths) - 1 else activation
+            layers.append(Layer(widths[k - 1], widths[k], f, bias=bias, seed=rng))
+        self.layers = networks.checked_stack(layers)
         name_layers(self.layers)
 
     def __call__(self, x: Iterable[Value | float]) -> list[Value]:

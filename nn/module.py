@@ -5,12 +5,13 @@ from typing import Any
 from engine import Value
 from engine.plumbing.mistakes import is_update_lost, lost_update
 from engine.plumbing.objects import attributes
+from nn.fitting.notes import HasNotes
 from nn.weights import parts
 
 TRAINABLE = ("parameter", "input")  # the leaves that you make: a plain Value(2) is an "input"
 
 
-class Module:
+class Module(HasNotes):
     """The base of every model. A subclass stores its parts and defines `__call__`.
 
     Values and modules are found wherever they sit among its attributes, also inside
@@ -23,11 +24,9 @@ class Module:
     ...         return [self.slope * x[0] + self.offset]
     >>> [name for name, _ in Line().named_parameters()]
     ['slope', 'offset']
-    """
 
-    # `fit` notes these two, `save` keeps them, and `predict` follows them.
-    output_meaning: str | None = None  # "logits", "probabilities" or "numbers"
-    input_columns: list[str] | None = None
+    The base class adds `output_meaning` and `input_columns`, which `fit` notes for `predict`.
+    """
 
     def __call__(self, x: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must define __call__(self, x)")

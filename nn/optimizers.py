@@ -44,13 +44,18 @@ class Optimizer:
 
     def step(self) -> None:
         """Move every parameter by its gradient, or none if one would become nan or inf."""
-        weights, grads = [p.data for p in self.params], [p.grad for p in self.params]
-        same_for_all = map(repeat, (self.steps + 1.0, *self.settings()))
+        weights = [p.data for p in self.params]
+        grads = [p.grad for p in self.params]
+        # `map` calls the rule once for each weight. The step and the settings are the same for all.
+        same_for_all = [repeat(number) for number in (self.steps + 1.0, *self.settings())]
         updates = list(map(self.rule, weights, grads, *self.memory, *same_for_all))
-        new_weights, *memory = columns = list(map(list, zip(*updates, strict=True)))
+        # An update is (weight, *memory). Regroup them into a list of weights, and one a memory.
+        columns = [list(column) for column in zip(*updates, strict=True)]
         if not all(math.isfinite(sum(column)) for column in columns):
-            worst = max(range(len(updates)), key=lambda i: not math.isfinite(sum(updates[i])))
-            raise diverged(f"the update of {self.params[worst]!r} is not finite")
+            for p, update in zip(self.params, updates, strict=True):
+                if not all(map(math.isfinite, update)):
+                    raise diverged(f"the update of {p!r} is not finite")
+        new_weights, *memory = columns
         self.commit(new_weights, memory, self.steps + 1)
 
     def commit(self, weights: list[float], memory: Memory, steps: int) -> None:
@@ -99,7 +104,8 @@ class SGD(Optimizer):
     ) -> tuple[float, float]:
         slope = grad + weight_decay * weight
         if momentum:  # without it the velocity is left alone, so it starts from rest if switched on
-            slope = velocity = momentum * velocity + slope
+            velocity = momentum * velocity + slope
+            slope = velocity
         return weight - lr * slope, velocity
 
 

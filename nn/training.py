@@ -24,11 +24,11 @@ def train_step(model: Model, loss: Loss, optimizer: Optimizer, batch: Batch) -> 
     [[2.0]]
     """
     optimizer.zero_grad()
-    total, size = 0.0, len(batch)
+    total = 0.0
     for x, target in batch:
         cost = loss(model(x), target)
         # Gradients add up in the weights, so we need to hold only one example's graph at a time.
-        (cost / size).backward()
+        (cost / len(batch)).backward()
         total += cost.data
     if not math.isfinite(total):
         raise diverged(f"the loss became {total}")
@@ -57,5 +57,8 @@ class History:
     val_loss: list[float] = field(default_factory=list)
 
     def __repr__(self) -> str:
-        ends = [f", {name} {v[0]:.4g} -> {v[-1]:.4g}" for name, v in vars(self).items() if v]
-        return f"History({len(self.loss)} epochs{''.join(ends)})"
+        text = f"{len(self.loss)} epochs"
+        for name, losses in (("loss", self.loss), ("val_loss", self.val_loss)):
+            if losses:
+                text += f", {name} {losses[0]:.4g} -> {losses[-1]:.4g}"
+        return f"History({text})"

@@ -44,7 +44,8 @@ def test_a_perceptron_does_and_and_or_but_descent_cannot_move_it():
 
 
 def test_one_unit_stalls_on_xor_at_log_2():
-    loss = descend(nn.Neuron(2, "linear", seed=0), 1, 300, loss=nn.binary_cross_entropy)
+    with pytest.warns(RuntimeWarning, match="a constant answer"):
+        loss = descend(nn.Neuron(2, "linear", seed=0), 1, 300, loss=nn.binary_cross_entropy)
     assert loss == pytest.approx(math.log(2))
 
 
@@ -82,7 +83,8 @@ def test_linear_layers_collapse_and_cannot_learn_xor():
     model = nn.MLP(2, [4, 2], "linear", bias=False, seed=0)
     W, U = (np.array(k.weights) for k in model.layers)
     assert numbers(model([3, -2])) == pytest.approx(numbers(layer(U @ W, None, "linear")([3, -2])))
-    assert descend(nn.MLP(2, [4, 2], "linear", seed=0), 0.3, 300) == pytest.approx(math.log(2))
+    with pytest.warns(RuntimeWarning, match="a constant answer"):
+        assert descend(nn.MLP(2, [4, 2], "linear", seed=0), 0.3, 300) == pytest.approx(math.log(2))
 
 
 def test_a_bias_is_a_weight_on_a_constant_one():

@@ -34,6 +34,10 @@ class Differentiating:
     def __exit__(self, *error: object) -> None:
         under_way.remove(self)
 
+    def forget(self) -> None:
+        """Free the answers, once the graph that they are about is done with."""
+        self.answers.clear()
+
     @cached_property
     def births(self) -> set[int]:
         return set(map(birth, self.xs))

@@ -16,8 +16,9 @@ def generator(seed: Seed) -> random.Random:
     """A source of random numbers. With no seed it follows `random.seed`."""
     if isinstance(seed, random.Random):
         return seed
-    number = random.getrandbits(64) if seed is None else whole_number("seed", seed, least=None)
-    return random.Random(number)
+    if seed is None:
+        return random.Random(random.getrandbits(64))
+    return random.Random(whole_number("seed", seed, least=None))
 
 
 def whole_number(name: str, n: Any, least: int | None = 1) -> int:
@@ -31,7 +32,8 @@ def whole_number(name: str, n: Any, least: int | None = 1) -> int:
 
 
 def within(name: str, x: float, below: float = math.inf) -> float:
-    if not 0 <= (x := to_float(x)) < below:
+    x = to_float(x)
+    if not 0 <= x < below:
         raise ValueError(f"{name} must be at least 0 and below {below:g}, got {x}")
     return x
 
@@ -42,9 +44,13 @@ def listed(x: Any) -> Sequence[Any]:
         return x
     if type(x) in (Value, float, int):
         return [x]
-    if hasattr(type(x), "schema"):  # as one array, a polars or Arrow table gives dates as numbers
-        columns = (column.to_pylist() for column in x.columns) if hasattr(x, "num_rows") else x
-        return list(zip(*columns, strict=True))
+    # As one NumPy array, a table of Arrow or polars would give its dates as numbers.
+    if hasattr(x, "num_rows") and hasattr(type(x), "schema"):  # Arrow's
+        return list(zip(*map(listed, x.columns), strict=True))
+    if hasattr(type(x), "schema"):  # polars', which gives its columns in a loop
+        return list(zip(*x, strict=True))
+    if hasattr(x, "to_pylist"):  # a column of Arrow's
+        return list(x.to_pylist())
     if hasattr(x, "to_numpy"):  # looping over a pandas table would give its column names
         x = x.to_numpy()
     if hasattr(x, "tolist"):
@@ -53,13 +59,15 @@ def listed(x: Any) -> Sequence[Any]:
         x = x.tolist()
     if isinstance(x, (Mapping, set, frozenset)):
         raise TypeError(f"expected numbers in order, such as a list, got a {type(x).__name__}")
-    return list(x) if isinstance(x, Iterable) and not isinstance(x, (str, bytes)) else [x]
+    if isinstance(x, Iterable) and not isinstance(x, (str, bytes)):
+        return list(x)
+    return [x]
 
 
 def as_inputs(x: Any) -> list[Value]:
     """Numbers become leaves. Another layer's outputs pass as they are."""
     if type(x) is list and x and isinstance(x[0], Value):
-        return x  # unread, since each neuron asks; `dot` takes any later number as it is
+        return x  # every neuron asks, so we look no further: `dot` takes numbers too
     if hasattr(x, "iloc") and all(type(name) is str for name in x.index):  # a table's row
         return [v if isinstance(v, Value) else Value(v, name) for name, v in x.items()]
     return [v if isinstance(v, Value) else Value(v) for v in listed(x)]

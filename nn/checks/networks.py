@@ -10,21 +10,26 @@ from nn.checks.tables import matrix, table
 
 def checked_activation(activation: Any, known: dict[str, Any]) -> Any:
     """The function that an activation stands for."""
-    if not callable(activation) and activation not in list(known):
+    if callable(activation):
+        return activation
+    if not isinstance(activation, str) or activation not in known:
         raise ValueError(f"activation must be a function or one of {[*known]}, got {activation!r}")
-    return activation if callable(activation) else known[activation]
+    return known[activation]
 
 
 def checked_weights(W: Any, b: Any) -> tuple[list[list[float]], Any]:
     W = matrix(W, "W")
-    if b is not None and len(b := list(map(to_float, table(b, "b")))) != len(W):
-        raise ValueError(f"W has {len(W)} rows but b has {len(b)} numbers")
+    if b is not None:
+        b = list(map(to_float, table(b, "b")))
+        if len(b) != len(W):
+            raise ValueError(f"W has {len(W)} rows but b has {len(b)} numbers")
     return W, b
 
 
 def checked_stack(layers: Iterable[Any]) -> list[Any]:
     """Layers that fit one after another."""
-    if not (stack := list(layers)):
+    stack = list(layers)
+    if not stack:
         raise ValueError("an MLP needs at least 1 layer, got 0")
     for k, (a, b) in enumerate(pairwise(stack), 1):
         if a.n_out != b.n_in:

@@ -8,7 +8,9 @@ from engine.plumbing.coercion import to_float
 from engine.plumbing.errors import blaming
 from nn.checks.arguments import listed
 
-Examples = tuple[Any, Any]
+Examples = tuple[Any, Any]  # X and y
+
+NUMERIC = "biuf"  # NumPy's letters for bools, integers and floats
 
 
 def table(data: Any, name: str) -> list[Any]:
@@ -17,9 +19,9 @@ def table(data: Any, name: str) -> list[Any]:
     def where(place: tuple[int, ...]) -> str:
         text = f"{name}, row {place[0]}" + "".join(f", column {j}" for j in place[1:])
         names = columns(data)
-        return (
-            f"{text} ({names[place[1]]!r})" if names and len(place) == 2 and named(names) else text
-        )
+        if names and len(place) == 2 and named(names):
+            text += f" ({names[place[1]]!r})"
+        return text
 
     rows = [cleaned(row, where, (i,)) for i, row in enumerate(blaming(name, listed, data))]
     if not rows:
@@ -31,16 +33,25 @@ def array(data: Any, name: str) -> Any:
     """The same as a NumPy array, without making a Python number of each entry if all is well."""
     import numpy as np  # here, because plain training does without it
 
-    if hasattr(data, "shape") and not (hasattr(data, "harden_mask") and np.ma.is_masked(data)):
-        names = hasattr(type(data), "schema") and columns(data)  # polars turns dates into numbers
-        plain = all(np.asarray(data[name]).dtype.kind in "biuf" for name in names or ())
-        found = np.asarray(data if plain else ())
-        numeric = found.dtype.kind in "biuf" and found.size and found.ndim
-        if numeric and np.isfinite([found.min(), found.max()]).all():
+    if hasattr(data, "shape") and converts_truly(data):
+        found = np.asarray(data)
+        is_numeric = found.dtype.kind in NUMERIC and found.size > 0 and found.ndim > 0
+        if is_numeric and np.isfinite([found.min(), found.max()]).all():
             return found
     rows = table(data, name)
     check_same_shape(rows, name, "; pad the rows to one length, as jit and the plots need")
     return np.array(rows)
+
+
+def converts_truly(data: Any) -> bool:
+    """False if `np.asarray` would make numbers of masked entries, or of a polars table's dates."""
+    import numpy as np
+
+    if hasattr(data, "harden_mask"):
+        return not np.ma.is_masked(data)
+    if hasattr(type(data), "schema"):
+        return all(np.asarray(data[name]).dtype.kind in NUMERIC for name in columns(data) or ())
+    return True
 
 
 def matrix(data: Any, name: str) -> list[list[float]]:
@@ -53,10 +64,15 @@ def matrix(data: Any, name: str) -> list[list[float]]:
 
 def examples(X: Any, y: Any, read: Callable[[Any, str], Any] = table, prefix: str = "") -> Examples:
     """X and y, each checked by `read`, with a target for every row."""
+    X, y = same_length(X, y, prefix)
+    return read(X, f"{prefix}X"), read(y, f"{prefix}y")
+
+
+def same_length(X: Any, y: Any, prefix: str = "") -> Examples:
     X, y = sized(X), sized(y)
     if len(X) != len(y):
         raise ValueError(f"{prefix}X has {len(X)} rows but {prefix}y has {len(y)}")
-    return read(X, f"{prefix}X"), read(y, f"{prefix}y")
+    return X, y
 
 
 def sized(data: Any) -> Any:
@@ -72,6 +88,7 @@ def fresh(row: Any) -> Any:
 
 
 def cleaned(item: Any, where: Callable[[tuple[int, ...]], str], place: tuple[int, ...]) -> Any:
+    """A row or an entry as finite Python numbers. `where(place)` says where it is, for an error."""
     if getattr(item, "shape", None) == ():  # a NumPy scalar
         [item] = blaming(where(place), listed, item)
     if isinstance(item, Iterable) and not isinstance(item, (str, bytes)):
@@ -104,15 +121,21 @@ def check_same_shape(rows: list[Any], name: str, advice: str = "", unit: str = "
 def shape(item: Any) -> str:
     if not isinstance(item, list):
         return "a lone number"
-    return f"{len(item)} × {shape(item[0])}" if item and type(item[0]) is list else f"{len(item)}"
+    if item and type(item[0]) is list:
+        return f"{len(item)} × {shape(item[0])}"
+    return str(len(item))
 
 
 def columns(data: Any) -> list[str] | None:
     """The names of a table's columns. A list or a plain array has none."""
-    names = getattr(data, "columns", getattr(getattr(data, "dtype", None), "names", None))
-    names = data.column_names if hasattr(type(data), "column_names") else names  # Arrow's
-    if type(data) is list and data:  # of named tuples, or of a table's rows
+    if type(data) is list and data:  # of a pandas table's rows, or of named tuples
         names = data[0].index if hasattr(data[0], "iloc") else getattr(data[0], "_fields", None)
+    elif hasattr(type(data), "column_names"):  # Arrow's
+        names = data.column_names
+    elif hasattr(data, "columns"):  # pandas' and polars'
+        names = data.columns
+    else:  # a NumPy array may have named fields
+        names = getattr(getattr(data, "dtype", None), "names", None)
     return None if names is None else list(map(str, names))
 
 
@@ -122,7 +145,8 @@ def named(names: list[str]) -> bool:
 
 
 def check_columns(model: Any, X: Any) -> None:
-    if known := getattr(model, "input_columns", None):
+    known = getattr(model, "input_columns", None)
+    if known:
         remedy = ". If they were only renamed, set model.input_columns = None"
         check_same_columns(known, columns(X), "X", remedy)
 

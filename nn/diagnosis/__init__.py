@@ -1,1 +1,1 @@
-"""`diagnose`: `survey.py` measures a network, and `report.py` says what the numbers mean."""
+"""`diagnose`: `survey.py` measures a network, and `findings.py` says what the numbers mean."""

@@ -3,96 +3,106 @@
 import itertools
 import math
 from collections import deque
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Sequence
 from numbers import Real
 from typing import Any
 
 from engine import Op, Value
 from nn.embedding import Embedding
-from nn.files.state import put_state
 from nn.layers import MLP, Layer, Neuron
 from nn.module import TRAINABLE, Module
 from nn.weights import parts
 from nn.weights.naming import name_neuron, op_name
 
 Description = dict[str, Any]
+Names = dict[Value, str]
+Numbers = dict[str, float]  # by the names of their weights
+Runs = list[tuple[str, int]]  # each an activation, and how many neurons in a row have it
 
 MOST_PARAMETERS = 1_000_000
 
 
-def describe(model: Module) -> Description:
-    if not isinstance(model, Module):
-        raise TypeError(f"expected a model and then a path, got a {type(model).__name__} first")
-    check_count(len(held := held_values(model)))
-    for v, name in held.items():
-        if v.kind in TRAINABLE and not math.isfinite(v.data):
-            raise ValueError(f"cannot save a model whose parameter {name} is {v.data}")
-    for v, name in parts.all_names(model).items():
-        if v not in held and (v.kind == "parameter" or v in getattr(model, "_outside", ())):
-            raise ValueError(
-                f"cannot save {v if name.startswith('_outside') else name!s}, which is not among "
-                "the model's parameters. Store it in the model, or in an nn.Module that it holds"
-            )
-    # Tied weights or an added attribute would be lost in a description, so try it out.
-    with suppress(ValueError):
-        twin = build(whole := structure(model))
-        same_names = list(held_values(twin).values()) == list(held.values())
-        if same_names and activations(twin) == activations(model):
-            return whole
-    return weights_only(model)
+def describe(model: Module, names: Names) -> Description:
+    """The whole design if it is one of ours, and else only the weights."""
+    try:
+        whole = structure(model)
+        twin = build(whole)
+    except ValueError:
+        return weights_only(model, names)
+    # Tied weights or an added one would be lost in that description, so we have tried it out.
+    same_names = list(held_values(twin).values()) == list(names.values())
+    if same_names and activations(twin) == activations(model):
+        return whole
+    return weights_only(model, names)
 
 
-def held_values(model: Module, skipped: Any = ()) -> dict[Value, str]:
+def held_values(model: Module, skipped: Sequence[type] = ()) -> Names:
     """Every Value that the model holds, with its name: frozen ones and stored results too."""
-    found = {
-        v: name for v, name in parts.names(model, 0, skipped).items() if isinstance(v.data, Real)
-    }
+    found = {}
+    for v, name in parts.names(model, skipped=skipped).items():
+        if type(v.data) is float or isinstance(v.data, Real):  # what jit left has no number
+            found[v] = name
     if type(model).parameters is not Module.parameters and not skipped:  # it may know of more
         for i, p in enumerate(model.parameters()):
             found.setdefault(p, f"parameters()[{i}]")
     return found
 
 
-def weights_only(model: Module) -> Description:
-    named = held_values(model).items()
+def weights_only(model: Module, names: Names) -> Description:
+    parameters, constants = {}, {}
+    for v, name in names.items():
+        if v.kind in TRAINABLE:
+            parameters[name] = v.item()
+        elif math.isfinite(v.data):  # JSON has no inf, so a mask is only in the file's "state"
+            constants[name] = v.item()
     return {
         "type": "weights",
         "class": type(model).__name__,
         "activations": [{"name": name, "units": count} for name, count in activations(model)],
-        "parameters": {name: v.item() for v, name in named if v.kind in TRAINABLE},
-        # An infinite constant is a mask that the model's code makes, and JSON cannot hold one.
-        "constants": {
-            name: v.item() for v, name in named if v.kind not in TRAINABLE and math.isfinite(v.data)
-        },
+        "parameters": parameters,
+        "constants": constants,
     }
 
 
-def activations(model: Module, version: float = 3, skipped: Any = ()) -> list[Any]:
-    """A name and a count for each run of like neurons. Version 3 names Value.sin and its like."""
+def activations(model: Module, version: int | None = None) -> Runs:
+    """As a file of this version has them."""
+    names = []
+    for module in parts.modules(model, skipped_by(version)).values():
+        if isinstance(module, Neuron):
+            f = module.activation
+            if isinstance(f, Op):
+                names.append(repr(f))
+            elif callable(f) and version in (1, 2):  # these had no name for Value.sin and its like
+                names.append("custom")
+            else:
+                names.append(op_name(f) or "custom")
+    return merged((name, 1) for name in names)
 
-    def name(f: Any) -> str:
-        known = op_name(f) if isinstance(f, str) or version == 3 else ""
-        return repr(f) if isinstance(f, Op) else known or "custom"
 
-    modules = parts.modules(model, skipped).values()
-    return in_runs((name(m.activation), 1) for m in modules if isinstance(m, Neuron))
+def skipped_by(version: int | None) -> tuple[type, ...]:
+    """Version 1 did not look into a deque."""
+    return (deque,) if version == 1 else ()
 
 
-def in_runs(counts: Any) -> list[Any]:
-    groups = itertools.groupby(counts, key=lambda pair: pair[0])
+def merged(runs: Iterable[tuple[str, int]]) -> Runs:
+    """With neighbours of the same name made one."""
+    groups = itertools.groupby(runs, key=lambda run: run[0])
     return [(name, sum(count for _, count in group)) for name, group in groups]
 
 
-def check_activations(theirs: list[Any], ours: list[Any], version: float) -> None:
+def check_activations(model: Module, saved: Description, version: int | None) -> None:
+    theirs = field(saved, "activations", list)
+    ours: list[Any] = activations(model, version)
     if version == 1:  # which has only the names
         ours = [name for name, _ in ours]
     else:
-        theirs = in_runs([(field(run, "name", str), field(run, "units", Real)) for run in theirs])
+        theirs = merged([(field(run, "name", str), field(run, "units", Real)) for run in theirs])
     if theirs != ours:
         raise ValueError(f"its activations are {theirs!r:.400}, but the model's are {ours!r:.400}")
 
 
 def structure(model: Any) -> Description:
+    """A description from which `build` can make the model again."""
     if type(model) is MLP:
         return {"type": "MLP", "layers": [structure(layer) for layer in model.layers]}
     if type(model) is Embedding:
@@ -128,7 +138,7 @@ def build(saved: Description) -> Module:
 
     if kind == "Embedding":
         return Embedding.from_weights(saved["weights"])
-    if any(part.get("type") != "Layer" for part in entries) and kind == "MLP":
+    if kind == "MLP" and any(part.get("type") != "Layer" for part in entries):
         raise ValueError("each of an MLP's layers must have the type Layer")
     layers = [
         Layer.from_weights(p["weights"], field(p, "biases"), field(p, "activation", str))
@@ -142,33 +152,23 @@ def build(saved: Description) -> Module:
     return MLP.from_layers(layers) if kind == "MLP" else layers[0]
 
 
-def fill(model: Module, saved: Description, state: Description, version: float) -> Module:
-    """Copy saved numbers into `model`, which stays as it was unless all of them fit."""
-    skipped = (deque,) if version == 1 else ()  # which release 0.1 did not look into
-    if field(saved, "type", str) != "weights":
-        saved, version = weights_only(build(saved)), 3
-    constants = {} if version == 1 else field(saved, "constants", dict)
-    check_numbers((numbers := {**field(saved, "parameters", dict), **constants}).values())
-    before = {name: v for v, name in held_values(model, skipped).items()}
-    with ExitStack() as undo:
-        put_state(model, state, undo)
-        held = {name: v for v, name in held_values(model).items()} if state else before
-        for name, v in before.items():
-            if v.kind in TRAINABLE and (name not in numbers or held.get(name) is not v):
-                raise ValueError(f"{name!r:.80} is only in the model, or in a list of another size")
-        # Only a model of the same class can have lacked a Value that a call leaves behind.
-        known = held if saved.get("class") == type(model).__name__ else before
-        if odd := sorted(saved["parameters"].keys() - known.keys()):
-            raise ValueError(f"{odd[0]!r:.80} is only in the file")
-        theirs = field(saved, "activations", list)
-        check_activations(theirs, activations(model, version, skipped), version)
-        undo.pop_all()
-    for name in numbers.keys() & held.keys():
-        held[name].data = float(numbers[name])
-    return model
+def saved_numbers(model: Module, saved: Description, version: int) -> tuple[Numbers, Numbers]:
+    """The numbers of the saved parameters and constants, if the model's activations match."""
+    if field(saved, "type", str) == "weights":
+        check_activations(model, saved, version)
+        constants = {} if version == 1 else field(saved, "constants", dict)
+    else:
+        twin = build(saved)
+        saved = weights_only(twin, held_values(twin))
+        check_activations(model, saved, None)
+        constants = {}
+    parameters = field(saved, "parameters", dict)
+    check_numbers([*parameters.values(), *constants.values()])
+    return parameters, constants
 
 
 def field(holder: Any, name: str, kind: type = object) -> Any:
+    """An entry of a file, which may be damaged."""
     if not isinstance(holder, dict) or name not in holder:
         raise ValueError(f'an entry "{name}" is missing')
     if not isinstance(holder[name], kind):

@@ -1,6 +1,6 @@
 """`fit`: the options, checks and progress bar around the loop in `nn.training`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -9,14 +9,14 @@ from nn.checks import tables
 from nn.checks.arguments import Seed, generator, whole_number
 from nn.checks.tables import Examples
 from nn.diagnosis.failure import warn_if_failed
+from nn.fitting.data import checked_data
 from nn.fitting.guards import Guard
 from nn.fitting.progress import progress_bar
 from nn.fitting.run import PRIME, Run
-from nn.layers import MLP, Layer, Neuron
 from nn.losses import cross_entropy
 from nn.module import Module
 from nn.optimizers import Optimizer
-from nn.training import History, Loss
+from nn.training import History, Loss, train_epoch
 
 
 def fit(
@@ -50,58 +50,50 @@ def fit(
     >>> nn.predict(model, X)
     [0, 0, 0, 1]
     """
-    kind, read = Run, tables.table
     if jit:
-        from nn.fitting.native import NativeRun  # here, because it needs numba
+        from nn.fitting.native import NativeLoop  # here, because it needs numba
 
-        kind, read = NativeRun, tables.array
     epochs = whole_number("epochs", epochs, least=0)
-    data, held_out = checked_data(read, model, X := tables.sized(X), y, validation)
-    count, columns = len(data[0]), tables.columns(X)
+    X = tables.sized(X)
+    data, held_out = checked_data(tables.array if jit else tables.table, model, X, y, validation)
+    count = len(data[0])
     size = count if batch_size is None else min(whole_number("batch_size", batch_size), count)
-    guard, state = Guard(model, loss, optimizer), generator(seed).randrange(1, PRIME)
-    guard.notes["input_columns"] = columns or getattr(model, "input_columns", None)
-    history = History()
 
-    def report(rows: int, losses: list[float]) -> None:
+    guard = Guard(model, loss, optimizer)
+    run = Run(guard, data, tables.columns(X), size, generator(seed).randrange(1, PRIME))
+    native = NativeLoop(run, held_out, has_callback=on_epoch is not None) if jit else None
+    history = History()
+    bar = progress_bar(progress, total=epochs * count, unit=" rows", unit_scale=True)
+
+    def report(rows: int, losses: Sequence[float] = ()) -> None:
+        """So many more rows have been learned from, and epochs have ended with these losses."""
         if losses:
             history.loss += losses
             status = f"epoch {len(history.loss)}/{epochs}, loss {losses[-1]:.4g}"
             bar.set_description_str(status, refresh=False)
         bar.update(rows)
-        guard.write_notes()
+        run.write_notes()
 
-    run = kind(guard, data, held_out, size, state, bool(on_epoch), report)
-    stride = 1 if held_out or on_epoch else max(epochs, 1)  # epochs between looks at the model
-    bar = progress_bar(progress, total=epochs * count, unit=" rows", unit_scale=True)
-    with bar, closing(guard):
-        for _ in range(0, epochs, stride):
-            run.train(stride)
-            if held_out:
-                history.val_loss.append(blaming("validation", run.held_out_loss))
+    with bar, closing(run):
+        epoch = 0
+        while epoch < epochs:
+            with guard.differentiating:  # so that a `jacobian` inside the model gives Values
+                if native is None:
+                    batches = run.batches(after_each=report)
+                    report(0, [train_epoch(run.model, run.loss, guard.optimizer, batches)])
+                    epoch += 1
+                else:  # if nobody looks at the model in between, it takes all epochs in one go
+                    at_once = 1 if held_out or on_epoch else epochs
+                    native.train(at_once, report)
+                    epoch += at_once
+                if held_out:
+                    scorer = native or run
+                    history.val_loss.append(blaming("validation", scorer.mean_loss, held_out))
             if on_epoch:
                 try:
                     on_epoch(history)
                 except StopIteration:
                     break
-    warn_if_failed(run, columns, history.loss)
+                run.check_again()
+    warn_if_failed(run, history.loss)
     return history
-
-
-def checked_data(read: Any, model: Any, X: Any, y: Any, validation: Any) -> tuple[Examples, Any]:
-    """The pair (X, y) to learn from, and the held-out pair or else ()."""
-    if set(tables.columns(X) or ()) & set(getattr(model, "input_columns", None) or ()):
-        tables.check_columns(model, X)  # with no name in common, it is learning a new task
-    data = tables.examples(X, y, read)
-    if type(model) in (MLP, Layer, Neuron) and isinstance(data[0], list):
-        tables.check_same_shape(data[0], "X")  # a model of the user's own may take any length
-    if validation is None:
-        return data, ()
-    if not isinstance(validation, (tuple, list)) or len(validation) != 2:
-        raise TypeError(f"validation must be a pair (X, y), got {validation!r:.60}")
-    if tables.columns(X) is None:
-        blaming("validation", tables.check_columns, model, validation[0])
-    for name, trained, given in zip("Xy", (X, y), validation, strict=True):
-        known, names = tables.columns(trained), tables.columns(given)
-        tables.check_same_columns(known, names, f"validation {name}")
-    return data, tables.examples(validation[0], validation[1], read, "validation ")

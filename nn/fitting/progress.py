@@ -15,5 +15,6 @@ def progress_bar(wanted: bool | None = None, **options: Any) -> Any:
         tqdm.monitor_interval = 0  # or it would warn that Pyodide cannot start its thread
     # A notebook shows standard error in pink, as if something had gone wrong.
     file = sys.stdout if hasattr(builtins, "get_ipython") else sys.stderr
-    delay, hidden = 0 if wanted else PATIENCE, wanted is False or file is None
+    delay = 0 if wanted else PATIENCE
+    hidden = wanted is False or file is None
     return tqdm(file=file, disable=hidden, delay=delay, mininterval=0.25, **options)

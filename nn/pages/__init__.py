@@ -1,4 +1,4 @@
 """Pages on which a model trains: `playground` for one, and `lab` for a choice of them.
 
-Both take rows from `data.py`, models from `recording.py`, and optimizers from `settings.py`.
+Both take rows from `data.py`, models from `model.py`, and optimizers from `settings.py`.
 """

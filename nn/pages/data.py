@@ -5,7 +5,7 @@ from typing import Any
 from engine.plumbing.shapes import flat
 from engine.view import printable
 from nn.checks import tables
-from nn.fitting.fit import checked_data
+from nn.fitting.data import checked_data
 
 Row = tuple[Any, Any]  # x and its target
 
@@ -23,16 +23,23 @@ class Data:
     """A checked data set. In a playground its `name` is empty."""
 
     def __init__(self, name: str, X: Any, y: Any, validation: Any = None) -> None:
-        self.name, self.table = name, tables.sized(X)  # with any column names
+        self.name = name
+        self.table = tables.sized(X)  # with any column names
         data, held = checked_data(table, None, self.table, y, validation)  # the models come later
-        self.rows, self.held = (list(zip(*part, strict=True)) for part in (data, held))
-        check_alike("validation", self.held or self.rows, "the training data", self.rows)
+        self.rows: list[Row] = list(zip(*data, strict=True))
+        self.held: list[Row] = []
+        if held:
+            self.held = list(zip(*held, strict=True))
+            check_alike("validation", self.held, "the training data", self.rows)
 
     def as_json(self) -> dict[str, Any]:
-        rows, held = ([flat(row) for row in part] for part in (self.rows, self.held))
         names = tables.columns(self.table) or []
-        shown = list(map(printable, names)) if tables.named(names) else []
-        return {"name": self.name, "rows": rows, "held": held, "columns": shown}
+        return {
+            "name": self.name,
+            "rows": [flat(row) for row in self.rows],
+            "held": [flat(row) for row in self.held],
+            "columns": list(map(printable, names)) if tables.named(names) else [],
+        }
 
 
 def table(data: Any, name: str) -> list[Any]:
@@ -45,7 +52,8 @@ def table(data: Any, name: str) -> list[Any]:
 def check_alike(name: str, rows: list[Row], other_name: str, others: list[Row]) -> None:
     """One recording serves all rows, so they must have one shape."""
     for what, own, other in zip(("inputs", "targets"), rows[0], others[0], strict=True):
-        if (size := tables.shape(own)) != (wanted := tables.shape(other)):
+        size, wanted = tables.shape(own), tables.shape(other)
+        if size != wanted:
             raise ValueError(f"{name} has {what} of size {size}, but {other_name} has {wanted}")
 
 

@@ -12,7 +12,7 @@ from nn.checks.arguments import Seed
 from nn.fitting.progress import progress_bar
 from nn.losses import cross_entropy
 from nn.pages.data import Data, check_alike, check_size
-from nn.pages.model import Candidate
+from nn.pages.model import PageModel
 from nn.pages.settings import training
 from nn.training import Loss
 
@@ -38,26 +38,30 @@ def lab(
     >>> lab(lambda units: nn.MLP(2, [units, 2]), {"XOR": xor}, {"units": [1, 2, 8]})
     <Stepper: show it in a notebook, or call .save('lab.html')>
     """
-    menus, datasets = checked_menus(choices), checked_datasets(data)
+    menus = checked_menus(choices)
+    datasets = checked_datasets(data)
     check_size("networks", math.prod(map(len, menus.values())))
     shown = {"data": [each.name for each in datasets]}
     shown |= {f"model.{printable(key)}": list(menu) for key, menu in menus.items()}
     settings = training(datasets, lr, batch_size, seed, None, shown)
 
     # Make every model before recording any, so that most mistakes are met at once.
-    candidates, parameters = [], 0
+    models: list[tuple[str, PageModel]] = []
+    parameters = 0
     for labels in with_bar(list(itertools.product(*menus.values()))):
         chosen = dict(zip(menus, labels, strict=True))
         name = ", ".join(f"{key}={label}" for key, label in chosen.items()) or "the network"
-        model = naming(name, partial(network, **{key: menus[key][chosen[key]] for key in menus}))
-        candidates.append((name, candidate := naming(name, Candidate, model, loss, datasets)))
-        parameters += len(candidate.parameters)
+        arguments = {key: menus[key][label] for key, label in chosen.items()}
+        made = naming(name, partial(network, **arguments))
+        model = naming(name, PageModel, made, loss, datasets)
+        models.append((name, model))
+        parameters += len(model.guard.parameters)
         check_size("parameters in all of its networks", parameters)
 
     tried: set[object] = set()
-    models = [naming(name, each.briefing, tried) for name, each in with_bar(candidates)]
-    page = {"name": "lab", "lab": settings, "packed": packed(models)}
-    return Stepper(page, candidates[0][1].still())
+    recorded = [naming(name, model.as_json, tried) for name, model in with_bar(models)]
+    _, first = models[0]
+    return Stepper({"name": "lab", "lab": settings, "packed": packed(recorded)}, first.still())
 
 
 def with_bar(networks: list[Any]) -> Any:
@@ -87,7 +91,8 @@ def checked_datasets(data: Any) -> list[Data]:
     check_size("data sets", len(data))
     datasets: list[Data] = []
     for name, key in labelled("data", data.keys()).items():
-        if not isinstance(given := data[key], (tuple, list)) or len(given) not in (2, 3):
+        given = data[key]
+        if not isinstance(given, (tuple, list)) or len(given) not in (2, 3):
             wanted = "(X, y) or (X, y, (X_held, y_held))"
             raise TypeError(f"data {name!r} must be {wanted}, got {given!r:.60}")
         datasets.append(blaming(f"data {name!r}", Data, name, *given))

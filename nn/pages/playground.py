@@ -9,7 +9,7 @@ from nn.losses import cross_entropy
 from nn.module import Module
 from nn.optimizers import Optimizer
 from nn.pages.data import Data
-from nn.pages.model import Candidate
+from nn.pages.model import PageModel
 from nn.pages.settings import training
 from nn.training import Loss
 
@@ -38,6 +38,6 @@ def playground(
     """
     datasets = [Data("", X, y, validation)]
     lab = training(datasets, lr, batch_size, seed, optimizer, menus={})
-    candidate = Candidate(model, loss, datasets, optimizer)
-    lab["models"] = [candidate.briefing(set())]
-    return Stepper({"name": "playground", "lab": lab}, candidate.still())
+    shown = PageModel(model, loss, datasets, optimizer)
+    lab["models"] = [shown.as_json(tried=set())]
+    return Stepper({"name": "playground", "lab": lab}, shown.still())

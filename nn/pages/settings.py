@@ -23,34 +23,44 @@ def training(
     """A `Lab` of `web/types.js`, but for its models."""
     if lr is not None and optimizer is not None:
         raise ValueError("give lr or an optimizer, not both: the optimizer has its own lr")
-    w = [Value(0)]
+    w = [Value(0)]  # only these optimizers' rules and settings are used, so any weight will do
     offered = [SGD(w, 0.5 if lr is None else lr), SGD(w, 0.1, momentum=0.9), Adam(w, DEFAULT_LR)]
     first = offered[0] if optimizer is None else optimizer
-    own = [getattr(type(first), name, None) for name in ("step", "settings")]
-    if own not in ([SGD.step, SGD.settings], [Adam.step, Adam.settings]):
-        raise TypeError(f"the page runs SGD or Adam, not the step() or settings() of {first!r:.60}")
+    check_runnable(first)
     named = {name_of(each): each for each in (*offered, first)}  # `first` replaces its namesake
     methods = {name: method(each) for name, each in named.items()}
     methods[name_of(first)]["stated"] = lr is not None or optimizer is not None
     if first.steps:
         methods[name_of(first)] |= {"steps": first.steps, "memory": first.memory}
-    settings = {key: options[0] for key, options in menus.items()} | {
+    *_, weight_decay = first.settings()
+    settings = {key: options[0] for key, options in menus.items()}
+    settings |= {
         "optimizer": name_of(first),
         "rate": "",  # that of the optimizer
         "batch": "" if batch_size is None else str(whole_number("batch_size", batch_size)),
-        "decay": str(first.settings()[-1]).removesuffix(".0"),
+        "decay": str(weight_decay).removesuffix(".0"),
         "scale": "1",
         "draw": "0",  # the model's own weights
     }
+    if seed is None and not batch_size:
+        seed = 0  # nothing is shuffled, so let the page be the same each time
     return {
         "datasets": [data.as_json() for data in datasets],
         "methods": methods,
         "menus": [*menus.items(), ("optimizer", list(methods))],
         "settings": settings,
-        # Without batches it takes nothing from `random`, so the same call gives the same page.
-        "seed": generator(0 if seed is None and not batch_size else seed).randrange(1, PRIME),
+        "seed": generator(seed).randrange(1, PRIME),
         "mostRows": MOST["rows"],
     }
+
+
+def check_runnable(optimizer: Optimizer) -> None:
+    """A subclass may have a rule of its own, but the page cannot run any other Python."""
+    methods = [getattr(type(optimizer), name, None) for name in ("step", "settings")]
+    if methods not in ([SGD.step, SGD.settings], [Adam.step, Adam.settings]):
+        raise TypeError(
+            f"the page runs SGD or Adam, not the step() or settings() of {optimizer!r:.60}"
+        )
 
 
 def name_of(optimizer: Optimizer) -> str:
@@ -61,7 +71,12 @@ def name_of(optimizer: Optimizer) -> str:
 
 def method(optimizer: Optimizer) -> dict[str, Any]:
     """Its rule, with η and the weight decay left open, and its other settings as they are."""
-    rate, *fixed, _ = optimizer.settings()
-    memories = list(inspect.signature(optimizer.rule).parameters)[2 : 2 + len(optimizer.memory)]
     rule = optimizer.rule
-    return method_briefing(lambda *xs: rule(*xs[:-1], *fixed, xs[-1]), rate, memories)
+    rate, *fixed, _weight_decay = optimizer.settings()
+    _weight, _grad, *names = inspect.signature(rule).parameters
+
+    def with_settings(*arguments: Any) -> tuple[float, ...]:
+        *up_to_rate, weight_decay = arguments
+        return rule(*up_to_rate, *fixed, weight_decay)
+
+    return method_briefing(with_settings, rate, names[: len(optimizer.memory)])

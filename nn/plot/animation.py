@@ -19,8 +19,8 @@ from engine.view import save_page, widget
 from nn.checks import tables
 from nn.checks.arguments import whole_number
 from nn.fitting import meaning
+from nn.fitting.evaluation import evaluate
 from nn.fitting.fit import fit
-from nn.fitting.prediction import evaluate
 from nn.layers import MLP
 from nn.losses import cross_entropy
 from nn.plot import curves, spaces

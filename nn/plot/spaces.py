@@ -13,8 +13,9 @@ from engine.view import palette
 from nn.checks import tables
 from nn.checks.arguments import listed, whole_number
 from nn.embedding import Embedding
-from nn.fitting.meaning import class_of
-from nn.fitting.prediction import evaluate, shares
+from nn.fitting.evaluation import evaluate
+from nn.fitting.prediction import shares
+from nn.fitting.targets import class_of
 from nn.layers import MLP, Layer
 from nn.plot.common import KEY, axes, colour, layers_of
 from nn.plot.labels import write

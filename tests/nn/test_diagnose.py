@@ -4,7 +4,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_digits, load_iris, make_moons
+from sklearn.datasets import load_diabetes, load_digits, load_iris, make_moons
 
 import nn
 from engine import Value, dot, maximum
@@ -100,8 +100,22 @@ def test_fit_says_when_the_loss_has_risen(jit):
         nn.fit(model, X, Y, optimizer=nn.SGD(model.parameters(), 50), epochs=5, jit=jit)
 
 
-def test_fit_is_silent_with_no_cause_to_name():
-    assert nn.fit(nn.MLP(2, [2], seed=0), X, Y).loss[-1] == pytest.approx(math.log(2), abs=1e-3)
+def test_fit_says_when_a_constant_does_as_well_even_with_no_cause_to_name(jit):
+    with pytest.warns(RuntimeWarning, match=r"loss is 0\.693, and a constant answer gets 0\.693"):
+        nn.fit(nn.MLP(2, [2], seed=0), X, Y, jit=jit)
+
+
+def test_targets_far_from_unit_scale_are_named(jit):
+    rows, y = load_diabetes(return_X_y=True)
+    rows, y = (rows[:150] - rows.mean(0)) / rows.std(0), y[:150]
+    model = nn.MLP(10, [4, 1], seed=0)
+    constant = re.escape(f"{y.var():.3g}")
+    with pytest.warns(RuntimeWarning, match=f"constant answer gets {constant}.*Scale y"):
+        nn.fit(model, rows, y, loss=nn.mse, jit=jit)
+    assert "Scale y" in nn.diagnose(model, rows, y, loss=nn.mse).findings[0]
+
+    model, y = nn.MLP(10, [4, 1], seed=0), (y - y.mean()) / y.std()  # the cure
+    assert nn.fit(model, rows, y, loss=nn.mse, jit=jit).loss[-1] < 0.5
 
 
 IRIS, DIGITS = load_iris(return_X_y=True), load_digits(return_X_y=True)

@@ -13,7 +13,6 @@ import pytest
 import engine
 import nn
 from engine import Op, Value, dot, grad, jit, pick
-from nn.fitting.run import Run
 
 pytestmark = pytest.mark.filterwarnings("ignore:fit has learned little")  # the rows are noise
 
@@ -91,7 +90,7 @@ def adam(params):
 def test_native_training_equals_eager(make, X, y, loss, kind, batch_size, monkeypatch):
     options = {"batch_size": batch_size, "validation": (X[:7], y[:7])}
     expected = outcome(make, X, y, loss, kind, False, **options)
-    monkeypatch.setattr(Run, "steps", lambda *_: pytest.fail("fell back to Python"))
+    monkeypatch.setattr("nn.fitting.native.train_epoch", lambda *_: pytest.fail("fell back"))
     got = outcome(make, X, y, loss, kind, True, **options)
     np.testing.assert_allclose(got, expected, rtol=1e-9, atol=1e-12)
 

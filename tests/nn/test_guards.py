@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 import nn
-from engine import Op, Value, grad
+from engine import Op, Value, grad, jacobian, value_and_grad
 from nn.xor import X, Y
 
 
@@ -87,6 +87,12 @@ def test_tables_of_polars_and_arrow_are_read_with_their_names(make, jit):
         nn.predict(model, table.select(["b", "a"]), jit=jit)
 
 
+@pytest.mark.parametrize("make", [pa.array, lambda y: pa.chunked_array([y]), pl.Series])
+def test_targets_may_be_a_column_of_booleans(make, jit):
+    history = nn.fit(Model(), X, make([bool(t) for t in Y]), epochs=5, jit=jit)
+    assert history.loss == pytest.approx(nn.fit(Model(), X, Y, epochs=5).loss)
+
+
 def test_sentences_of_different_lengths():
     def read(self, words):
         state = [0, 0]
@@ -123,6 +129,41 @@ def test_a_derivative_inside_a_loss_trains(jit):
 
     nn.fit(model, ts, ts, loss=loss, epochs=300, jit=jit)
     assert [model([t])[0].data for t in ts] == pytest.approx(np.exp(-ts), abs=0.03)
+
+
+@pytest.mark.parametrize("where", ["loss", "model"])
+@pytest.mark.parametrize("slope", [jacobian, lambda f: lambda x: value_and_grad(f)(x)[1]])
+def test_so_do_those_that_give_floats_elsewhere(slope, where, jit):
+    class Solution(nn.MLP):  # of u′ = cos x, with u(0) = 0
+        def u(self, x):
+            return x * super().__call__([x])[0]
+
+        def __call__(self, x):
+            return slope(self.u)(x) if where == "model" else self.u(x)
+
+    def loss(output, target):
+        x, cosine = target
+        return ((output if where == "model" else slope(model.u)(x)) - cosine) ** 2
+
+    def on_epoch(history):
+        assert type(slope(model.u)(0.5)) is float
+
+    model, xs = Solution(1, [4, 1], seed=0), np.linspace(0, 1, 6)
+    y = np.c_[xs, np.cos(xs)]
+    nn.fit(model, xs, y, loss=loss, epochs=2, validation=(xs, y), on_epoch=on_epoch, jit=jit)
+    assert nn.diagnose(model, xs, y, loss=loss).findings == []
+    nn.fit(model, xs, y, loss=loss, epochs=200, jit=jit)
+    assert model.u(1.0).data == pytest.approx(np.sin(1), abs=0.005)
+    assert nn.playground(model, xs, y, loss=loss).name == "playground"
+
+
+def test_one_that_needs_no_weight_still_gives_floats_there():
+    def loss(outputs, t):
+        return nn.mse(outputs, float(jacobian(lambda x: x * x)(t)))
+
+    line = nn.Layer(1, 1, "linear", bias=False)
+    nn.fit(line, [1, 2], [1, 2], loss=loss, optimizer=nn.SGD(line.parameters(), 0.1))
+    assert line.weights == [[pytest.approx(2)]]
 
 
 def test_a_teacher_may_be_used_and_no_gradient_is_left_behind(jit):
@@ -219,12 +260,12 @@ def test_a_file_that_on_epoch_saves_does_not_lack_a_weight_outside_the_model(jit
 
 
 @pytest.mark.parametrize("row", [0, 11, 19])
-def test_a_parameter_that_only_the_loss_uses_needs_an_optimizer(row, jit):
+def test_a_parameter_that_only_the_loss_uses_moves_only_if_the_optimizer_holds_it(row, jit):
     t, model = Value(1, "t", kind="parameter"), nn.MLP(1, [2], seed=0)
     xs, y = np.linspace(-1, 1, 20), np.arange(20) == row
     loss = scaled_for_class_1(t)
-    with pytest.raises(ValueError, match="parameter t, which no optimizer holds"):
-        nn.fit(model, xs, y, loss=loss, jit=jit)
+    nn.fit(model, xs, y, loss=loss, epochs=2, jit=jit)
+    assert (t.data, t.grad) == (1, 0)
     # Held by it, the parameter trains, even beside a unit that is held fixed.
     optimizer = nn.SGD([t, *model.layers[0].neurons[0].parameters()], 0.1)
     nn.fit(model, xs, y, loss=loss, optimizer=optimizer, epochs=2, jit=jit)
@@ -253,16 +294,13 @@ def test_an_optimizer_whose_weights_have_left_the_model_is_refused(size, jit):
         nn.fit(model, X, Y, optimizer=optimizer, jit=jit)
 
 
-def test_so_it_is_if_an_older_layer_takes_their_place(jit):
+def test_a_head_that_the_optimizer_does_not_hold_stays_fixed(jit):
     older, model = nn.Layer(3, 2, "linear", seed=1), nn.MLP(2, [3, 2], seed=0)
     optimizer = nn.SGD(model.parameters(), 0.1)
     twin = nn.MLP.from_layers([model.layers[0], older])  # a second head, which is held fixed
     fixed = older.weights
     history = nn.fit(twin, X, Y, optimizer=optimizer, epochs=3, jit=jit)
     assert (older.weights, history.loss[-1] < history.loss[0]) == (fixed, True)
-    model.layers[-1] = older
-    with pytest.raises(ValueError, match="8 weights that have left the model"):
-        nn.fit(model, X, Y, optimizer=optimizer, jit=jit)
 
 
 def test_weights_made_during_the_run_are_refused(jit):
@@ -344,19 +382,8 @@ def scaled_for_class_1(t):
     return lambda zs, target: nn.cross_entropy([z * t for z in zs] if target else zs, target)
 
 
-def test_an_optimizer_that_has_been_dropped_holds_nothing():
-    t = Value(1, "t", kind="parameter")
-    dropped = [nn.SGD([t], 0.1)]
-    dropped.append(dropped)  # a cycle, which keeps it in memory for a while
-    del dropped
-    with pytest.raises(ValueError, match="parameter t, which no optimizer holds"):
-        nn.fit(nn.MLP(2, [2]), X, Y, loss=scaled_for_class_1(t))
-
-
 def test_a_page_refuses_what_fit_would():
-    model, loss = nn.MLP(2, [3, 2]), scaled_for_class_1(Value(1, "t", kind="parameter"))
-    with pytest.raises(ValueError, match="parameter t, which no optimizer holds"):
-        nn.playground(model, X, Y, loss=loss)
+    model = nn.MLP(2, [3, 2])
     optimizer = nn.SGD(model.parameters(), 0.1)
     model.layers[-1] = nn.Layer(3, 2, "linear")
     with pytest.raises(ValueError, match="left the model"):

@@ -130,7 +130,27 @@ def test_pickles_of_release_0_2_open_and_train_on():
     assert keeper.b.grad == 1.5
 
 
-@pytest.mark.parametrize("release", ["0.1", "0.2"])
+def test_pickles_of_release_0_3_open_and_train_on():
+    # The same three in pickle's protocol 1, a neuron that keeps a softmax, and a layer of sines.
+    content = (Path(__file__).parent / "release-0.3.pickle").read_bytes()
+    model, adam, history, keeper, curve = pickle.loads(content)
+    assert (model.output_meaning, model.input_columns) == ("logits", ["a", "b"])
+    assert {type(x) for x in (model.output_meaning, keeper.b.kind, keeper.top.kind)} == {str}
+    assert draw(model([1, 0])).source.count("h1[") == 3
+    whole = nn.fit(nn.MLP(2, [3, 2], seed=0), nn.xor.X, nn.xor.Y, epochs=6)
+    rest = nn.fit(model, nn.xor.X, nn.xor.Y, optimizer=adam, epochs=3)
+    assert history.loss + rest.loss == pytest.approx(whole.loss, rel=1e-12)
+    keeper.shares[0].backward()  # softmax([b, 0])[0], at b = 0
+    assert keeper.b.grad == 0.25
+    assert curve([-2])[0].data == np.sin(-2 * curve.weights[0][0])
+
+    model, *_ = pickle.loads(content)  # its meaning was noted, so it is about these weights
+    model.layers[-1] = nn.Layer(3, 2, "linear")
+    with pytest.raises(ValueError, match="nothing says"):
+        nn.predict(model, nn.xor.X)
+
+
+@pytest.mark.parametrize("release", ["0.1", "0.2", "0.3"])
 def test_a_pickle_opens_before_gradwalk_is_imported(release, python):
     path = Path(__file__).parent / f"release-{release}.pickle"
     code = (

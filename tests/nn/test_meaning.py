@@ -1,6 +1,8 @@
 """Predictions follow what a model's outputs mean, and refuse to guess it."""
 
+import copy
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pytest
@@ -66,6 +68,62 @@ def test_our_own_endings_are_refused_as_logits(size, ending, loss, jit):
         nn.fit(Ending(size, ending), X, Y, loss=loss, jit=jit)
 
 
+def own_softmax(zs):
+    exps = [z.exp() for z in zs]
+    return [e / sum(exps) for e in exps]
+
+
+def own_sigmoid(zs):
+    return 1 / (1 + (-zs[0]).exp())
+
+
+@pytest.mark.parametrize("loss", [nn.cross_entropy, lambda z, t: 2 * nn.cross_entropy(z, t)])
+def test_a_softmax_written_by_hand_is_refused_too(loss, jit):
+    model = Ending(2, own_softmax)
+    before = repr(model.parameters())
+    for use in (partial(nn.fit, jit=jit), nn.diagnose, nn.playground):
+        with pytest.raises(ValueError, match="sum to 1 on every row"):
+            use(model, X, Y, loss=loss)
+    assert repr(model.parameters()) == before
+
+
+def test_logits_may_start_out_with_a_sum_of_1():
+    table = nn.Embedding.from_weights([[0.5, 0.5], [0.5, 0.5]])
+    nn.fit(table, [0, 1], [1, 0])
+    assert nn.predict(table, [0, 1]) == [1, 0]
+
+
+def test_fit_says_why_a_sigmoid_written_by_hand_fails(jit):
+    with pytest.warns(RuntimeWarning, match="every output.*between 0 and 1.*always says class 1"):
+        nn.fit(Ending(1, own_sigmoid), X, Y, loss=nn.binary_cross_entropy, jit=jit)
+    nn.fit(model := Ending(1, lambda zs: zs[0] + 0.5), X, Y, loss=nn.binary_cross_entropy, jit=jit)
+    assert nn.predict(model, X) == Y  # its first logit was between 0 and 1 by chance
+
+
+def test_a_sigmoid_alone_says_nothing_to_predict():
+    labels, tags = [[1, 1, 0, 0]] * 4, nn.Layer(2, 4, "sigmoid", seed=0)
+    nn.fit(tags, X, labels, loss=lambda p, t: nn.mse(p, t), epochs=5)
+    for model in (
+        nn.Layer(2, 3, "sigmoid"),
+        nn.Layer(2, 1, "sigmoid"),
+        nn.Layer(2, 2, "step"),
+        tags,
+    ):
+        with pytest.raises(ValueError, match="nothing says"):
+            nn.predict(model, X)
+        own = np.array([[p.data for p in model(x)] for x in X])
+        assert np.array(nn.predict_proba(model, X))[:, -1] == pytest.approx(own[:, -1])
+        classes = own.argmax(1) if own.shape[1] > 1 else own[:, 0] > 0.5
+        assert nn.accuracy(model, X, classes) == 1
+
+
+def test_sigmoids_that_were_fitted_to_classes_give_classes_and_their_own_numbers():
+    model = nn.Layer(2, 2, "sigmoid", seed=0)
+    nn.fit(model, X, np.eye(2)[AND], loss=lambda p, t: nn.mse(p, t), epochs=300)
+    assert nn.predict(model, X) == AND
+    assert nn.predict_proba(model, X) == [[p.data for p in model(x)] for x in X]
+
+
 def test_several_outputs_are_refused_until_their_meaning_is_stated():
     autoencoder, by_hand = nn.MLP(2, [3, 2], seed=0), nn.MLP(2, [2], seed=0)
     nn.fit(autoencoder, X, 2 * np.array(X), loss=nn.mse, epochs=1)
@@ -92,14 +150,47 @@ def test_a_sigmoid_gives_classes_only_if_the_targets_were_classes(y, tmp_path):
                 nn.predict(each, X)
 
 
-def test_a_note_does_not_outlast_the_layer_that_it_was_about(tmp_path):
-    model = nn.MLP(2, [3, 2], seed=0)
+def with_new_head(model, size):
+    model.layers[-1] = nn.Layer(3, size, "linear")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda model: with_new_head(model, 4),
+        lambda model: with_new_head(model, 2),
+        lambda model: model.layers.append(nn.Layer(2, 2, "linear")),
+    ],
+)
+def test_a_note_does_not_outlast_the_weights_that_it_was_about(change, tmp_path, jit):
+    model, path = nn.MLP(2, [3, 2], seed=0), tmp_path / "model.json"
     nn.fit(model, X, Y, epochs=1)
-    nn.save(model, tmp_path / "model.json")
-    for each in (model, nn.load(tmp_path / "model.json")):
-        each.layers[-1] = nn.Layer(3, 4, "linear")
-        with pytest.raises(ValueError, match="nothing says"):
-            nn.predict(each, X)
+    nn.save(model, path)
+    for each in (nn.load(path), copy.deepcopy(model), model):
+        assert len(nn.predict(each, X, jit=jit)) == 4
+        change(each)
+        nn.save(each, tmp_path / "changed.json")
+        for changed in (each, nn.load(tmp_path / "changed.json")):
+            with pytest.raises(ValueError, match="nothing says"):
+                nn.predict(changed, X, jit=jit)
+
+
+def test_it_holds_while_the_model_ends_as_it_did():
+    def masked(zs):
+        model.mask = [Value(1) for _ in zs]
+        outputs = [z * keep + model.last for z, keep in zip(zs, model.mask, strict=True)]
+        model.last = Value(0)
+        return outputs
+
+    model = Ending(2, masked)
+    model.last = 0.0
+    nn.fit(model, X, Y)
+    hidden, head = model.mlp.layers
+    model.mlp.layers[0] = nn.Layer.from_weights(hidden.weights, hidden.biases)
+    assert nn.predict(model, X) == Y
+    for unit in head.neurons:
+        unit.w = [w.detach() for w in unit.w]
+    assert nn.predict(model, X) == Y
 
 
 def test_a_model_may_give_a_logit_for_each_of_any_number_of_inputs():
@@ -178,6 +269,15 @@ def test_a_stated_meaning_outlasts_fit_and_must_be_a_known_one():
     assert nn.predict(model, X) == AND
     model.output_meaning = "logit"
     with pytest.raises(ValueError, match="one of"):
+        nn.predict(model, X)
+
+
+def test_none_wipes_out_a_note():
+    model = nn.MLP(2, [2])
+    nn.fit(model, X, Y, epochs=1)
+    assert (type(model.output_meaning), model.output_meaning) == (str, "logits")
+    model.output_meaning = None
+    with pytest.raises(ValueError, match="nothing says"):
         nn.predict(model, X)
 
 

@@ -1,4 +1,6 @@
+import builtins
 from dataclasses import dataclass
+from types import MappingProxyType
 
 import numpy as np
 
@@ -27,6 +29,13 @@ def test_parameters_are_found_once_each_without_registration():
         "nested[1]['gate']",
         "array[0]",
     ]
+
+
+def test_parameters_are_found_in_dicts_that_cannot_change():
+    model = nn.Module()
+    model.frozen = getattr(builtins, "frozendict", dict)(w=Value(1))  # new in Python 3.15
+    model.view = MappingProxyType({"b": Value(2)})
+    assert [name for name, _ in model.named_parameters()] == ["frozen['w']", "view['b']"]
 
 
 def test_zero_grad_reaches_them_all():

@@ -23,6 +23,8 @@ def test_a_model_with_one_output_has_two_classes(activation, jit):
     gate = nn.Layer.from_weights([[2, 2]], [-3], activation)
     if activation == "linear":
         gate.output_meaning = gate.neurons[0].output_meaning = "logits"
+    if activation == "sigmoid":
+        gate.output_meaning = gate.neurons[0].output_meaning = "probabilities"
     assert nn.predict(gate, X, jit=jit) == nn.predict(gate.neurons[0], X, jit=jit) == [0, 0, 0, 1]
     p = 1 if activation == "step" else 1 / (1 + np.exp(-1))
     assert nn.predict_proba(gate, X, jit=jit)[3] == pytest.approx([1 - p, p])

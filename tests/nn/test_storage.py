@@ -231,7 +231,7 @@ def new_keeper():
 def test_the_numbers_that_a_model_holds_come_back(path):
     nn.save(Keeper(**kept()), path)
     json.loads(path.read_text(), parse_constant=pytest.fail)
-    for file in (path, FIXTURES / "format3-weights.json"):
+    for file in (path, FIXTURES / "format3-weights.json", FIXTURES / "format4-weights.json"):
         model = nn.load(file, into=new_keeper())
         assert {name: repr(getattr(model, name)) for name in kept()} == {
             k: repr(v) for k, v in kept().items()
@@ -281,15 +281,6 @@ def test_a_helper_is_kept_though_a_longer_way_leads_to_it_first(path):
     assert nn.load(path, into=make(1)).norm.mean == 7
 
 
-def test_what_is_unchanged_or_no_data_is_left_as_it_is(path):
-    Mode = enum.Enum("Mode", "TRAIN TEST")
-    kinds = pd.Series(["a", "b"], dtype="category")
-    nn.save(Keeper(kinds=kinds.copy(), mode=Mode.TRAIN, training=True, phase="train"), path)
-    model = nn.load(path, into=Keeper(kinds=kinds, mode=Mode.TEST, training=False, phase="test"))
-    assert model.kinds is kinds
-    assert (model.mode.value, model.training, model.phase) == (2, False, "test")
-
-
 def test_a_weight_may_be_fixed_as_a_bare_number(path):
     def pruned(seed, number):
         model = nn.MLP(2, [2, 1], seed=seed)
@@ -333,7 +324,7 @@ def test_numbers_under_keys_that_json_cannot_hold_are_kept(path):
     new.means, empty.means = dict.fromkeys(saved.means, 0.0), {}
     nn.save(saved, path)
     assert nn.load(path, into=new).means == {Side.LEFT: 1.5, "both": 2.0, None: 2.5}
-    with pytest.raises(ValueError, match="keys that are no numbers or text"):
+    with pytest.raises(ValueError, match="a Side there, and the model has none"):
         nn.load(path, into=empty)
 
     saved.means = dict(zip(np.array(["a", "b"]), np.arange(2), strict=True))
@@ -365,13 +356,11 @@ def test_a_neuron_of_the_users_class_does_not_come_back_as_a_plain_one(path):
     assert nn.load(path, into=make(1))([1])[0].data == make(0)([1])[0].data
 
 
-def test_a_model_with_a_misspelt_meaning_is_refused_untouched(path):
-    nn.save(nn.MLP(2, [1], seed=0), path)
+def test_a_misspelt_meaning_is_not_saved(path):
     model = nn.MLP(2, [1], seed=1)
     model.output_meaning = "odds"
     with pytest.raises(ValueError, match="output_meaning must be"):
-        nn.load(path, into=model)
-    assert weights(model) == weights(nn.MLP(2, [1], seed=1))
+        nn.save(model, path)
 
 
 def test_neither_calls_a_models_code(path):
@@ -431,7 +420,7 @@ def test_a_file_saved_again_by_an_editor_opens(encoding, path):
         (lambda text: text[:-40], "cut short"),
         (lambda text: "", "not JSON"),
         (lambda text: '{"weights": []}', "not a model file"),
-        (lambda text: text.replace('"version": 3', '"version": 4'), "version 4.*upgrade"),
+        (lambda text: text.replace('"version": 4', '"version": 5'), "version 5.*upgrade"),
         (lambda text: text.replace("[0.0]", "[NaN]"), "finite number, got nan"),
         (lambda text: text.replace("[0.0]", f"[{'9' * 5000}]"), "finite number, got inf"),
         (lambda text: text.replace("[0.0]", "[true]"), "finite number, got a bool"),
@@ -439,13 +428,16 @@ def test_a_file_saved_again_by_an_editor_opens(encoding, path):
         (lambda text: text.replace("tanh", "os.system"), "activation must be"),
         (lambda text: text.replace("tanh", "relu"), "activations are.*relu"),
         (lambda text: text.replace("[0.0]", "null"), r"neurons\[0\].b' is only in the model"),
-        (lambda text: text.replace('meaning": null', 'meaning": "odds"'), "output_meaning"),
-        (lambda text: text.replace('columns": null', 'columns": [1]'), "input_columns"),
+        (lambda text: text.replace('"logits"', '"odds"'), "meaning. must be one of"),
+        (lambda text: text.replace('"shared"', '"other"'), "shared. is missing"),
         (lambda text: "[" * 200_000, "nested too deeply|not JSON"),
     ],
 )
 def test_a_bad_file_is_refused_and_the_model_untouched(damage, message, path):
-    nn.save(nn.MLP(2, [2, 1], seed=0), path)
+    saved = nn.MLP(2, [2, 1], seed=0)
+    still = nn.SGD(saved.parameters(), lr=0)
+    nn.fit(saved, [[0, 0]], [0], loss=nn.binary_cross_entropy, optimizer=still, epochs=1)
+    nn.save(saved, path)
     path.write_text(damage(path.read_text()))
     model = nn.MLP(2, [2, 1], seed=1)
     with pytest.raises(ValueError, match=f"model.json.*({message})"):

@@ -1,0 +1,86 @@
+"""What `fit` notes on a model, for `predict` and `save` to read."""
+
+from collections.abc import Set
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from engine import Value
+from engine.plumbing.pickles import OldText
+
+
+@dataclass(frozen=True)
+class Note:
+    """What `fit` found that a model's outputs mean. It holds only for the weights that it saw."""
+
+    meaning: str
+    weights: Set[Value] = field(repr=False)
+    adds_up: bool = False  # whether these probabilities were fitted to targets that add up to 1
+    n_outputs: int | None = None  # see `note_of_earlier_release`
+
+
+class HasNotes:
+    """The base class of `Module`. A model that is no Module can have the same attributes."""
+
+    input_columns: list[str] | None = None  # the column names of the table that it was fitted to
+    _note: Note | None = None
+    _outside: Set[Value] = frozenset()  # weights that it uses and `fit` trained, but does not hold
+
+    @property
+    def output_meaning(self) -> str | None:
+        """What you have stated here, or else what `fit` has noted, such as "logits"."""
+        stated: str | None = vars(self).get("output_meaning")
+        if stated is None and self._note is not None:
+            return self._note.meaning
+        return stated
+
+    @output_meaning.setter
+    def output_meaning(self, meaning: str | None) -> None:
+        vars(self)["output_meaning"] = meaning
+        vars(self).pop("_note", None)
+
+    def __setstate__(self, state: Any) -> None:
+        """What `pickle` would do anyway, and then `upgrade`."""
+        in_dict, in_slots = state if isinstance(state, tuple) else (state, None)
+        vars(self).update(in_dict or {})
+        for name, held in (in_slots or {}).items():
+            object.__setattr__(self, name, held)
+        upgrade(self)
+
+
+def stated_meaning(model: Any) -> Any:
+    """What the user has put in `output_meaning`, as opposed to what `fit` has noted."""
+    upgrade(model)
+    if getattr(type(model), "output_meaning", None) is HasNotes.output_meaning:
+        return vars(model).get("output_meaning")
+    return getattr(model, "output_meaning", None)
+
+
+def note_of(model: Any) -> Note | None:
+    upgrade(model)
+    return getattr(model, "_note", None)
+
+
+def write(model: Any, name: str, note: object) -> None:
+    """Set an attribute, also on a frozen dataclass. A model that is no Module may have no room."""
+    with suppress(AttributeError):
+        object.__setattr__(model, name, note)
+
+
+def upgrade(model: Any) -> None:
+    """In a pickle of release 0.2 or 0.3, `fit`'s note is a string with attributes."""
+    old = getattr(model, "output_meaning", None)
+    if isinstance(old, OldText):
+        write(model, "output_meaning", None)
+        write(model, "_note", note_of_earlier_release(model, str(old), getattr(old, "sizes", ())))
+
+
+def note_of_earlier_release(model: Any, meaning: str, sizes: Any) -> Note:
+    """Those did not say which weights they were about, so they are taken to be about all of them.
+
+    `sizes` may say how many outputs and parameters the model had. If it has other parameters now,
+    the note holds only as long as the number of outputs is the same.
+    """
+    weights = frozenset(model.parameters())
+    has_changed = len(sizes) == 2 and sizes[1] != len(weights)
+    return Note(meaning, weights, adds_up=True, n_outputs=sizes[0] if has_changed else None)
