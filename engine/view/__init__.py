@@ -8,9 +8,9 @@ from engine.view.names import printable as printable
 from engine.view.page.document import packed as packed
 from engine.view.page.document import save_page as save_page
 from engine.view.page.document import widget as widget
-from engine.view.page.graph_json import live_briefing as live_briefing
+from engine.view.page.graph_json import live_graph_json as live_graph_json
 from engine.view.page.stepper import Stepper, walk
-from engine.view.page.update_rule import method_briefing as method_briefing
+from engine.view.page.update_rule import update_rule_json as update_rule_json
 from engine.view.pictures.drawing import draw
 from engine.view.pictures.picture import Picture
 from engine.view.scene import Scene as Scene

@@ -10,7 +10,7 @@ from engine import Value, ops, topological_order
 from engine.plumbing.errors import blaming
 from engine.plumbing.shapes import flat
 from engine.tape import Recording, record
-from engine.view import Scene, live_briefing
+from engine.view import Scene, live_graph_json
 from nn.checks import tables
 from nn.fitting import meaning
 from nn.fitting.guards import Guard
@@ -72,7 +72,7 @@ class Candidate(Guard):
         scene = named_scene(self.model, root, recording.inputs[:width], recording.inputs[width:])
         start = dict(zip(recording.inputs, flat(self.first), strict=True))
         start |= {p: p.data for p in parameters}
-        page = live_briefing(scene, start, moved, "auto", outputs)
+        page = live_graph_json(scene, start, moved, "auto", outputs)
         for node in page["nodes"]:  # whatever kind of Value a model holds, here it is a parameter
             if len(recording.inputs) <= node["term"] < len(start) and not node["inputs"]:
                 node["kind"] = "parameter"

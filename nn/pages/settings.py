@@ -4,7 +4,7 @@ import inspect
 from typing import Any
 
 from engine import Value
-from engine.view import method_briefing
+from engine.view import update_rule_json
 from nn.checks.arguments import Seed, generator, whole_number
 from nn.fitting.guards import DEFAULT_LR
 from nn.fitting.run import PRIME
@@ -64,4 +64,4 @@ def method(optimizer: Optimizer) -> dict[str, Any]:
     rate, *fixed, _ = optimizer.settings()
     memories = list(inspect.signature(optimizer.rule).parameters)[2 : 2 + len(optimizer.memory)]
     rule = optimizer.rule
-    return method_briefing(lambda *xs: rule(*xs[:-1], *fixed, xs[-1]), rate, memories)
+    return update_rule_json(lambda *xs: rule(*xs[:-1], *fixed, xs[-1]), rate, memories)

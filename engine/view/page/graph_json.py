@@ -26,7 +26,7 @@ MOST_BOXES = 250  # at a box a value
 MOST_CELLS, MOST_LINES = 400, 3000  # in the picture of a network
 
 
-def live_briefing(
+def live_graph_json(
     scene: Scene, leaves: dict[Value, float], movable: Nodes, detail: Detail, outputs: Nodes = ()
 ) -> Json:
     """The graph, on a tape that starts with `leaves`. Any other leaf cannot be changed.
@@ -67,7 +67,7 @@ def program(tape: Tape, leaves: Sequence[float]) -> Json:
     return {"terms": terms, "leaves": len(leaves), "refusals": refusals}
 
 
-def frozen_briefing(scene: Scene, movable: Nodes, detail: Detail, reason: str) -> Json:
+def frozen_graph_json(scene: Scene, movable: Nodes, detail: Detail, reason: str) -> Json:
     """The same for a graph that cannot go on a tape: every term is a number from Python."""
     terms: list[str] = []
     places: Places = {}

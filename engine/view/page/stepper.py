@@ -10,8 +10,8 @@ from engine.tape import ReplayError
 from engine.value import Value
 from engine.view.names import callers_scope
 from engine.view.page.document import asset, joined_modules, save_page, style_sheet, widget
-from engine.view.page.graph_json import LOOK, Json, frozen_briefing, live_briefing
-from engine.view.page.update_rule import method_briefing
+from engine.view.page.graph_json import LOOK, Json, frozen_graph_json, live_graph_json
+from engine.view.page.update_rule import update_rule_json
 from engine.view.pictures.artist import Artist, Direction
 from engine.view.pictures.drawing import compose
 from engine.view.scene import STALE, Detail, Scene, one_value
@@ -85,10 +85,10 @@ def walk(
     # With no parameters, as in L = c(a + 2b), an update moves the inputs.
     movable = [leaf for leaf in leaves if leaf.kind == "parameter"] or list(leaves)
     try:
-        page = live_briefing(scene, leaves, movable, detail)
+        page = live_graph_json(scene, leaves, movable, detail)
     except ReplayError as error:
         reason = f"These numbers cannot be changed, since {error}."
-        page = frozen_briefing(scene, movable, detail, reason)
+        page = frozen_graph_json(scene, movable, detail, reason)
     for *_, last in page["examples"]:
         last["heading"] = last["heading"] or "result"
     page["notes"] += [STALE] * scene.stale
@@ -98,7 +98,7 @@ def walk(
 
 @cache
 def descent() -> Json:
-    return method_briefing(lambda weight, grad, step, lr, decay: [weight - lr * grad], rate=0.1)
+    return update_rule_json(lambda weight, grad, step, lr, decay: [weight - lr * grad], rate=0.1)
 
 
 def table(artist: Artist) -> str:

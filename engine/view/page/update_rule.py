@@ -12,10 +12,11 @@ BINDING = {ops.ADD: 1, ops.SUB: 1, ops.MUL: 2, ops.DIV: 2, ops.NEG: 2, ops.POW: 
 WHOLE = 4  # a name, a number or a call, which never needs brackets
 
 
-def method_briefing(rule: Callable[..., Any], rate: float, memories: Sequence[str] = ()) -> Json:
+def update_rule_json(rule: Callable[..., Any], rate: float, memories: Sequence[str] = ()) -> Json:
     """`rule(weight, grad, *memories, step, lr, weight_decay)` gives the new weight and memories.
 
-    >>> method_briefing(lambda w, grad, t, lr, decay: [w - lr * (grad + decay * w)], 1)["lines"]
+    >>> rule = lambda w, grad, t, lr, decay: [w - lr * (grad + decay * w)]
+    >>> update_rule_json(rule, rate=1)["lines"]
     [[(0, '{0} − {3} · {1}')], [(0, '{0} − {3} · ({1} + {4} · {0})')]]
     """
     count = len(memories) + 5
