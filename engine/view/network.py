@@ -32,6 +32,11 @@ class Cell:
     activation: str = ""  # an operation's name, "linear", or "" if it takes several steps
     unit: Unit | None = None  # what its layer calls it
 
+    @property
+    def has_activation(self) -> bool:
+        """Whether this is a neuron that passes on something other than its weighted sum."""
+        return self.z is not None and self.z is not self.value
+
 
 class Column(NamedTuple):
     heading: str

@@ -11,7 +11,7 @@ from engine.ops import LARGEST, SOFTMAX_SUB
 from engine.tape import Tape
 from engine.value import Value
 from engine.view.network import Cell, Column, stacked
-from engine.view.pictures.boxes import top
+from engine.view.pictures.boxes import top_of_graph
 from engine.view.probabilities import is_cross_entropy, probabilities
 from engine.view.scene import Detail, Scene
 from engine.view.writing import DIGITS, formula, local_formulas
@@ -148,7 +148,7 @@ def picture(scene: Scene, detail: Detail) -> tuple[list[list[Column]], bool, lis
             return examples, True, []
     if roomy and detail != "top":
         return [box_columns(shown)], False, []
-    near = top(scene)
+    near = top_of_graph(scene)
     kept = [node for node in shown if node in near]
     note = f"Only the {len(kept)} values nearest the result are shown, of {len(shown):,}."
     return [box_columns(kept)], False, [note] * (len(kept) < len(shown))

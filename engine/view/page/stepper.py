@@ -108,7 +108,7 @@ def table(artist: Artist) -> str:
     if len(named) > MOST_ROWS:
         rows.append(row("td", "…", f"{len(named) - MOST_ROWS:,} earlier values", "", ""))
     for node in named[-MOST_ROWS:]:
-        texts = artist.names[node], artist.written(node), artist.data(node), artist.grad(node)
+        texts = artist.names[node], artist.formula(node), artist.data(node), artist.grad(node)
         rows.append(row("td", *texts))
     return f"<table>{''.join(rows)}</table>"
 

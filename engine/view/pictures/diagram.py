@@ -9,163 +9,268 @@ from itertools import zip_longest
 from engine.value import Value
 from engine.view import palette
 from engine.view.network import Cell, Column
-from engine.view.pictures.artist import Artist, largest, new_graph, table, td
-from engine.view.pictures.grid import CHANCE, MOST_ROWS, ONE, Grid, Stack
+from engine.view.pictures.artist import Artist, largest_finite
+from engine.view.pictures.grid import DOWN, MOST_ROWS, ONE_SIZE, Grid, Size, Stack, TextWidths
+from engine.view.pictures.labels import chance_cells, value_label, weight_label
+from engine.view.pictures.markup import (
+    LARGE_FONT,
+    POINTS_PER_INCH,
+    SMALL_FONT,
+    new_graph,
+    table,
+    td,
+)
 from engine.view.writing import number
 
-MOST_LABELS, MOST_LABELLED_ROWS = 24, 4  # past these, the weights' labels would bury the edges
-MOST_STEPS = 4  # that the box of a loss writes out
+Style = dict[str, str]  # Graphviz's attributes for a node or an edge
+
+MOST_LABELS, MOST_LABELLED_ROWS = 24, 4  # Past these, the weights' labels would bury the edges.
+MOST_STEPS = 4  # The box of a loss writes out no more operations than this.
+GRAD_DROP = 8  # points from the bottom of a circle to the middle of its gradient
+
 FAINT = {"dir": "none", "color": palette.tint(palette.GREY, 0.6)}
-OFF = {"fillcolor": palette.tint(palette.GREY, 0.35), "style": "filled,dashed,rounded"}
-SIDES = {"LR": "ew", "RL": "we", "TB": "sn", "BT": "ns"}  # by which edges leave and arrive
+SWITCHED_OFF = {"fillcolor": palette.tint(palette.GREY, 0.35), "style": "filled,dashed,rounded"}
+
+# Graphviz names the sides of a node as the points of the compass.
+EXIT_SIDE = {"LR": "e", "RL": "w", "TB": "s", "BT": "n"}
+ENTRY_SIDE = {"LR": "w", "RL": "e", "TB": "n", "BT": "s"}
+
+# The key is one line below the picture. These are points from the middle of its title.
+KEY_CENTRE = 220
+KEY_FIRST_SAMPLE, KEY_SAMPLE_PITCH = 65, 95
+KEY_OFF_UNIT, KEY_OFF_TEXT = 430, 477
+# These are the sizes of its parts.
+KEY_SAMPLE_LENGTH, KEY_NUMBER_WIDTH = 60, 56
+KEY_UNIT_SIZE = Size(16, 16)
 
 
 class Diagram:
     """One example's way through a network. `source` is its DOT."""
 
     def __init__(self, columns: list[Column], uses: int, artist: Artist) -> None:
-        self.artist, self.sides = artist, SIDES[artist.direction]
-        cells = {cell.value: cell for column in columns for cell in column.cells[:MOST_ROWS]}
-        units = {cell.z: cell for cell in cells.values() if cell.z is not None}
-        weights = [unit.bias for unit in units.values() if unit.bias is not None]
-        for unit in units.values():
-            weights += [w for w, x in zip(unit.weights, unit.sources, strict=True) if x in cells]
-        tallest = max(len(column.cells) for column in columns)
-        self.labelled = len(weights) <= MOST_LABELS and tallest <= MOST_LABELLED_ROWS
-        steps = [v for cell in cells.values() for v in (cell.value, *steps_in(cell)[:MOST_STEPS])]
-        checkable = [v for v in steps if self.labelled or v not in units]
-        artist.prepare([*cells, *units, *weights], checkable)
-        self.strengths = list(map(artist.strength, weights))
-        self.strongest = largest(self.strengths)
-        self.strongest_unit = largest(artist.strength(unit.value) for unit in units.values())
+        self.artist = artist
+        cells = []
+        for column in columns:
+            cells += column.cells[:MOST_ROWS]
+        neurons = [cell for cell in cells if cell.z is not None]
+        weights = shown_weights(cells)
+        most_rows = max(len(column.cells) for column in columns)
+        self.labelled = len(weights) <= MOST_LABELS and most_rows <= MOST_LABELLED_ROWS
+        self.prepare_artist(cells, weights)
 
-        notes = artist.notes()
-        if uses > 1:
-            summed = " A weight's gradient adds up over all of them." * artist.grads
-            notes.append(f"The network ran {uses:,} times, and this is the first.{summed}")
-        self.graph = new_graph(notes, layout="nop", splines="line", outputorder="edgesfirst")
+        self.weight_strengths = [artist.strength(weight) for weight in weights]
+        self.strongest_weight = largest_finite(self.weight_strengths)
+        self.strongest_unit = largest_finite(artist.strength(neuron.value) for neuron in neurons)
+
         self.grid = Grid(columns, artist, self.labelled)
-        self.ids: dict[Value, str] = {}
+        notes = self.notes(uses)
+        self.graph = new_graph(notes, layout="nop", splines="line", outputorder="edgesfirst")
+        self.ids: dict[Value, str] = {}  # the Graphviz node from which each value's edges leave
         for k in range(len(columns)):
             self.draw_column(k)
-        self.draw_key(any(unit.activation in ("relu", "step") for unit in units.values()))
+        can_switch_off = any(neuron.activation in ("relu", "step") for neuron in neurons)
+        self.draw_key(can_switch_off)
         self.source = str(self.graph.source)
 
-    def put(self, label: str, place: complex, **look: str) -> str:
+    def prepare_artist(self, cells: list[Cell], weights: list[Value]) -> None:
+        """Tell the artist which values are shown, and which of them a reader can check."""
+        values = [cell.value for cell in cells]
+        sums = {cell.z for cell in cells if cell.z is not None}
+        checkable = list(values)
+        for cell in cells:
+            checkable += steps_in(cell)[:MOST_STEPS]
+        if not self.labelled:  # Nobody can check a weighted sum whose weights are not written.
+            checkable = [value for value in checkable if value not in sums]
+        self.artist.prepare([*values, *sums, *weights], checkable)
+
+    def notes(self, uses: int) -> list[str]:
+        notes = self.artist.notes()
+        if uses > 1:
+            note = f"The network ran {uses:,} times, and this is the first."
+            if self.artist.grads:
+                note += " A weight's gradient adds up over all of them."
+            notes.append(note)
+        return notes
+
+    def put(self, label: str, place: complex, **style: str) -> str:
+        """Add a node at this place, and give its id."""
         id = f"n{len(self.graph.body)}"
-        self.graph.node(id, label, pos=f"{place.real:.1f},{place.imag:.1f}", **look)
+        self.graph.node(id, label, pos=f"{place.real:.1f},{place.imag:.1f}", **style)
         return id
 
     def draw_column(self, k: int) -> None:
         stack = self.grid.stacks[k]
-        about = [cell.activation for cell in stack.cells if cell.activation]
-        if (count := len(stack.column.cells)) > MOST_ROWS:
-            about.append(f"{MOST_ROWS} of {count:,}")
-        heading = td(stack.column.heading, size=15, bold=True), td(", ".join(dict.fromkeys(about)))
-        self.put(table(heading), self.grid.headings[k])
+        before = self.grid.stacks[k - 1]  # The first column has no edges, so it never reads this.
+        self.put(heading_label(stack), self.grid.headings[k])
         for cell in stack.cells:
-            boxed = stack.form == "box"
-            self.ids[cell.value] = self.draw_box(cell) if boxed else self.draw_unit(cell, stack)
-            self.draw_edges(cell, self.grid.stacks[k - 1], stack)
-            if not boxed and (chance := self.artist.chances.get(cell.value)):
-                flat = stack.form == "flat"  # the edge to the loss will leave from this text
-                place = self.grid.places[cell.value]
-                place += (stack.depth + CHANCE * (1 + flat)) / 2 * self.grid.along
-                label = table(["".join(chance)] if flat else chance, padding=0)
-                self.ids[cell.value] = self.put(label, place)
-        for one in stack.one:
-            self.ids[one] = self.put("+1", self.grid.places[one], **outline(ONE))
-
-    def draw_box(self, cell: Cell) -> str:
-        artist, value, inside = self.artist, cell.value, steps_in(cell)
-        summary = f"after {len(inside):,} more steps"
-        operation = summary if len(inside) > MOST_STEPS else artist.written(value, inside)
-        return self.put(artist.box(value, operation), self.grid.places[value])
-
-    def draw_unit(self, cell: Cell, stack: Stack) -> str:
-        artist, value, place = self.artist, cell.value, self.grid.places[cell.value]
-        id = self.put("", place, **outline(stack.size) | self.fill(cell))
-
-        # The text is a node of its own, so that no length of it can move the ends of the edges.
-        flat = stack.form == "flat"
-        name, z, data, _ = (width * flat for width in stack.widths)
-        lines = [td(artist.names.get(value, ""), size=11, width=name)]
-        if cell.z is not None and cell.z is not value:
-            lines.append(td(f"z {artist.data(cell.z)}", size=11, width=z))
-        lines.append(td(artist.data(value), bold=True, width=data))
-        if artist.has_grad(value):
-            ground = "" if self.grid.sideways else palette.WHITE  # edges run behind it
-            grad = td(f"grad {artist.grad(value)}", ground, size=11, width=stack.widths[3])
-            if flat:
-                lines.append(grad)
+            if stack.form == "box":
+                self.draw_box(cell)
             else:
-                self.put(table([grad], padding=0), place - 1j * (stack.size.imag / 2 + 8))
-        self.put(table(["".join(lines)] if flat else lines, padding=0), place)
-        return id
+                self.draw_unit(cell, stack)
+            self.draw_edges(cell, before, stack)
+            if stack.form != "box" and cell.value in self.artist.chances:
+                self.draw_chance(cell.value, stack)
+        if stack.one is not None:
+            self.ids[stack.one] = self.put("+1", self.grid.places[stack.one], **outline(ONE_SIZE))
 
-    def fill(self, cell: Cell) -> dict[str, str]:
+    def draw_box(self, cell: Cell) -> None:
+        steps = steps_in(cell)
+        if len(steps) > MOST_STEPS:
+            formula = f"after {len(steps):,} more steps"
+        else:
+            formula = self.artist.formula(cell.value, steps)
+        label = value_label(self.artist, cell.value, formula)
+        self.ids[cell.value] = self.put(label, self.grid.places[cell.value])
+
+    def draw_unit(self, cell: Cell, stack: Stack) -> None:
+        artist = self.artist
+        value = cell.value
+        place = self.grid.places[value]
+        style = outline(stack.size) | self.unit_fill(cell)
+        self.ids[value] = self.put("", place, **style)
+
+        # The texts of flat units line up in columns. Those in a circle are simply centred.
+        widths = stack.widths if stack.form == "flat" else TextWidths()
+        texts = [td(artist.names.get(value, ""), size=SMALL_FONT, width=widths.name)]
+        if cell.z is not None and cell.has_activation:
+            texts.append(td(f"z {artist.data(cell.z)}", size=SMALL_FONT, width=widths.z))
+        texts.append(td(artist.data(value), bold=True, width=widths.data))
+        if artist.has_grad(value):
+            # In an upright picture, edges run behind the gradient, so it needs a ground.
+            ground = "" if self.grid.sideways else palette.WHITE
+            grad = td(f"grad {artist.grad(value)}", ground, SMALL_FONT, width=stack.widths.grad)
+            if stack.form == "flat":
+                texts.append(grad)
+            else:
+                below = place + DOWN * (stack.size.height / 2 + GRAD_DROP)
+                self.put(table([grad], padding=0), below)
+        # The text is a node of its own, so that no length of it can move the ends of the edges.
+        self.put(unit_label(texts, stack), place)
+
+    def draw_chance(self, logit: Value, stack: Stack) -> None:
+        """Write a logit's probability beside it. The edge to the loss will leave from that text."""
+        distance = (stack.depth + stack.chance_width) / 2
+        place = self.grid.places[logit] + distance * self.grid.along
+        self.ids[logit] = self.put(unit_label(chance_cells(self.artist, logit), stack), place)
+
+    def unit_fill(self, cell: Cell) -> Style:
+        artist = self.artist
         if cell.z is None:
             return {"fillcolor": palette.KINDS.get(cell.value.kind, palette.WHITE)}
-        off = cell.z is not cell.value and self.artist.now[cell.value].local_grads == (0.0,)
-        colour = palette.shade(self.artist.strength(cell.value), self.strongest_unit)
-        return OFF if off and not self.artist.blank else {"fillcolor": colour}
+        is_off = cell.has_activation and artist.now[cell.value].local_grads == (0.0,)
+        if is_off and not artist.blank:
+            return SWITCHED_OFF
+        return {"fillcolor": palette.shade(artist.strength(cell.value), self.strongest_unit)}
 
     def draw_edges(self, cell: Cell, before: Stack, stack: Stack) -> None:
-        artist, end = self.artist, self.ids[cell.value]
-        edges = list(zip_longest(cell.sources, cell.weights))
+        """Draw the edges into a cell of `stack`, which comes after the stack `before`."""
+        artist = self.artist
+        edges: list[tuple[Value, Value | None]] = list(zip_longest(cell.sources, cell.weights))
         if cell.bias is not None:
-            edges.append((before.one[0], cell.bias))
+            assert before.one is not None
+            edges.append((before.one, cell.bias))
+        end = self.ids[cell.value]
         for source, weight in edges:
-            if source not in self.ids:
+            if source not in self.ids:  # It is one of the rows that a tall column leaves out.
                 continue
-            start = f"{self.ids[source]}:{self.sides[0]}"
-            if weight is None:
+            start = f"{self.ids[source]}:{EXIT_SIDE[artist.direction]}"
+            if weight is None:  # Only a neuron has weights.
                 self.graph.edge(start, end)
                 continue
-            self.graph.edge(start, f"{end}:{self.sides[1]}", **self.stroke(artist.strength(weight)))
+            style = self.stroke(artist.strength(weight))
+            self.graph.edge(start, f"{end}:{ENTRY_SIDE[artist.direction]}", **style)
             if self.labelled:
-                lines = [td(artist.equation(weight), palette.WHITE, 11, align="left")]
-                lines += [artist.grad_slot(weight, 11)] * artist.has_grad(weight)
                 place = self.grid.label_place(source, cell.value, before, stack)
-                self.put(table(lines, 'border="1"', padding=1), place)
+                self.put(weight_label(artist, weight), place)
 
-    def stroke(self, strength: float) -> dict[str, str]:
+    def stroke(self, strength: float) -> Style:
         """An edge's look: hue for the sign, and both width and depth of colour for the size."""
         if self.artist.blank:
             return FAINT
         if strength == 0:
             return FAINT | {"style": "dashed"}
-        size = palette.size(strength, self.strongest)
-        colour = f"{palette.signed(strength)}{round(255 * (0.3 + 0.65 * size)):02x}"
-        return {"dir": "none", "color": colour, "penwidth": f"{0.5 + 4 * size**2:.2f}"}
+        size = palette.size(strength, self.strongest_weight)
+        opacity = 0.3 + 0.65 * size
+        width = 0.5 + 4 * size**2
+        colour = f"{palette.signed(strength)}{round(255 * opacity):02x}"
+        return {"dir": "none", "color": colour, "penwidth": f"{width:.2f}"}
 
-    def draw_key(self, switches: bool) -> None:
-        xs = [place.real for place in self.grid.places.values()]
-        bottom = min(place.imag for place in self.grid.places.values())
-        place = complex((min(xs) + max(xs)) / 2 - 220, bottom - (60 if self.grid.sideways else 75))
-        # A blank picture has no colours to explain, but keeps the key's room.
-        look = {"style": "invis"} if self.artist.blank else {}
-        self.put("a weight's gradient:" if self.artist.grads else "a weight:", place, **look)
-        top = 1.0 if self.artist.blank else self.strongest
-        second = next((x for x in self.strengths if not math.isfinite(x)), top / 10)
-        for i, strength in enumerate(dict.fromkeys((top, second, -top, 0.0))):
-            left = place + 65 + 95 * i
-            size = "" if self.artist.blank else f" {number(strength, 2)}"
+    def draw_key(self, can_switch_off: bool) -> None:
+        """Draw a few sample edges with their numbers, to say what the colours and widths mean."""
+        blank = self.artist.blank
+        place = self.key_place()
+        # A blank picture has no colours to explain, but it keeps the key's room.
+        visibility = {"style": "invis"} if blank else {}
+        self.put("a weight's gradient:" if self.artist.grads else "a weight:", place, **visibility)
+        for i, strength in enumerate(self.key_strengths()):
+            left = place + KEY_FIRST_SAMPLE + KEY_SAMPLE_PITCH * i
+            text = "" if blank else f" {number(strength, 2)}"
+            label = table([td(text, align="left", width=KEY_NUMBER_WIDTH)])
             start = self.put("", left, shape="point", style="invis")
-            end = self.put(table([td(size, align="left", width=56)]), left + 60)
-            self.graph.edge(start, end, **self.stroke(strength) | look)
-        if switches:
-            self.put("", place + 430, **outline(16 + 16j) | OFF | look)
-            self.put("switched off", place + 477, **look)
+            end = self.put(label, left + KEY_SAMPLE_LENGTH)
+            style = self.stroke(strength) | visibility
+            self.graph.edge(start, end, **style)
+        if can_switch_off:
+            style = outline(KEY_UNIT_SIZE) | SWITCHED_OFF | visibility
+            self.put("", place + KEY_OFF_UNIT, **style)
+            self.put("switched off", place + KEY_OFF_TEXT, **visibility)
+
+    def key_place(self) -> complex:
+        """Where the key's title goes, so that the key is centred below the picture."""
+        xs = [place.real for place in self.grid.places.values()]
+        middle = (min(xs) + max(xs)) / 2
+        bottom = min(place.imag for place in self.grid.places.values())
+        margin = 60 if self.grid.sideways else 75
+        return complex(middle - KEY_CENTRE, bottom - margin)
+
+    def key_strengths(self) -> list[float]:
+        """The numbers that the key has samples for. An inf or a nan among the weights is one."""
+        strongest = 1.0 if self.artist.blank else self.strongest_weight
+        not_finite = [x for x in self.weight_strengths if not math.isfinite(x)]
+        second = not_finite[0] if not_finite else strongest / 10
+        return list(dict.fromkeys([strongest, second, -strongest, 0.0]))  # each only once
+
+
+def shown_weights(cells: list[Cell]) -> list[Value]:
+    """The biases of these cells, and then the weights on the edges between them."""
+    shown = {cell.value for cell in cells}
+    weights = [cell.bias for cell in cells if cell.bias is not None]
+    for cell in cells:
+        if cell.z is not None:
+            for weight, source in zip(cell.weights, cell.sources, strict=True):
+                if source in shown:
+                    weights.append(weight)
+    return weights
 
 
 def steps_in(cell: Cell) -> list[Value]:
-    return [node for node in cell.inside if node.op]
+    """The results that lead up to a cell's value, and have no cell of their own."""
+    return [node for node in cell.inside if node.op is not None]
 
 
-def outline(size: complex) -> dict[str, str]:
+def heading_label(stack: Stack) -> str:
+    """A column's name, above its activations and how many of its units are shown."""
+    remarks = list(dict.fromkeys(cell.activation for cell in stack.cells if cell.activation))
+    count = len(stack.column.cells)
+    if count > MOST_ROWS:
+        remarks.append(f"{MOST_ROWS} of {count:,}")
+    return table([td(stack.column.heading, size=LARGE_FONT, bold=True), td(", ".join(remarks))])
+
+
+def unit_label(texts: list[str], stack: Stack) -> str:
+    """These table cells side by side for a flat unit, and one below another for a circle."""
+    rows = ["".join(texts)] if stack.form == "flat" else texts
+    return table(rows, padding=0)
+
+
+def outline(size: Size) -> Style:
     """A white circle, or a rounded bar if it is wider than it is high."""
-    shape = "circle" if size.real == size.imag else "box"
-    inches = {"width": f"{size.real / 72:.2f}", "height": f"{size.imag / 72:.2f}"}
-    look = {"style": "filled,rounded", "fillcolor": palette.WHITE, "color": palette.GREY}
-    return {"shape": shape, "fixedsize": "true", **inches, **look}
+    return {
+        "shape": "circle" if size.width == size.height else "box",
+        "fixedsize": "true",
+        "width": f"{size.width / POINTS_PER_INCH:.2f}",
+        "height": f"{size.height / POINTS_PER_INCH:.2f}",
+        "style": "filled,rounded",
+        "fillcolor": palette.WHITE,
+        "color": palette.GREY,
+    }

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from engine.value import Value
 from engine.view.names import callers_scope
 from engine.view.pictures.artist import Artist, Blank, Direction
-from engine.view.pictures.boxes import LIMIT, READABLE, boxes_source, top, whole
+from engine.view.pictures.boxes import DRAWABLE, READABLE, boxes_source, top_of_graph, whole_graph
 from engine.view.pictures.diagram import Diagram
 from engine.view.pictures.grid import fits
 from engine.view.pictures.picture import Picture
@@ -34,21 +34,31 @@ def draw(
     True
     """
     scene = Scene(root, callers_scope())
-    # Leaves alone prove nothing: they keep the gradients of earlier graphs.
-    ran_backward = scene.roots[0].grad != 0 or any(v.grad for v in scene.nodes if v.op is not None)
-    grads = ran_backward or blank is not None
+    grads = has_gradients(scene) or blank is not None
     by_hand = scene.by_hand and not blank
-    return compose(Artist(scene, direction, digits, grads, local_grads, blank, by_hand), detail)
+    artist = Artist(scene, direction, digits, grads, local_grads, blank, by_hand)
+    return compose(artist, detail)
+
+
+def has_gradients(scene: Scene) -> bool:
+    """Whether the root or any result has a gradient. A leaf's may be from an earlier graph."""
+    if scene.roots[0].grad != 0:
+        return True
+    return any(node.grad != 0 for node in scene.nodes if node.op is not None)
 
 
 def compose(artist: Artist, detail: Detail) -> Picture:
+    """The picture at this level of detail or, if that is too large, at the next that fits."""
     scene = artist.scene
-    as_network = scene.shows_network(detail)
+    # A network's edges are its weights, so local derivatives need a box for each value.
+    wants_boxes = not scene.shows_network(detail) or artist.local_grads
     if detail != "top":
-        # A network's edges are its weights, so local derivatives need a box for each value.
-        limit = READABLE if detail == "auto" else LIMIT
-        if (artist.local_grads or not as_network) and (boxes := whole(scene, *limit)):
-            return Picture(boxes_source(boxes, artist))
-        if scene.network and not artist.local_grads and fits(columns := scene.network.columns()):
-            return Picture(Diagram(columns, scene.network.uses, artist).source)
-    return Picture(boxes_source(top(scene), artist))
+        if wants_boxes:
+            boxes = whole_graph(scene, READABLE if detail == "auto" else DRAWABLE)
+            if boxes is not None:
+                return Picture(boxes_source(boxes, artist))
+        if scene.network is not None and not artist.local_grads:
+            columns = scene.network.columns()
+            if fits(columns):
+                return Picture(Diagram(columns, scene.network.uses, artist).source)
+    return Picture(boxes_source(top_of_graph(scene), artist))

@@ -1,104 +1,208 @@
 """Where each part of a network's picture goes.
 
 Lengths are in points. A place is a complex number, x + yj, so that places add and scale as
-vectors do, and a size is width + height·j.
+vectors do.
 """
 
 from itertools import pairwise
+from typing import Literal, NamedTuple
 
 from engine.value import Value, as_value
-from engine.view.network import Column
-from engine.view.pictures.artist import Artist, room
+from engine.view.network import Cell, Column
+from engine.view.pictures.artist import Artist
+from engine.view.pictures.markup import NORMAL_FONT, SMALL_FONT, text_width
+
+# A cell is drawn as a circle, as a flat bar with its texts in one line, or as a loss's box.
+Form = Literal["circle", "flat", "box"]
+
+
+class Size(NamedTuple):
+    width: float
+    height: float
+
+
+class TextWidths(NamedTuple):
+    """The room for each of a unit's four texts. It is 0 for a text that is not shown."""
+
+    name: int = 0
+    z: int = 0
+    data: int = 0
+    grad: int = 0
+
+
+class Spacing(NamedTuple):
+    gap: float  # between two columns that weights join
+    pitches: list[float]  # for each column, from the middle of one row to the middle of the next
+
 
 MOST_COLUMNS, MOST_ROWS, MOST_CELLS = 32, 16, 300
-MOST_CIRCLES, MOST_LETTERS = 8, 12  # with more units, or longer names, they lie flat, a line each
-SLIDE = 1100  # the length that the columns spread over
-BOX, ONE, BAR = 170 + 90j, 28 + 28j, 21j  # a loss, the +1 of the biases, a flat unit's height
-CHANCE = 110  # the room for a probability beside its logit
+MOST_CIRCLES, MOST_LETTERS = 8, 12  # With more units, or longer names, a column is drawn flat.
+MOST_BOXES = 2  # A column of more results than this is drawn as units.
 
-# The way that values flow, and the way that a column runs.
-DIRECTIONS = {"LR": (1, -1j), "RL": (-1, -1j), "TB": (-1j, 1), "BT": (1j, 1)}
+SLIDE_LENGTH = 1100  # The columns spread out over this length.
+PLAIN_GAP = 45  # before a column that has no weights
+BOX_SIZE = Size(170, 90)
+ONE_SIZE = Size(28, 28)  # of the +1 below a column
+FLAT_HEIGHT = 21
+CIRCLE_WIDTH = 36  # before any digits are added
+CHARACTER_WIDTH = 6
+NAME_WIDTH = 46
+CHANCE_WIDTH = 110  # for the probability beside a logit
+GAP_BELOW, GAP_BESIDE = 4, 34  # between two cells of a column
+GRAD_HEIGHT = 13  # for the gradient below a circle
+
+RIGHT, LEFT, UP, DOWN = 1, -1, 1j, -1j
+FLOW = {"LR": RIGHT, "RL": LEFT, "TB": DOWN, "BT": UP}  # the way from the inputs to the roots
 
 
 def fits(columns: list[Column]) -> bool:
+    """Whether a network is small enough to be drawn in columns."""
     shown = sum(min(len(column.cells), MOST_ROWS) for column in columns)
     return len(columns) <= MOST_COLUMNS and shown <= MOST_CELLS
 
 
 class Stack:
-    """What is shown of one column, and the room that each of its cells needs."""
+    """What is shown of one column, and the room that each of its cells needs.
 
-    def __init__(self, column: Column, one: bool, artist: Artist, sideways: bool):
-        self.column, self.cells = column, column.cells[:MOST_ROWS]
+    `depth` is that room along the flow of the values, and `pitch` is that room across it.
+    """
+
+    def __init__(self, column: Column, feeds_biases: bool, artist: Artist, sideways: bool) -> None:
+        self.column = column
+        self.cells = column.cells[:MOST_ROWS]
+        self.rows = [cell.value for cell in self.cells]
         # The next column's biases are weights on an input that is always 1, in the last row.
-        self.one = [as_value(1.0)] * one
-        self.rows = [cell.value for cell in self.cells] + self.one
+        self.one: Value | None = None
+        if feeds_biases:
+            self.one = as_value(1.0)
+            self.rows.append(self.one)
 
         digits = max(artist.digits_of(cell.value) for cell in self.cells)
-        activated = any(cell.z not in (None, cell.value) for cell in self.cells)
-        z, data, grad = room(2, digits, 11), room(0, digits, 12), room(5, digits, 11)
         letters = max(len(artist.names.get(cell.value, "")) for cell in self.cells)
-        name = 46 if letters <= MOST_LETTERS else 6 * letters
-        self.widths = (name, z * activated, data, grad * artist.grads)  # of a unit's four texts
-        if len(self.cells) <= 2 and all(cell.z is None and cell.value.op for cell in self.cells):
-            self.form, self.size = "box", BOX
-        elif (len(self.cells) > MOST_CIRCLES or letters > MOST_LETTERS) and sideways:
-            self.form, self.size = "flat", sum(self.widths) + BAR
+        self.widths = text_widths(self.cells, letters, digits, artist.grads)
+        self.form = choose_form(self.cells, letters, sideways)
+        self.size = cell_size(self.form, self.widths, digits)
+        self.chance_width = 2 * CHANCE_WIDTH if self.form == "flat" else CHANCE_WIDTH
+
+        if sideways:
+            self.depth = self.size.width
+            self.pitch = self.size.height + GAP_BELOW
+            if artist.grads and self.form == "circle":
+                self.pitch += GRAD_HEIGHT
         else:
-            self.form, self.size = "circle", (36 + 6 * digits) * (1 + 1j)
-        width, height = self.size.real, self.size.imag
-        below = 4 + 13 * (artist.grads and self.form == "circle")  # where its gradient stands
-        self.depth, self.pitch = (width, height + below) if sideways else (height, width + 34)
+            self.depth = self.size.height
+            self.pitch = self.size.width + GAP_BESIDE
+
+
+def text_widths(cells: list[Cell], letters: int, digits: int, grads: bool) -> TextWidths:
+    shows_z = any(cell.has_activation for cell in cells)
+    return TextWidths(
+        name=NAME_WIDTH if letters <= MOST_LETTERS else CHARACTER_WIDTH * letters,
+        z=text_width(len("z "), digits, SMALL_FONT) if shows_z else 0,
+        data=text_width(0, digits, NORMAL_FONT),
+        grad=text_width(len("grad "), digits, SMALL_FONT) if grads else 0,
+    )
+
+
+def choose_form(cells: list[Cell], letters: int, sideways: bool) -> Form:
+    has_neurons = any(cell.z is not None for cell in cells)
+    has_leaves = any(cell.value.op is None for cell in cells)
+    if len(cells) <= MOST_BOXES and not has_neurons and not has_leaves:
+        return "box"
+    is_crowded = len(cells) > MOST_CIRCLES or letters > MOST_LETTERS
+    if is_crowded and sideways:
+        return "flat"
+    return "circle"
+
+
+def cell_size(form: Form, widths: TextWidths, digits: int) -> Size:
+    if form == "box":
+        return BOX_SIZE
+    if form == "flat":
+        return Size(sum(widths), FLAT_HEIGHT)
+    diameter = CIRCLE_WIDTH + CHARACTER_WIDTH * digits
+    return Size(diameter, diameter)
 
 
 class Grid:
     """The `places` of the values, and of the `headings`. `labelled` makes room for weights."""
 
-    def __init__(self, columns: list[Column], artist: Artist, labelled: bool):
-        self.along, self.across = DIRECTIONS[artist.direction]
+    def __init__(self, columns: list[Column], artist: Artist, labelled: bool) -> None:
         self.sideways = artist.direction in ("LR", "RL")
-        biased = [any(cell.bias is not None for cell in column.cells) for column in columns[1:]]
-        with_ones = zip(columns, [*biased, False], strict=True)
-        self.stacks = [Stack(column, one, artist, self.sideways) for column, one in with_ones]
-        gap, pitches = self.room_for_labels(artist.grads) if labelled else self.spread()
-        spaced = list(zip(self.stacks, pitches, strict=True))
-        span = max((len(stack.rows) - 1) * pitch + stack.pitch for stack, pitch in spaced)
-        above = span / 2 + (24 if self.sideways else 45)
+        self.along = FLOW[artist.direction]
+        self.across = DOWN if self.sideways else RIGHT  # the way that a column runs
+
+        self.stacks: list[Stack] = []
+        for k, column in enumerate(columns):
+            next_cells = columns[k + 1].cells if k + 1 < len(columns) else []
+            feeds_biases = any(cell.bias is not None for cell in next_cells)
+            self.stacks.append(Stack(column, feeds_biases, artist, self.sideways))
 
         self.places: dict[Value, complex] = {}
         self.exits: dict[Value, complex] = {}  # where a value's edges leave it
         self.headings: list[complex] = []
-        start = 0.0
+        spacing = self.spacing_for_labels(artist.grads) if labelled else self.plain_spacing()
+        self.place_columns(spacing, artist)
+
+    def place_columns(self, spacing: Spacing, artist: Artist) -> None:
+        spaced = list(zip(self.stacks, spacing.pitches, strict=True))
+        longest = max((len(stack.rows) - 1) * pitch + stack.pitch for stack, pitch in spaced)
+        heading_margin = 24 if self.sideways else 45
+        to_heading = longest / 2 + heading_margin
+
+        distance = 0.0  # how far along the flow we have come
         for stack, pitch in spaced:
-            start += gap if any(cell.weights for cell in stack.cells) else 45
-            self.headings.append((start + stack.depth / 2) * self.along - above * self.across)
-            start += stack.depth
-            for i, value in enumerate(stack.rows):
-                exit = start * self.along + (i - (len(stack.rows) - 1) / 2) * pitch * self.across
-                depth = ONE.real if value in stack.one else stack.depth
-                self.exits[value], self.places[value] = exit, exit - depth / 2 * self.along
+            has_weights = any(cell.weights for cell in stack.cells)
+            distance += spacing.gap if has_weights else PLAIN_GAP
+            middle = distance + stack.depth / 2
+            self.headings.append(middle * self.along - to_heading * self.across)
+            distance += stack.depth
+            self.place_rows(stack, pitch, distance)
             if any(value in artist.chances for value in stack.rows):
-                start += CHANCE * (1 + (stack.form == "flat"))
+                distance += stack.chance_width
 
-    def spread(self) -> tuple[float, list[float]]:
-        """The gap between columns, and each one's pitch. Tall columns need wide gaps."""
+    def place_rows(self, stack: Stack, pitch: float, distance: float) -> None:
+        """Centre a column on the line of the flow, so that its cells all end at `distance`."""
+        middle_row = (len(stack.rows) - 1) / 2
+        for row, value in enumerate(stack.rows):
+            exit = distance * self.along + (row - middle_row) * pitch * self.across
+            depth = ONE_SIZE.width if value is stack.one else stack.depth
+            self.exits[value] = exit
+            self.places[value] = exit - depth / 2 * self.along
+
+    def plain_spacing(self) -> Spacing:
+        """The spacing for edges that have no labels."""
         stacks = self.stacks
-        spare = (SLIDE - sum(stack.depth for stack in stacks)) / max(1, len(stacks) - 2)
-        tallest = max(len(stack.rows) for stack in stacks)
-        span = max(len(stack.rows) * stack.pitch for stack in stacks)
-        pitches = [min(1.6 * stack.pitch, span / len(stack.rows)) for stack in stacks]
-        return max(8 * tallest, min(spare, 30 * tallest)), pitches
+        spare = SLIDE_LENGTH - sum(stack.depth for stack in stacks)
+        wide_gaps = max(1, len(stacks) - 2)  # The last gap, before the loss, is a plain one.
+        # Tall columns need wide gaps, or their edges would be too steep to tell apart.
+        most_rows = max(len(stack.rows) for stack in stacks)
+        narrowest, widest = 8 * most_rows, 30 * most_rows
+        gap = max(narrowest, min(spare / wide_gaps, widest))
 
-    def room_for_labels(self, grads: bool) -> tuple[float, list[float]]:
-        """The same, where the labels of all the edges between two columns stand in one line."""
-        to_a_row = 1 + max(min(len(a.rows), len(b.rows)) for a, b in pairwise(self.stacks))
-        label, depth = (22 + 15 * grads, 62) if self.sideways else (110, 36)
-        pitch = max(to_a_row * label, *(stack.pitch for stack in self.stacks))
-        return (to_a_row + 1) * depth, [pitch] * len(self.stacks)
+        # A short column stretches towards the length of the longest, but only so far.
+        most_stretch = 1.6
+        longest = max(len(stack.rows) * stack.pitch for stack in stacks)
+        pitches = [min(most_stretch * stack.pitch, longest / len(stack.rows)) for stack in stacks]
+        return Spacing(gap, pitches)
+
+    def spacing_for_labels(self, grads: bool) -> Spacing:
+        """The spacing at which the labels of all edges between two columns stand in one line."""
+        if self.sideways:
+            label_along = 62
+            label_across = 37 if grads else 22  # A gradient adds a second line.
+        else:
+            label_along = 36
+            label_across = 110
+        labels_per_row = 1 + max(min(len(a.rows), len(b.rows)) for a, b in pairwise(self.stacks))
+        widest_pitch = max(stack.pitch for stack in self.stacks)
+        pitch = max(labels_per_row * label_across, widest_pitch)
+        gap = (labels_per_row + 1) * label_along
+        return Spacing(gap, [pitch] * len(self.stacks))
 
     def label_place(self, source: Value, target: Value, before: Stack, stack: Stack) -> complex:
         """The point of an edge at which it is evenly spaced among those beside it."""
-        n, m = len(before.rows), len(stack.cells)
-        share = 1 / (n + 1) if n <= m else m / (m + 1)
+        sources, targets = len(before.rows), len(stack.cells)
+        share = 1 / (sources + 1) if sources <= targets else targets / (targets + 1)
         entrance = self.exits[target] - stack.depth * self.along
         return entrance + share * (self.exits[source] - entrance)

@@ -3,15 +3,17 @@
 import base64
 import os
 import re
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from engine.view.pictures.markup import POINTS_PER_INCH
 from engine.view.pictures.rendering import render
 
 FORMATS = ("svg", "png", "pdf", "dot")
-SLIDE_DPI, SLIDE_PIXELS = 192, 8000  # a saved PNG is sharp, but no longer than this on either side
-NOTEBOOK_DPI, NOTEBOOK_PIXELS = 108, 1200  # a notebook's is kept small
+
+# A PNG has this many dots per inch, unless its longer side would then pass this many pixels.
+SLIDE_DPI, SLIDE_PIXELS = 192, 8000  # A saved one is sharp.
+NOTEBOOK_DPI, NOTEBOOK_PIXELS = 108, 1200  # One in a notebook is kept small.
 
 
 class Picture:
@@ -24,8 +26,9 @@ class Picture:
     def svg(self) -> str:
         """The laid-out picture, as the text of an SVG file."""
         svg = render(self.source, "svg").decode()
+        svg = svg[svg.index("<svg") :]
         # Comments and titles hold only the made-up ids of the nodes.
-        return re.sub(r"(<!--.*?-->|<title>.*?</title>)\s*", "", svg[svg.index("<svg") :])
+        return re.sub(r"(<!--.*?-->|<title>.*?</title>)\s*", "", svg)
 
     @cached_property
     def png(self) -> bytes:
@@ -40,35 +43,43 @@ class Picture:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the picture in the format that the name ends in: .svg, .png, .pdf or .dot."""
-        format = Path(path).suffix.lower()[1:]
+        format = Path(path).suffix.lower().removeprefix(".")
         if format not in FORMATS:
             raise ValueError(f"cannot save {path}: the name must end in .{', .'.join(FORMATS)}")
         if format == "png":
             content = self.pixels(SLIDE_DPI, SLIDE_PIXELS)
         elif format == "pdf":
             content = render(self.source, format)
+        elif format == "svg":
+            content = self.svg.encode()
         else:
-            content = (self.source if format == "dot" else self.svg).encode()
+            content = self.source.encode()
         Path(path).write_bytes(content)
 
     def pixels(self, dpi: float, longest: int, *, small: bool = False) -> bytes:
-        dpi = min(dpi, longest * 72 / max(self.size))
-        return render(self.source.replace("{", f"{{ dpi={dpi:.1f};", 1), "png", small=small)
+        """A PNG at `dpi`, or at less if a side would be more than `longest` pixels long."""
+        dpi = min(dpi, longest * POINTS_PER_INCH / max(self.size))
+        # The first brace opens the graph, so the setting goes straight after it.
+        source = self.source.replace("{", f"{{ dpi={dpi:.1f};", 1)
+        return render(source, "png", small=small)
 
     def _repr_html_(self) -> str:
+        data = base64.b64encode(self.svg.encode()).decode()
+        # The picture shrinks to fit, but it scrolls rather than become too small to read.
+        width, _ = self.size
+        least_width = width * 5 // 8
         # An <img> survives in an untrusted notebook, where an inline <svg> is stripped.
-        # It shrinks to fit, but scrolls rather than become too small to read.
-        data, width = base64.b64encode(self.svg.encode()).decode(), self.size[0]
         return (
             '<div style="overflow-x:auto"><img alt="A computation graph" '
-            f'style="max-width:100%;min-width:{width * 5 // 8}px" '
+            f'style="max-width:100%;min-width:{least_width}px" '
             f'src="data:image/svg+xml;base64,{data}"></div>'
         )
 
     def _repr_png_(self) -> bytes | None:
-        with suppress(RuntimeError):  # Graphviz is missing, or is the build that has only SVG
+        try:
             return self.png
-        return None
+        except RuntimeError:  # Graphviz is missing, or it is the build that has only SVG.
+            return None
 
     def __repr__(self) -> str:
         return "<Picture of a graph: show it in a notebook, or call .save('graph.svg')>"

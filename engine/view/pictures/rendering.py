@@ -11,33 +11,37 @@ import threading
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
-from typing import Any
+from types import ModuleType
 
-BUNDLED = threading.Lock()  # Graphviz keeps its state in globals
+GRAPHVIZ_LOCK = threading.Lock()  # Graphviz keeps its state in globals, so threads take turns.
+STDERR = 2  # the file descriptor
 
 
 def render(source: str, format: str, *, small: bool = False) -> bytes:
     """Lay DOT out, and give the bytes of a file. A `small` PNG may make do with 256 colours."""
-    if sys.platform == "emscripten" and (viz := getattr(import_module("js"), "viz", None)):
-        if format != "svg":
-            raise RuntimeError(f"in the browser Graphviz gives SVG only, not {format}")
-        return str(viz.renderString(source, format=format)).encode()
+    if sys.platform == "emscripten":
+        viz = getattr(import_module("js"), "viz", None)
+        if viz:
+            if format != "svg":
+                raise RuntimeError(f"in the browser Graphviz gives SVG only, not {format}")
+            return str(viz.renderString(source, format=format)).encode()
     try:
         import pygraphviz
     except ImportError as error:
         return render_with_dot(source, format, error)
-    if small and sys.platform == "linux":  # where the wheel is known to have both plugins
+    if small and sys.platform == "linux":  # There the wheel is known to have both plugins.
         format = "png:cairo:gd"
-    with BUNDLED:
+    with GRAPHVIZ_LOCK:
         load_fonts(pygraphviz)
         return bytes(pygraphviz.AGraph(string=source).draw(format=format, prog="dot"))
 
 
 def render_with_dot(source: str, format: str, missing: ImportError) -> bytes:
+    """Use the system's `dot`. `missing` says why pygraphviz could not be used."""
+    dot = ["dot", f"-T{format}"]
     try:
-        dot = ["dot", f"-T{format}"]
         return subprocess.run(dot, input=source.encode(), capture_output=True, check=True).stdout
-    except OSError as error:  # no such program or, as on Pyodide, no programs at all
+    except OSError as error:  # There is no such program or, as on Pyodide, none can be run.
         reason = str(error)
     except subprocess.CalledProcessError as error:
         reason = error.stderr.decode(errors="replace").strip()
@@ -50,19 +54,21 @@ def render_with_dot(source: str, format: str, missing: ImportError) -> bytes:
 
 
 @cache
-def load_fonts(pygraphviz: Any) -> None:
+def load_fonts(pygraphviz: ModuleType) -> None:
     """Draw one letter, to get past the bundled fontconfig's warnings about newer settings.
 
     C code writes them straight to file descriptor 2. Whatever else lands there meanwhile,
     from another thread, is passed on.
     """
-    with suppress(OSError), tempfile.TemporaryFile() as heard:  # there may be no stderr to quiet
-        stderr = os.dup(2)
-        os.dup2(heard.fileno(), 2)
+    # An OSError means that there is no standard error, and so nothing to keep quiet.
+    with suppress(OSError), tempfile.TemporaryFile() as captured:
+        real_stderr = os.dup(STDERR)
+        os.dup2(captured.fileno(), STDERR)
         try:
             pygraphviz.AGraph(string="graph {a}").draw(format="svg", prog="dot")
         finally:
-            os.dup2(stderr, 2)
-            os.close(stderr)
-            heard.seek(0)
-            os.write(2, b"".join(line for line in heard if not line.startswith(b"Fontconfig ")))
+            os.dup2(real_stderr, STDERR)
+            os.close(real_stderr)
+            captured.seek(0)
+            others = [line for line in captured if not line.startswith(b"Fontconfig ")]
+            os.write(STDERR, b"".join(others))
