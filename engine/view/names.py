@@ -8,23 +8,24 @@ from typing import Any
 
 from engine.ops import OPS
 from engine.value import Value
-from engine.view.network import Network
+from engine.view.network import Network, are_leaves
 
 Names = dict[Value, str]
-Scope = dict[str, Any]
+Scope = dict[str, Any]  # variables, by their names
 Suggestions = Iterator[tuple[Value, str]]
 
-LONGEST = 200  # characters of a name
-SEARCHED = 1000  # items of a list that are looked through for Values
+LONGEST_NAME = 200  # in characters
+MOST_ITEMS = 1000  # No more of a list than this is searched for Values.
 SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def callers_scope() -> Scope:
     """The variables, locals first, of the code that called the function which calls this."""
     frame = sys._getframe(1).f_back
-    variables = [*frame.f_locals.items(), *frame.f_globals.items()] if frame else []
+    if frame is None:
+        return {}
     scope: Scope = {}
-    for name, held in variables:
+    for name, held in [*frame.f_locals.items(), *frame.f_globals.items()]:
         # Jupyter keeps old results under names that start with an underscore, and in Out.
         if name.isidentifier() and not name.startswith("_") and name != "Out":
             scope.setdefault(name, held)
@@ -35,77 +36,129 @@ def name_nodes(
     nodes: list[Value], roots: list[Value], network: Network | None, scope: Scope
 ) -> Names:
     """A different name for each node, but none for a constant without a label."""
-    names = {node: name for node in nodes if (name := printable(str(node.label)))}
-    unnamed = {node for node in nodes if node not in names and node.kind != "constant"}
-    sources = known_as(scope, network), by_place(roots, network, names), made_up(nodes, names)
-    for node, name in itertools.chain(*sources):
+    names: Names = {}
+    unnamed = set()
+    for node in nodes:
+        label = printable(str(node.label))
+        if label:
+            names[node] = label
+        elif node.kind != "constant":
+            unnamed.add(node)
+
+    # The best names come first. These are generators, so each sees the names given before it.
+    suggestions = itertools.chain(
+        from_variables(scope),
+        from_layers(network),
+        from_containers(scope),
+        from_places(roots, network, names),
+        made_up(nodes, names),
+    )
+    for node, name in suggestions:
         if not unnamed:
             break
         if node in unnamed:
             names[node] = printable(name)
             unnamed.remove(node)
-
-    # Each example of a batch has its own x[0], so number them: x[0]⁽¹⁾, x[0]⁽²⁾, ...
-    counts, so_far = Counter(names.values()), Counter[str]()
-    for node in nodes:
-        if counts[name := names.get(node, "")] > 1:
-            while names[node] in counts:
-                so_far[name] += 1
-                names[node] = numbered(name, so_far[name])
+    number_shared_names(nodes, names)
     return names
 
 
-def known_as(scope: Scope, network: Network | None) -> Suggestions:
-    """The variables; then a layer's units; then what lists, dicts and modules hold, as ws[1]."""
-    yield from ((held, name) for name, held in scope.items() if isinstance(held, Value))
-    for z, neuron in network.neurons.items() if network else ():
-        if neuron.unit:
+def number_shared_names(nodes: list[Value], names: Names) -> None:
+    """Each example of a batch has its own x[0], so number them: x[0]⁽¹⁾, x[0]⁽²⁾, ..."""
+    counts = Counter(names.values())
+    last_number: Counter[str] = Counter()
+    for node in nodes:
+        name = names.get(node)
+        if name is not None and counts[name] > 1:
+            while names[node] in counts:  # A numbered name may be some other node's label.
+                last_number[name] += 1
+                names[node] = numbered(name, last_number[name])
+
+
+def from_variables(scope: Scope) -> Suggestions:
+    for name, held in scope.items():
+        if isinstance(held, Value):
+            yield held, name
+
+
+def from_layers(network: Network | None) -> Suggestions:
+    """What a layer calls each neuron's sum and output, such as z1[3] and h1[3]."""
+    if network is None:
+        return
+    for z, neuron in network.neurons.items():
+        if neuron.unit is not None:
             yield z, neuron.unit.sum
             yield neuron.value, neuron.unit.output
+
+
+def from_containers(scope: Scope) -> Suggestions:
+    """Names such as ws[1], for the Values that a variable's list, dict or module holds."""
     for name, held in scope.items():
+        # We ask the type, because some objects, such as mocks, claim to have every attribute.
         if hasattr(type(held), "named_parameters"):
-            yield from ((p, path) for path, p in held.named_parameters() if isinstance(p, Value))
+            for path, parameter in held.named_parameters():
+                if isinstance(parameter, Value):
+                    yield parameter, path
         else:
             yield from items_of(name, held, depth=2)
 
 
-def items_of(name: str, held: Any, depth: int) -> Suggestions:
+def items_of(name: str, held: object, depth: int) -> Suggestions:
+    """The Values in `held` that can be reached with at most `depth` subscripts."""
     if isinstance(held, Value):
         yield held, name
-    elif depth and isinstance(held, (list, tuple, dict)):
+    elif depth > 0 and isinstance(held, (list, tuple, dict)):
         items = held.items() if isinstance(held, dict) else enumerate(held)
-        for key, item in itertools.islice(items, SEARCHED):
+        for key, item in itertools.islice(items, MOST_ITEMS):
             if isinstance(item, (Value, list, tuple)):
                 yield from items_of(f"{name}[{key!r}]", item, depth - 1)
             elif not isinstance(held, dict):
-                break  # a list of data, which may be long
+                break  # This is a list of data, which may be long.
 
 
-def by_place(roots: list[Value], network: Network | None, names: Names) -> Suggestions:
+def from_places(roots: list[Value], network: Network | None, names: Names) -> Suggestions:
     """The roots, a network's inputs, and each example's share of a loss L: L⁽¹⁾, L⁽²⁾, ..."""
     for i, root in enumerate(roots):
-        yield root, f"out[{i}]" if len(roots) > 1 else "out"
-    if network:
-        labels = set(names.values())
-        for neuron in network.neurons.values():
-            for i, source in enumerate(neuron.sources):
-                early = not any(input.inputs for input in source.inputs)
-                if early and source not in network.neuron_of:
-                    # What is made from the real x[i], such as an embedding, is not x[i] itself.
-                    yield source, f"e[{i}]" if source.inputs and "x[0]" in labels else f"x[{i}]"
-        if len(roots) == 1:
-            for use, end in network.ends.items():
-                yield end, numbered(names[roots[0]], use + 1)
+        name = f"out[{i}]" if len(roots) > 1 else "out"
+        yield root, name
+    if network is None:
+        return
+    yield from network_inputs(network, x_is_taken="x[0]" in names.values())
+    if len(roots) == 1:
+        for use, end in network.ends.items():
+            yield end, numbered(names[roots[0]], use + 1)
+
+
+def network_inputs(network: Network, x_is_taken: bool) -> Suggestions:
+    """A name for each leaf that a neuron reads, and for each result made straight from leaves."""
+    for neuron in network.neurons.values():
+        for i, source in enumerate(neuron.sources):
+            if source in network.neuron_of or not are_leaves(source.inputs):
+                continue
+            if source.inputs and x_is_taken:
+                # What is made from the real x[i], such as an embedding, is not x[i] itself.
+                yield source, f"e[{i}]"
+            else:
+                yield source, f"x[{i}]"
 
 
 def made_up(nodes: list[Value], names: Names) -> Suggestions:
     """The name of a loss or of a user's operation, which says more than v1 would; or else v1."""
-    taken = set(names.values())
-    spare = (name for i in itertools.count(1) if (name := f"v{i}") not in taken)
+    spare = spare_names(taken=set(names.values()))
     for node in nodes:
-        if node not in names and node.kind != "constant":
-            own = printable(node.op.name) if node.op and node.op not in OPS else ""
-            yield node, own or next(spare)
+        if node in names or node.kind == "constant":
+            continue
+        name = ""
+        if node.op is not None and node.op not in OPS:
+            name = printable(node.op.name)
+        yield node, name or next(spare)
+
+
+def spare_names(taken: set[str]) -> Iterator[str]:
+    for i in itertools.count(1):
+        name = f"v{i}"
+        if name not in taken:
+            yield name
 
 
 def numbered(name: str, count: int) -> str:
@@ -116,5 +169,8 @@ def printable(text: str) -> str:
     """The text as typed, but with characters that XML forbids or nobody can see spelled out."""
     if not text.strip():
         return ""
-    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:LONGEST])
-    return shown + "…" * (len(text) > LONGEST)
+    if len(text) > LONGEST_NAME:
+        text = text[:LONGEST_NAME] + "…"
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c).strip("'") for c in text)

@@ -2,22 +2,36 @@
 
 import math
 
-BLUE, VERMILLION, GREEN, PURPLE = "#0072b2", "#d55e00", "#009e73", "#cc79a7"
-ORANGE, SKY, YELLOW = "#e69f00", "#56b4e9", "#f0e442"
-INK, GREY, WHITE = "#1b1f24", "#6e7781", "#ffffff"
+BLUE = "#0072b2"
+VERMILLION = "#d55e00"
+GREEN = "#009e73"
+PURPLE = "#cc79a7"
+ORANGE = "#e69f00"
+SKY = "#56b4e9"
+YELLOW = "#f0e442"
+INK = "#1b1f24"
+GREY = "#6e7781"
+WHITE = "#ffffff"
 
 SERIES = (BLUE, VERMILLION, GREEN, PURPLE, ORANGE, SKY, INK, YELLOW)
 
 
 def tint(colour: str, strength: float) -> str:
     """From white, at 0, to the colour itself, at 1."""
-    channels = (255 + (channel - 255) * strength for channel in bytes.fromhex(colour[1:]))
-    return "#" + bytes(map(round, channels)).hex()
+    tinted = "#"
+    for channel in bytes.fromhex(colour.removeprefix("#")):  # red, green and blue, up to 255
+        level = round(255 + (channel - 255) * strength)
+        tinted += f"{level:02x}"
+    return tinted
 
 
 def signed(x: float) -> str:
     """Blue for a positive number, vermillion for a negative one."""
-    return BLUE if x > 0 else VERMILLION if x < 0 else GREY
+    if x > 0:
+        return BLUE
+    if x < 0:
+        return VERMILLION
+    return GREY
 
 
 def size(x: float, largest: float) -> float:
@@ -29,7 +43,8 @@ def shade(x: float, largest: float) -> str:
     """A background for text, in which hue gives a number's sign and depth its size."""
     if x == 0:
         return WHITE
-    return tint(signed(x), 0.04 + 0.5 * size(x, largest))
+    strength = 0.04 + 0.5 * size(x, largest)  # Even the deepest must be pale enough for dark text.
+    return tint(signed(x), strength)
 
 
 KINDS = {"input": tint(GREEN, 0.25), "parameter": tint(YELLOW, 0.55), "result": tint(GREY, 0.14)}

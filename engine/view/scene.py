@@ -17,14 +17,18 @@ Detail = Literal["auto", "values", "neurons", "top"]
 Roots = Value | Iterable[Value]
 
 STALE = "Some leaves have changed. These numbers are worked out from the leaves as they are now."
-EASY_VALUES = 30  # "auto" gives each value a box up to here, even if some make up neurons
-READABLE_VALUES = 70  # and up to here if they make no network
+
+# With detail="auto", each value gets a box in a graph of up to so many values:
+EASY_VALUES = 30  # if several of them are neurons that no layer made,
+READABLE_VALUES = 70  # or if at most one is a neuron.
+
+MOST_WRITTEN_INPUTS = 3  # A note on an inf or a nan leaves out a formula with more than this.
 
 
 class Scene:
     """The nodes behind `roots`, their names, the network that they form, and their numbers.
 
-    Only `now` and `stale` need its numbers, so the rest also works on a recorded graph.
+    No number is read until it is asked for, so the rest also works on a recorded graph.
     """
 
     def __init__(self, roots: Roots, scope: Scope) -> None:
@@ -38,7 +42,7 @@ class Scene:
         return self.names.get(node) or operand(node.data, digits)
 
     def shows_network(self, detail: Detail) -> bool:
-        """Whether this level of detail has a column for each layer, or a box for each value."""
+        """Whether this level of detail has a column for each layer, rather than a box a value."""
         if detail not in get_args(Detail):
             raise ValueError(f"detail must be one of {get_args(Detail)}, got {detail!r}")
         if self.network is None:
@@ -48,7 +52,8 @@ class Scene:
         neurons = self.network.neurons
         if len(neurons) == 1:
             return len(self.nodes) > READABLE_VALUES
-        return any(neuron.unit for neuron in neurons.values()) or len(self.nodes) > EASY_VALUES
+        has_layers = any(neuron.unit is not None for neuron in neurons.values())
+        return has_layers or len(self.nodes) > EASY_VALUES
 
     @cached_property
     def partial_edges(self) -> set[tuple[Value, Value]]:
@@ -56,9 +61,17 @@ class Scene:
 
         They are the twin edges of x * x, and an edge to the root from a value with other uses.
         """
+        root = self.nodes[-1]
         uses = Counter(input for node in self.nodes for input in node.inputs)
-        edges = Counter((v, input) for v in self.nodes for input in v.inputs if uses[input] > 1)
-        return {edge for edge, count in edges.items() if count > 1 or edge[0] is self.nodes[-1]}
+        partial = set()
+        for node in self.nodes:
+            seen = set()
+            for input in node.inputs:
+                if uses[input] > 1:
+                    if input in seen or node is root:
+                        partial.add((node, input))
+                    seen.add(input)
+        return partial
 
     @cached_property
     def now(self) -> dict[Value, Value]:
@@ -70,7 +83,10 @@ class Scene:
         now: dict[Value, Value] = {}
         for node in self.nodes:
             try:
-                now[node] = node.op(*[now[v] for v in node.inputs]) if node.op else Value(node.data)
+                if node.op is None:
+                    now[node] = Value(node.data)
+                else:
+                    now[node] = node.op(*[now[input] for input in node.inputs])
             except (ValueError, ZeroDivisionError) as error:
                 place = f"{self.names[node]} has no value at the leaves as they are now"
                 raise type(error)(f"{place}: {error}") from None
@@ -80,39 +96,56 @@ class Scene:
 
     def blow_up(self, backward: bool = True) -> str:
         """Where the first inf or nan arises, going forward and then back, or "" if none does."""
-        for node, now in self.now.items():
-            if not math.isfinite(now.data):
-                numbers = [operand(input.data, DIGITS) for input in now.inputs]
-                how = f" = {formula(now.op, numbers)}" if now.op and len(numbers) < 4 else ""
-                place = f"{self.symbol(node)}{how} = {number(now.data)}"
+        for node, copy in self.now.items():
+            if not math.isfinite(copy.data):
+                place = self.worked_out(node)
                 return f"The numbers stop being finite at {place}, so do not trust what follows."
-        for node, now in reversed(self.now.items()) if backward else ():
-            if node.kind != "constant" and not math.isfinite(now.grad):
-                return f"Going back, the gradient first becomes {now.grad} at {self.symbol(node)}."
+        if backward:
+            for node, copy in reversed(self.now.items()):
+                if node.kind != "constant" and not math.isfinite(copy.grad):
+                    place = self.symbol(node)
+                    return f"Going back, the gradient first becomes {copy.grad} at {place}."
         return ""
+
+    def worked_out(self, node: Value) -> str:
+        """An equation such as "y = exp(1000) = inf"."""
+        copy = self.now[node]
+        sides = [self.symbol(node)]
+        if copy.op is not None and len(copy.inputs) <= MOST_WRITTEN_INPUTS:
+            sides.append(formula(copy.op, [operand(input.data) for input in copy.inputs]))
+        sides.append(number(copy.data))
+        return " = ".join(sides)
 
     @cached_property
     def by_hand(self) -> bool:
         """Whether the gradients were set by hand: no pass was made, or it has been wiped since."""
-        results = [node for node in self.nodes if node.op]
-        wiped = any(not v.grad and self.now[v].grad for v in results) and not self.stale
-        passed = any(node.used for node in results) and not (wiped and self.roots[0].grad)
-        return not passed and any(node.grad for node in results)
+        results = [node for node in self.nodes if node.op is not None]
+        if not any(node.grad != 0 for node in results):
+            return False
+        if not any(node.used for node in results):
+            return True
+        # There was a pass. If it was wiped and begun again by hand, the root has its gradient
+        # while some result still lacks one. A changed leaf could also explain such a lack.
+        some_are_missing = any(node.grad == 0 and self.now[node].grad != 0 for node in results)
+        return some_are_missing and self.roots[0].grad != 0 and not self.stale
 
     @cached_property
     def stale(self) -> bool:
         """Whether the graph holds other numbers than `now` does."""
         for node, copy in self.now.items():
-            if node.op:
-                olds, news = (node.data, *node.local_grads), (copy.data, *copy.local_grads)
-                for old, new in zip(olds, news, strict=True):
-                    # A rule with no second derivative leaves a refusal in place of a float.
-                    if isinstance(old, float) and differ(old, new):
-                        return True
+            if node.op is None:
+                continue
+            old_numbers = (node.data, *node.local_grads)
+            new_numbers = (copy.data, *copy.local_grads)
+            for old, new in zip(old_numbers, new_numbers, strict=True):
+                # A rule with no second derivative leaves a refusal in place of a float.
+                if isinstance(old, float) and differ(old, new):
+                    return True
         return False
 
 
 def as_roots(roots: Roots) -> list[Value]:
+    """A Value or several as a list, which has each of them once."""
     listed = list(roots) if isinstance(roots, Iterable) else [roots]
     for root in listed:
         if not isinstance(root, Value):
@@ -125,6 +158,8 @@ def as_roots(roots: Roots) -> list[Value]:
 def one_value(root: object) -> Value:
     """`root`, which must be a single Value: a gradient is the gradient of one number."""
     if not isinstance(root, Value):
-        hint = "; a model returns a list, so pass one output or a loss" * isinstance(root, list)
-        raise TypeError(f"expected one Value, got {type(root).__name__}{hint}")
+        message = f"expected one Value, got {type(root).__name__}"
+        if isinstance(root, list):
+            message += "; a model returns a list, so pass one output or a loss"
+        raise TypeError(message)
     return root

@@ -7,23 +7,34 @@ from collections.abc import Callable, Sequence
 
 from engine.operation import Op
 
-DIGITS = 4  # significant, where the user has no say
-EXACT = 17  # digits that tell any two floats apart
-PLAIN = str.maketrans("∂−·×…⁽⁾⁰¹²³⁴⁵⁶⁷⁸⁹", "d-**~()0123456789")
+DIGITS = 4  # the significant digits that are shown where the user has no say
+EXACT = 17  # This many digits tell any two floats apart.
+WRITTEN_IN_FULL = 1e7  # A large number below this needs no power of ten.
+COUNTLESS = 1e15  # Not far above this, a float can no longer count in ones.
+TO_ASCII = str.maketrans("∂−·×…⁽⁾⁰¹²³⁴⁵⁶⁷⁸⁹", "d-**~()0123456789")
+FIELD = re.compile(r"\{(\w+)\}")  # such as {0} or {out}
 
 
 def number(x: float, digits: int = DIGITS) -> str:
     """x to `digits` significant digits, but 10001 in full, where that would give 1e+04."""
-    text = f"{x + 0.0:.{digits}g}"  # adding 0.0 turns -0 into 0
-    return f"{x:.0f}" if "e+" in text and abs(x) < 1e7 else text
+    text = f"{x + 0.0:.{digits}g}"  # Adding 0.0 turns -0 into 0.
+    if "e+" in text and abs(x) < WRITTEN_IN_FULL:
+        return f"{x:.0f}"
+    return text
 
 
 def operand(x: float, digits: int = DIGITS) -> str:
+    """A number that can follow an operator, so in brackets if it is negative."""
     return f"({number(x, digits)})" if x < 0 else number(x, digits)
 
 
 def counted(count: float, noun: str) -> str:
-    return f"{count:,.0f} {noun}{'s' * (count > 1)}" if count < 1e15 else f"countless {noun}s"
+    """A count and its noun, such as "1 path" or "1,024 paths"."""
+    if count >= COUNTLESS:
+        return f"countless {noun}s"
+    if count > 1:
+        noun += "s"
+    return f"{count:,.0f} {noun}"
 
 
 def enough_digits(f: Callable[[list[float]], float], numbers: Sequence[float], digits: int) -> int:
@@ -33,21 +44,26 @@ def enough_digits(f: Callable[[list[float]], float], numbers: Sequence[float], d
     6
     """
     exact = f(list(numbers))
-    for more in range(digits, EXACT if math.isfinite(exact) else 0):
+    if not math.isfinite(exact):
+        return digits
+    tolerance = min(0.05, 2 * 10.0 ** (1 - digits))  # The last digit may be a little off.
+    for tried in range(digits, EXACT):
+        rounded = [float(number(x, tried)) for x in numbers]
         try:
-            read = f([float(number(x, more)) for x in numbers])
+            result = f(rounded)
         except (ValueError, ArithmeticError):
-            continue  # rounding left the domain
-        if math.isclose(read, exact, rel_tol=min(0.05, 2 * 10.0 ** (1 - digits))):
-            return more
-    return EXACT if math.isfinite(exact) else digits
+            continue  # Rounding has moved a number out of f's domain.
+        if math.isclose(result, exact, rel_tol=tolerance):
+            return tried
+    return EXACT
 
 
 def formula(op: Op, inputs: Sequence[str]) -> str:
     """The operation applied to `inputs`, which may be names or numbers."""
     if callable(op.formula):
         return op.formula(*op.arguments(inputs))
-    return filled(op.formula, inputs, "") or f"{op.name}({', '.join(inputs)})"
+    text = filled(op.formula, inputs, out="")
+    return text or f"{op.name}({', '.join(inputs)})"
 
 
 def local_formulas(op: Op, inputs: Sequence[str], out: str) -> Sequence[str]:
@@ -56,18 +72,23 @@ def local_formulas(op: Op, inputs: Sequence[str], out: str) -> Sequence[str]:
     if callable(given):
         return given(*op.arguments(inputs), out)
     templates = [given] if isinstance(given, str) else list(given)
-    return [filled(t, inputs, out) for t in templates] + [""] * (len(inputs) - len(templates))
+    formulas = [filled(template, inputs, out) for template in templates]
+    missing = len(inputs) - len(formulas)
+    return formulas + [""] * missing
 
 
 def filled(template: str, inputs: Sequence[str], out: str) -> str:
-    # Not str.format: other braces, as in e^{-x}, are just text.
-    fields = {"out": out, **{str(i): text for i, text in enumerate(inputs)}}
-    return re.sub(r"\{(\w+)\}", lambda field: fields.get(field[1], field[0]), template)
+    """The template with the inputs in place of {0}, {1}, ..., and `out` in place of {out}."""
+    fields = {str(i): text for i, text in enumerate(inputs)}
+    fields["out"] = out
+    # str.format would not do, because other braces, as in e^{-x}, are just text.
+    return FIELD.sub(lambda match: fields.get(match.group(1), match.group()), template)
 
 
 def for_printing(text: str) -> str:
     """The text, with dL/dw for ∂L/∂w if standard output has no ∂, as in a pipe on Windows."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-    if not "∂".encode(encoding, "ignore"):
-        text = text.translate(PLAIN)
+    has_curly_d = "∂".encode(encoding, "ignore") != b""
+    if not has_curly_d:
+        text = text.translate(TO_ASCII)
     return text.encode(encoding, "backslashreplace").decode(encoding)
