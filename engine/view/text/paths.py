@@ -12,10 +12,13 @@ from engine.value import Value
 from engine.view.names import callers_scope
 from engine.view.scene import STALE, Scene, one_value
 from engine.view.text import latex
+from engine.view.text.trails import Path, follow
 from engine.view.writing import DIGITS, counted, enough_digits, for_printing, number, operand
 
-MOST_PATHS, SAMPLE = 8, 4  # up to 8 paths are all written out; of more, the largest 4
-MOST_FACTORS = 8  # of a path; the middle of a longer one is written as one factor
+MOST_PATHS = 8  # Up to this many paths are all written out.
+LARGEST_PATHS = 4  # If there are more, only this many of the largest are.
+MOST_FACTORS = 8  # The middle of a longer path is written as one factor,
+END_FACTORS = 3  # which has this many factors on either side of it.
 
 
 def explain(root: Value, value: Value) -> Explanation:
@@ -41,14 +44,6 @@ def explain(root: Value, value: Value) -> Explanation:
     return Explanation(scene, value)
 
 
-class Path(NamedTuple):
-    """A way from a value to the root, with the local derivative on each of its edges."""
-
-    nodes: list[Value]
-    local_grads: list[float]
-    product: float
-
-
 class Factor(NamedTuple):
     """One edge's ∂above/∂below, or else the product of several, with `remark` saying so."""
 
@@ -64,10 +59,13 @@ class Factor(NamedTuple):
 
     def latex(self) -> str:
         """The symbols, with the number beneath them."""
-        symbols = rf"\text{{{self.remark}}}"
-        if self.above:
-            derivative = latex.derivative(self.above, self.below)
-            symbols = rf"\left.{derivative}\right|_{{{symbols}}}" if self.remark else derivative
+        remark = rf"\text{{{self.remark}}}"
+        if not self.above:
+            symbols = remark
+        else:
+            symbols = latex.derivative(self.above, self.below)
+            if self.remark:
+                symbols = rf"\left.{symbols}\right|_{{{remark}}}"
         slope = latex.numbers(number(self.slope))
         return rf"\underbrace{{{symbols}}}_{{\textstyle {slope}}}"
 
@@ -80,69 +78,99 @@ class Explanation:
     """
 
     def __init__(self, scene: Scene, value: Value) -> None:
-        self.scene, self.names = scene, (scene.symbol(scene.roots[0]), scene.symbol(value))
+        self.scene = scene
+        self.root_name = scene.symbol(scene.roots[0])
+        self.value_name = scene.symbol(value)
         self.total = scene.now[value].grad
-        trails, remainder, self.count = follow(scene, value)
-        kept = len(trails) if self.count <= MOST_PATHS else SAMPLE
-        self.paths = [trail.path() for trail in trails[:kept]]
-        self.remainder = remainder + sum(trail.product for trail in trails[kept:])
-        rest = self.count - len(self.paths)
-        self.others = counted(rest, "other path") if rest else ""  # those that are not written out
+
+        arrivals = follow(scene, value, keep=MOST_PATHS)
+        self.count = arrivals.count
+        written = MOST_PATHS if self.count <= MOST_PATHS else LARGEST_PATHS
+        self.paths = [trail.path() for trail in arrivals.largest[:written]]
+        unwritten = arrivals.largest[written:]
+        self.remainder = arrivals.remainder + sum(trail.product for trail in unwritten)
+        other_count = self.count - len(self.paths)
+        self.others = counted(other_count, "other path") if other_count > 0 else ""
 
     def factors(self, path: Path) -> list[Factor]:
-        """From the root back, in the order in which the chain rule is written."""
-        factors, name = [], self.scene.symbol
+        """A path's factors from the root back, which is how the chain rule is written."""
+        scene = self.scene
+        factors = []
         for (below, above), slope in zip(pairwise(path.nodes), path.local_grads, strict=True):
-            remark = "along this edge" * ((above, below) in self.scene.partial_edges)
-            factors.append(Factor(slope, name(above), name(below), remark))
+            remark = "along this edge" if (above, below) in scene.partial_edges else ""
+            factors.append(Factor(slope, scene.symbol(above), scene.symbol(below), remark))
         if len(factors) > MOST_FACTORS:
-            middle = [factor.slope for factor in factors[3:-3]]
-            factors[3:-3] = [Factor(reduce(times, middle), remark=f"{len(middle):,} more factors")]
-        return factors[::-1]
+            slopes = path.local_grads[END_FACTORS:-END_FACTORS]
+            middle = Factor(reduce(times, slopes), remark=f"{len(slopes):,} more factors")
+            factors = [*factors[:END_FACTORS], middle, *factors[-END_FACTORS:]]
+        factors.reverse()
+        return factors
 
     def addition(self) -> list[str]:
         """The sides of the last equation: the paths' products added up, and the total."""
-        terms = [path.product for path in self.paths] + [self.remainder] * bool(self.others)
+        terms = [path.product for path in self.paths]
+        if self.others:
+            terms.append(self.remainder)
+        if len(terms) == 1:
+            return [number(self.total)]
         digits = enough_digits(sum, terms, DIGITS)
-        added = " + ".join([number(terms[0], digits), *(operand(t, digits) for t in terms[1:])])
-        return [added] * (len(terms) > 1) + [number(self.total)]
+        added = number(terms[0], digits)
+        for term in terms[1:]:
+            added += f" + {operand(term, digits)}"
+        return [added, number(self.total)]
 
     def warnings(self) -> list[str]:
         """What must be said for the equations to be true."""
-        wild = [path for path in self.paths if not all(map(math.isfinite, path.local_grads))]
-        finite = not wild and math.isfinite(self.total)
-        notes = [STALE * self.scene.stale, self.scene.blow_up(backward=not finite)]
-        if any(path.product == 0 for path in wild):
+        notes = []
+        if self.scene.stale:
+            notes.append(STALE)
+        blown_paths = [path for path in self.paths if not all_finite(path.local_grads)]
+        all_is_finite = not blown_paths and math.isfinite(self.total)
+        blow_up = self.scene.blow_up(backward=not all_is_finite)
+        if blow_up:
+            notes.append(blow_up)
+        if any(path.product == 0 for path in blown_paths):
             notes.append("A factor of 0 closes a path, even one that has inf or nan on it.")
-        return list(filter(None, notes))
+        return notes
 
     def worked_out(self, path: Path) -> str:
         """A path's product in symbols, and then in numbers."""
-        factors, product = self.factors(path), number(path.product)
-        symbols = " · ".join(map(str, factors)) or "no step at all"
-        if len(factors) <= 1:
-            return f"  {symbols} = {product}"
-        numbers = " × ".join(operand(factor.slope) for factor in factors)
-        closed = path.product == 0 and not all(math.isfinite(f.slope) for f in factors)
-        return f"  {symbols}\n    = {numbers}{', which counts as' if closed else ' ='} {product}"
+        factors = self.factors(path)
+        product = number(path.product)
+        if not factors:
+            return f"  no step at all = {product}"
+        if len(factors) == 1:
+            return f"  {factors[0]} = {product}"
+        symbols = " · ".join(str(factor) for factor in factors)
+        slopes = [factor.slope for factor in factors]
+        numbers = " × ".join(operand(slope) for slope in slopes)
+        if path.product == 0 and not all_finite(slopes):  # It would be false to write 0 × inf = 0.
+            return f"  {symbols}\n    = {numbers}, which counts as {product}"
+        return f"  {symbols}\n    = {numbers} = {product}"
 
     def __repr__(self) -> str:
-        (root, value), paths = self.names, counted(self.count, "path")
-        heading = f"∂{root}/∂{value} is the sum over {paths} from {value} to {root}:"
-        lines = [*self.warnings(), heading, *map(self.worked_out, self.paths)]
+        root, value = self.root_name, self.value_name
+        derivative = f"∂{root}/∂{value}"
+        paths = counted(self.count, "path")
+        lines = self.warnings()
+        lines.append(f"{derivative} is the sum over {paths} from {value} to {root}:")
+        for path in self.paths:
+            lines.append(self.worked_out(path))
         if self.others:
             lines.append(f"  {self.others} = {number(self.remainder)}")
-        lines.append(" = ".join([f"∂{root}/∂{value}", *self.addition()]))
+        lines.append(" = ".join([derivative, *self.addition()]))
         return for_printing("\n".join(lines))
 
     @property
     def latex(self) -> str:
         """The same as LaTeX, to go between $ signs. It needs only amsmath."""
-        products = list(map(self.factors, self.paths))
+        terms = []
+        for path in self.paths:
+            factors = [factor.latex() for factor in self.factors(path)]
+            terms.append(r" \cdot ".join(factors) if factors else "1")
         if self.others:
-            products.append([Factor(self.remainder, remark=self.others)])
-        terms = [r" \cdot ".join(map(Factor.latex, factors)) or "1" for factors in products]
-        rows = [f"{latex.derivative(*self.names)} &= {terms[0]}"]
+            terms.append(Factor(self.remainder, remark=self.others).latex())
+        rows = [f"{latex.derivative(self.root_name, self.value_name)} &= {terms[0]}"]
         rows += [rf"&\quad + {term}" for term in terms[1:]]
         rows += [f"&= {latex.numbers(side)}" for side in self.addition()]
         rows += [rf"&\quad \scriptstyle {latex.sentence(note)}" for note in self.warnings()]
@@ -152,39 +180,5 @@ class Explanation:
         return rf"$\displaystyle {self.latex}$"
 
 
-class Trail(NamedTuple):
-    """A path that is still being followed. Trails share their beginnings, so steps are cheap."""
-
-    product: float
-    node: Value
-    local: float = 1.0
-    before: Trail | None = None
-
-    def path(self) -> Path:
-        trails = [self]
-        while before := trails[-1].before:
-            trails.append(before)
-        trails.reverse()
-        return Path([t.node for t in trails], [t.local for t in trails[1:]], self.product)
-
-
-def follow(scene: Scene, value: Value) -> tuple[list[Trail], float, float]:
-    """The largest paths from `value` to the root, the sum of the others, and the number of all.
-
-    Paths can double with every node, so they cannot be listed. But one of the largest to the
-    root is also one of the largest to each node on its way, so each node keeps only those.
-    """
-    reached = {value: ([Trail(1.0, value)], 0.0, 1.0)}
-    for node in scene.nodes:
-        trails, remainder, count = list[Trail](), 0.0, 0.0
-        for input, local in zip(node.inputs, scene.now[node].local_grads, strict=True):
-            if input in reached:
-                its_trails, its_remainder, its_count = reached[input]
-                trails += [Trail(times(t.product, local), node, local, t) for t in its_trails]
-                remainder += times(its_remainder, local)
-                count += its_count
-        if trails:
-            trails.sort(key=lambda trail: -abs(trail.product))
-            remainder += sum(trail.product for trail in trails[MOST_PATHS:])
-            reached[node] = trails[:MOST_PATHS], remainder, count
-    return reached[scene.roots[0]]
+def all_finite(numbers: list[float]) -> bool:
+    return all(map(math.isfinite, numbers))

@@ -5,6 +5,7 @@ from hypothesis import given
 
 import nn
 from engine import Op, Value, backward_steps, draw, ops, topological_order
+from engine.view import Step
 from engine.view.writing import formula, local_formulas
 from tests import graphs
 from tests.engine.view.reading import boxes
@@ -24,6 +25,18 @@ def test_the_steps_end_on_the_very_bits_that_backward_gives(program, point):
 
 def test_a_switched_off_unit_blocks_a_step_too():
     assert [s.contribution for s in backward_steps(Value(-1).relu().sqrt())] == [float("inf"), 0]
+
+
+def test_a_step_unpacks_and_compares_as_its_six_fields():
+    x = Value(3)
+    y = -x
+    [step] = backward_steps(y)
+    six = (y, x, 1.0, -1.0, -1.0, -1.0)
+    assert tuple(step) == six and len(step) == 6
+    assert step[1] is x and step[-2:] == (-1.0, -1.0)
+    assert step == six == Step(*six) == backward_steps(y)[0]
+    assert step != (*six[:5], 0.0) and step < (*six[:5], 0.0)
+    assert step in {six}
 
 
 def test_steps_print_as_lines():
