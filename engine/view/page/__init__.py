@@ -1,1 +1,1 @@
-"""`walk`: the live page. `briefing.py` tells it about a graph, and its script is in `web/`."""
+"""`walk`: the live page. `graph_json.py` tells it about a graph, and its script is in `web/`."""

@@ -11,15 +11,19 @@ from importlib.resources import files
 from pathlib import Path
 
 IMPORT = re.compile(r'^import [^;]* from "\./(\w+\.js)";$', re.MULTILINE)
-COMMENT = re.compile(r"/\*\*.*?\*/|^ *//[^\n]*", re.MULTILINE | re.DOTALL)
+JS_COMMENT = re.compile(r"/\*\*.*?\*/|^ *//[^\n]*", re.MULTILINE | re.DOTALL)
+CSS_COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
+NEEDLESS_SPACE = re.compile(r"(?<=[{};:,]) | (?=[{}])")  # CSS means the same without these.
+STYLE_SHEETS = ("card.css", "picture.css", "panel.css", "playground.css", "views.css")
 
 
 def widget(kind: str, fallback: str, data: object, script: str) -> str:
     """`script` finds this element by its class `kind`, and `data` inside it, as JSON."""
-    # With no < left in it, no label can end the script element.
-    text = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    text = text.replace("<", "\\u003c")  # With no < left, no label can end the script element.
     # In a notebook that is exported as Markdown, a blank line would end the HTML.
-    script = "\n".join(filter(None, map(str.strip, script.splitlines())))
+    lines = [line.strip() for line in script.splitlines()]
+    script = "\n".join(line for line in lines if line)
     # The other two classes keep MathJax from reading a label's $ as mathematics.
     return (
         f'<div class="{kind} tex2jax_ignore mathjax_ignore">{fallback}'
@@ -51,22 +55,25 @@ def asset(name: str) -> str:
 
 
 def style_sheet() -> str:
-    sheets = (asset(f"{name}.css") for name in ("card", "picture", "panel", "playground", "views"))
-    text = " ".join(re.sub(r"/\*.*?\*/", "", " ".join(sheets), flags=re.DOTALL).split())
-    return re.sub(r"(?<=[{};:,]) | (?=[{}])", "", text)  # spaces that CSS does without
+    """All of the page's CSS, made short because every page in a notebook has its own copy."""
+    css = " ".join(asset(name) for name in STYLE_SHEETS)
+    css = CSS_COMMENT.sub("", css)
+    css = " ".join(css.split())
+    return NEEDLESS_SPACE.sub("", css)
 
 
 @cache
 def joined_modules(main: str) -> str:
-    """A module of web/ after all that it imports, as one script: inline, it can fetch nothing.
+    """A module of web/ after all that it imports, as one script.
 
-    They then share one scope, so no two may declare the same name.
+    A script inside a page cannot fetch other files, so they are joined here. They then share one
+    scope, so no two may declare the same name.
     """
     sources: dict[str, str] = {}
 
     def add(name: str) -> None:
         if name not in sources:
-            source = COMMENT.sub("", asset(name))
+            source = JS_COMMENT.sub("", asset(name))
             for imported in IMPORT.findall(source):
                 add(imported)
             sources[name] = IMPORT.sub("", source).replace("\nexport ", "\n")

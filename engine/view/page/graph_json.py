@@ -3,27 +3,43 @@
 import json
 from collections import defaultdict
 from collections.abc import Container, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from engine.operation import Op
 from engine.ops import LARGEST, SOFTMAX_SUB
+from engine.order import birth
 from engine.tape import Tape
 from engine.value import Value
-from engine.view.network import Cell, Column, stacked
-from engine.view.pictures.boxes import top_of_graph
+from engine.view.network import Cell, Column
+from engine.view.page.layout import choose_layout
 from engine.view.probabilities import is_cross_entropy, probabilities
 from engine.view.scene import Detail, Scene
 from engine.view.writing import DIGITS, formula, local_formulas
 
 Json = dict[str, Any]
 Nodes = Sequence[Value]
-Places = dict[Value, list[int]]  # each node's term, its local derivatives' and any probabilities'
-Rule = tuple[object, ...]  # a formula, the local derivatives' and a refusal; a leaf has none
 
-LOOK: Json = {"direction": "LR", "digits": DIGITS}  # unless `walk` is told otherwise
-MOST_BOXES = 250  # at a box a value
-MOST_CELLS, MOST_LINES = 400, 3000  # in the picture of a network
+DEFAULT_LOOK: Json = {"direction": "LR", "digits": DIGITS}
+CLASS_NUMBERS = range(1000)  # A constant in this range is written into its formula.
+
+
+@dataclass(slots=True)
+class NodeTerms:
+    """Where on the tape the page finds one node's numbers."""
+
+    data: int
+    local_grads: Sequence[int] = ()
+    chances: Sequence[int] = ()  # the probabilities, if it is a cross-entropy
+
+
+class Rule(NamedTuple):
+    """How an operation reads, with {0}, {1}, ... left in for the page to fill."""
+
+    formula: str
+    local_formulas: tuple[str, ...]
+    refusal: str
 
 
 def live_graph_json(
@@ -34,32 +50,69 @@ def live_graph_json(
     An update moves the `movable` ones. `outputs` are a model's, for a playground to read.
     """
     tape = Tape(list(leaves), [])
-    shifted = defaultdict(list)  # each softmax's scores, by the largest, which must follow them
-    for node in scene.nodes:
-        if node.op is SOFTMAX_SUB and node.inputs[1].kind == "constant":
-            score, shift = node.inputs
-            shifted[shift].append(score)
-    for shift, scores in sorted(shifted.items(), key=lambda pair: pair[0].born):
-        tape.term_of[shift.born] = tape.operation(LARGEST, tuple(tape.add_all(scores)))
-    # Values before derivatives: a refused term then tells whose it is, and a forward pass is short.
-    places = {node: [tape.add(node)] for node in scene.nodes}
+    add_softmax_shifts(tape, scene.nodes)
+    # All values go on the tape before any derivative. A forward pass can then stop early, and
+    # when a term is refused the page can tell which node it belongs to.
+    terms_of = {node: NodeTerms(tape.add(node)) for node in scene.nodes}
     output_terms = tape.add_all(outputs)
     for node in scene.nodes:
-        if node.op:
-            places[node] += tape.local_grads(node)
-        if is_cross_entropy(op := node.op):
-            places[node] += tape.spell(op, partial(probabilities, op), *tape.terms_of(node.inputs))
+        if node.op is not None:
+            terms_of[node].local_grads = tape.local_grads(node)
+        if is_cross_entropy(node.op):
+            rule = partial(probabilities, node.op)
+            terms_of[node].chances = tape.spell(node.op, rule, *tape.terms_of(node.inputs))
+    moved = tape.terms_of(movable)
 
-    live = {"moved": tape.terms_of(movable), "outputs": output_terms, "frozen": ""}
-    return program(tape, list(leaves.values())) | live | outline(scene, places, leaves, detail)
+    page = tape_json(tape, list(leaves.values()))
+    page |= {"moved": moved, "outputs": output_terms, "frozen": ""}
+    return page | scene_json(scene, terms_of, leaves, detail)
 
 
-def program(tape: Tape, leaves: Sequence[float]) -> Json:
+def frozen_graph_json(scene: Scene, movable: Nodes, detail: Detail, reason: str) -> Json:
+    """The same for a graph that cannot go on a tape: every term is a number from Python."""
+    terms: list[str] = []
+
+    def add_term(number: float) -> int:
+        terms.append(json.dumps(number))
+        return len(terms) - 1
+
+    terms_of = {}
+    for node, copy in scene.now.items():
+        chances = probabilities(copy.op, *[input.data for input in copy.inputs])
+        terms_of[node] = NodeTerms(
+            data=add_term(copy.data),
+            local_grads=[add_term(local) for local in copy.local_grads],
+            chances=[add_term(chance) for chance in chances],
+        )
+    moved = [terms_of[leaf].data for leaf in movable]
+    page = {"terms": terms, "refusals": {}, "moved": moved, "outputs": [], "frozen": reason}
+    return page | scene_json(scene, terms_of, scene.now, detail)
+
+
+def add_softmax_shifts(tape: Tape, nodes: Nodes) -> None:
+    """Make each softmax's shift follow its scores.
+
+    A softmax subtracts its largest score from them all, so that exp cannot overflow. In the graph
+    that shift is a constant, but on the page the scores change, so there it has to be computed.
+    """
+    scores_of = defaultdict(list)
+    for node in nodes:
+        if node.op is SOFTMAX_SUB:
+            score, shift = node.inputs
+            if shift.kind == "constant":
+                scores_of[shift].append(score)
+    for shift in sorted(scores_of, key=birth):
+        score_terms = tuple(tape.add_all(scores_of[shift]))
+        tape.term_of[shift.born] = tape.operation(LARGEST, score_terms)
+
+
+def tape_json(tape: Tape, leaves: Sequence[float]) -> Json:
     """A tape whose first terms hold these numbers."""
-    terms: list[object] = list(map(json.dumps, leaves))
+    # Each number goes as a string, because JSON itself has no inf or nan.
+    terms: list[object] = [json.dumps(number) for number in leaves]
     refusals = {}
     for op, operands, constant in tape.terms[len(leaves) :]:
-        if isinstance(op, str):
+        if isinstance(op, str):  # After the leaves, only a constant has no operation.
             terms.append(json.dumps(constant))
         else:
             terms.append([op.name, *operands])
@@ -67,94 +120,87 @@ def program(tape: Tape, leaves: Sequence[float]) -> Json:
     return {"terms": terms, "leaves": len(leaves), "refusals": refusals}
 
 
-def frozen_graph_json(scene: Scene, movable: Nodes, detail: Detail, reason: str) -> Json:
-    """The same for a graph that cannot go on a tape: every term is a number from Python."""
-    terms: list[str] = []
-    places: Places = {}
-    for node, now in scene.now.items():
-        start = len(terms)
-        chances = probabilities(now.op, *[input.data for input in now.inputs])
-        terms += map(json.dumps, (now.data, *now.local_grads, *chances))
-        places[node] = list(range(start, len(terms)))
-    moved = [places[leaf][0] for leaf in movable]
-    fixed = {"terms": terms, "refusals": {}, "moved": moved, "outputs": [], "frozen": reason}
-    return fixed | outline(scene, places, scene.now, detail)
-
-
-def outline(scene: Scene, places: Places, leaves: Container[Value], detail: Detail) -> Json:
+def scene_json(
+    scene: Scene, terms_of: dict[Value, NodeTerms], leaves: Container[Value], detail: Detail
+) -> Json:
     """The nodes, their formulas, and the picture's columns."""
-    number = {node: i for i, node in enumerate(scene.nodes)}
-    rules: dict[Rule, int] = {}  # most nodes share theirs with many others
-
-    def node_as_json(node: Value) -> Json:
-        term, *others = places[node]
-        local_grads, chances = others[: len(node.inputs)], others[len(node.inputs) :]
-        return {
+    index_of = {node: i for i, node in enumerate(scene.nodes)}
+    rules: dict[Rule | None, int] = {}  # Many nodes share a rule, so each is sent only once.
+    nodes = []
+    for node in scene.nodes:
+        terms = terms_of[node]
+        is_fixed_leaf = node.op is None and node not in leaves
+        node_json = {
             "name": scene.names.get(node, ""),
-            "kind": node.kind if node.op or node in leaves else "constant",
-            "term": term,
-            "locals": local_grads,
-            "inputs": [number[input] for input in node.inputs],
+            "kind": "constant" if is_fixed_leaf else node.kind,
+            "term": terms.data,
+            "locals": list(terms.local_grads),
+            "inputs": [index_of[input] for input in node.inputs],
             "rule": rules.setdefault(rule_of(node, scene), len(rules)),
-        } | ({"chances": chances} if chances else {})
+        }
+        if terms.chances:
+            node_json["chances"] = terms.chances
+        nodes.append(node_json)
 
-    def cell_as_json(cell: Cell) -> Json:
-        parts = vars(cell)
-        lone = {key: number.get(parts[key]) for key in ("value", "z", "bias")}
-        lists = {key: [number[v] for v in parts[key]] for key in ("sources", "weights", "inside")}
-        return lone | lists | {"activation": cell.activation}
-
-    def column_as_json(column: Column) -> Json:
-        return {"heading": column.heading, "cells": list(map(cell_as_json, column.cells))}
-
-    examples, network, notes = picture(scene, detail)
-    return LOOK | {
-        "nodes": list(map(node_as_json, scene.nodes)),
-        "rules": [dict(zip(("formula", "locals", "refusal"), r, strict=False)) for r in rules],
-        "examples": [list(map(column_as_json, columns)) for columns in examples],
-        "network": network,
-        "notes": notes,
+    layout = choose_layout(scene, detail)
+    examples = []
+    for columns in layout.examples:
+        examples.append([column_json(column, index_of) for column in columns])
+    return DEFAULT_LOOK | {
+        "nodes": nodes,
+        "rules": [rule_json(rule) for rule in rules],
+        "examples": examples,
+        "network": layout.is_network,
+        "notes": layout.notes,
     }
 
 
-def rule_of(node: Value, scene: Scene) -> Rule:
-    """An operation's own formulas, with {0}, {1}, ... left in for the page to fill."""
-    if (op := node.op) is None:
-        return ()
-    fields = [
-        f"{input.data:.0f}"  # a formula may simplify itself, given a class number
-        if input not in scene.names and op is not SOFTMAX_SUB and input.data in range(1000)
-        else f"{{{i}}}"
-        for i, input in enumerate(node.inputs)
-    ]
-    return formula(op, fields), tuple(local_formulas(op, fields, "{out}")), refusal(op, len(fields))
+def column_json(column: Column, index_of: dict[Value, int]) -> Json:
+    cells = [cell_json(cell, index_of) for cell in column.cells]
+    return {"heading": column.heading, "cells": cells}
+
+
+def cell_json(cell: Cell, index_of: dict[Value, int]) -> Json:
+    return {
+        "value": index_of[cell.value],
+        "z": None if cell.z is None else index_of[cell.z],
+        "bias": None if cell.bias is None else index_of[cell.bias],
+        "sources": [index_of[source] for source in cell.sources],
+        "weights": [index_of[weight] for weight in cell.weights],
+        "inside": [index_of[node] for node in cell.inside],
+        "activation": cell.activation,
+    }
+
+
+def rule_json(rule: Rule | None) -> Json:
+    if rule is None:
+        return {}
+    return {"formula": rule.formula, "locals": rule.local_formulas, "refusal": rule.refusal}
+
+
+def rule_of(node: Value, scene: Scene) -> Rule | None:
+    """The rule of a result's operation. A leaf has none."""
+    op = node.op
+    if op is None:
+        return None
+    fields = []
+    for i, input in enumerate(node.inputs):
+        # A softmax's shift has no name either, but on the page it changes.
+        is_fixed = input not in scene.names and op is not SOFTMAX_SUB
+        if is_fixed and input.data in CLASS_NUMBERS:
+            fields.append(f"{input.data:.0f}")  # A formula may simplify itself, given the class.
+        else:
+            fields.append(placeholder(i))
+    derivatives = tuple(local_formulas(op, fields, "{out}"))
+    return Rule(formula(op, fields), derivatives, refusal(op, len(fields)))
 
 
 def refusal(op: Op, count: int) -> str:
     """What Python says to a number outside the domain. {out} stands for the inner cause."""
-    fields: list[Any] = [f"{{{i}}}" for i in range(count)]
+    fields: list[Any] = [placeholder(i) for i in range(count)]
     return str(op.refusal(ValueError("{out}"), *fields))
 
 
-def picture(scene: Scene, detail: Detail) -> tuple[list[list[Column]], bool, list[str]]:
-    """Each example's columns, whether they are a network's, and a note on what is left out."""
-    shown = [node for node in scene.nodes if node.kind != "constant" or node is scene.nodes[-1]]
-    roomy = len(shown) <= MOST_BOXES
-    if scene.network and detail != "top" and (scene.shows_network(detail) or not roomy):
-        examples = [scene.network.columns(use) for use in range(scene.network.uses)]
-        every = ([cell for column in columns for cell in column.cells] for columns in examples)
-        cells = max(every, key=len)
-        if len(cells) <= MOST_CELLS and sum(len(cell.sources) for cell in cells) <= MOST_LINES:
-            return examples, True, []
-    if roomy and detail != "top":
-        return [box_columns(shown)], False, []
-    near = top_of_graph(scene)
-    kept = [node for node in shown if node in near]
-    note = f"Only the {len(kept)} values nearest the result are shown, of {len(shown):,}."
-    return [box_columns(kept)], False, [note] * (len(kept) < len(shown))
-
-
-def box_columns(shown: list[Value]) -> list[Column]:
-    kept = set(shown)
-    cells = [Cell(node, [input for input in node.inputs if input in kept]) for node in shown]
-    return [Column("", stack) for stack in stacked(cells)]
+def placeholder(i: int) -> str:
+    """The text {0}, {1}, ..., in whose place the page puts a name or a number."""
+    return f"{{{i}}}"
