@@ -1,6 +1,7 @@
 """The network itself, as circles and weighted edges."""
 
-from functools import partial
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -8,11 +9,25 @@ from matplotlib.collections import LineCollection
 from engine.view import number, palette
 from engine.view.pictures.grid import MOST_ROWS
 from nn.layers import MLP, Layer, Neuron, settings
-from nn.plot.common import KEY, axes, layers_of
+from nn.plot.common import LEGEND_STYLE, axes, layers_of
 from nn.weights.parts import numbers_of
 
-MOST_LABELS = 12  # weights written between two columns
-GROUND = {"fc": palette.WHITE, "ec": "none", "pad": 1}
+MOST_LABELS = 12  # No more weights than this are written between two columns.
+MOST_NAMED = 6  # Only if no column has more units than this is there room to name them.
+TEXT: dict[str, Any] = {"ha": "center", "va": "center", "fontsize": 9}
+BIAS_TEXT: dict[str, Any] = {
+    **TEXT,
+    "fontsize": 8,
+    "xytext": (0, -22),
+    "textcoords": "offset points",
+}
+GROUND = {"fc": palette.WHITE, "ec": "none", "pad": 1}  # behind a weight's number
+
+
+class Edge(NamedTuple):
+    start: float  # its height at the column on the left
+    end: float  # its height at the column on the right
+    weight: float
 
 
 def network(model: MLP | Layer | Neuron, *, ax: Axes | None = None) -> Axes:
@@ -21,51 +36,113 @@ def network(model: MLP | Layer | Neuron, *, ax: Axes | None = None) -> Axes:
     Weights and biases are written in where there is room. Wide layers show their first units.
     """
     layers = layers_of(model, "network")
-    sizes = [len(layers[0][0].w), *map(len, layers)]
-    shown, roomy = [min(size, MOST_ROWS) for size in sizes], max(sizes) <= 6
-    # Column k stands at x = k, and its units share the height from 1 down to 0 evenly.
-    columns = [[1 - (i + 0.5) / count for i in range(count)] for count in shown]
-    ax = axes(ax, (1.2 + 1.9 * len(sizes), max(3.8, 0.9 * max(sizes)) if roomy else 5))
-    write = partial(ax.annotate, ha="center", va="center", fontsize=9)
-    numbers = [list(map(numbers_of, layer)) for layer in layers]
-    largest = max(abs(w) for layer in numbers for ws, _ in layer for w in ws) or 1.0
+    sizes = [len(layers[0][0].w)] + [len(layer) for layer in layers]
+    roomy = max(sizes) <= MOST_NAMED
+    width = 1.2 + 1.9 * len(sizes)  # in inches
+    height = max(3.8, 0.9 * max(sizes)) if roomy else 5
+    ax = axes(ax, (width, height))
 
-    for k, layer in enumerate(numbers, 1):
-        edges = [
-            (start, end, w)
-            for end, (ws, _) in zip(columns[k], layer, strict=False)
-            for start, w in zip(columns[k - 1], ws, strict=False)
-        ]
-        lines = [[(k - 1, start), (k, end)] for start, end, _ in edges]
-        colours = [palette.signed(w) for *_, w in edges]
-        widths = [0.3 + (3.5 if roomy else 1.5) * abs(w) / largest for *_, w in edges]
-        ax.add_collection(LineCollection(lines, colors=colours, linewidths=widths, zorder=1))
-        for start, end, w in edges if len(edges) <= MOST_LABELS else ():
-            t = clearest(sizes[k - 1], sizes[k])
-            write(number(w, 2), (k - 1 + t, start + t * (end - start)), bbox=GROUND)
+    # Column k stands at x = k. The inputs are column 0, so the first layer is column 1.
+    largest = largest_weight(layers)
+    for k, layer in enumerate(layers, start=1):
+        edges = edges_into(layer, sizes[k - 1])
+        draw_edges(ax, k, edges, largest, roomy)
+        if len(edges) <= MOST_LABELS:
+            write_weights(ax, k, edges, clearest_share(sizes[k - 1], sizes[k]))
 
-    for k, (size, ys) in enumerate(zip(sizes, columns, strict=True)):
-        fill = palette.KINDS["result" if k else "input"]
-        ax.scatter([k] * len(ys), ys, 900 if roomy else 150, fill, edgecolors=palette.GREY)
-        letter = "x" if k == 0 else "y" if k == len(layers) else "h"
-        for i, y in enumerate(ys if roomy else ()):
-            write(f"{letter}[{i}]", (k, y))
-            if k and (b := numbers[k - 1][i][1]) is not None:
-                bias = f"b = {number(b, 2)}"
-                write(bias, (k, y), (0, -22), textcoords="offset points", fontsize=8)
-        title = f"layer {k}: {settings(layers[k - 1][0])}" if k else "inputs"
-        title += f"\nfirst {MOST_ROWS} of {size}" * (size > MOST_ROWS)
-        write(title, (k, 1), va="bottom")
+    draw_units(ax, 0, sizes[0], roomy)
+    if roomy:
+        for i, y in enumerate(heights(sizes[0])):
+            ax.annotate(f"x[{i}]", (0, y), **TEXT)
+    write_title(ax, 0, "inputs", sizes[0])
+    for k, layer in enumerate(layers, start=1):
+        draw_units(ax, k, len(layer), roomy)
+        if roomy:
+            name_neurons(ax, k, layer, letter="y" if k == len(layers) else "h")
+        write_title(ax, k, f"layer {k}: {settings(layer[0])}", len(layer))
 
-    for sign, name in ((1, "positive weight"), (-1, "negative weight")):
-        ax.plot([], [], color=palette.signed(sign), lw=2.5, label=name)
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2, **KEY)
+    draw_legend(ax)
     ax.set(xlim=(-0.35, len(layers) + 0.35), ylim=(-0.03, 1.1))
     ax.axis("off")
     return ax
 
 
-def clearest(n: int, m: int) -> float:
+def heights(size: int) -> list[float]:
+    """Where the units that are shown of a column stand. They share the height from 1 down to 0."""
+    shown = min(size, MOST_ROWS)
+    return [1 - (i + 0.5) / shown for i in range(shown)]
+
+
+def largest_weight(layers: Sequence[Sequence[Neuron]]) -> float:
+    """The largest |w|, or 1 if all are 0, so that it is safe to divide by."""
+    magnitudes = []
+    for layer in layers:
+        for neuron in layer:
+            weights, _ = numbers_of(neuron)
+            magnitudes += [abs(weight) for weight in weights]
+    return max(magnitudes) or 1.0
+
+
+def edges_into(layer: Sequence[Neuron], n_in: int) -> list[Edge]:
+    """The edges between the units that are shown. The zips drop those that have no height."""
+    starts = heights(n_in)
+    edges = []
+    for end, neuron in zip(heights(len(layer)), layer, strict=False):
+        weights, _ = numbers_of(neuron)
+        for start, weight in zip(starts, weights, strict=False):
+            edges.append(Edge(start, end, weight))
+    return edges
+
+
+def draw_edges(ax: Axes, k: int, edges: list[Edge], largest: float, roomy: bool) -> None:
+    thinnest = 0.3
+    most_added = 3.5 if roomy else 1.5
+    lines = [[(k - 1, edge.start), (k, edge.end)] for edge in edges]
+    colours = [palette.signed(edge.weight) for edge in edges]
+    widths = [thinnest + most_added * abs(edge.weight) / largest for edge in edges]
+    ax.add_collection(LineCollection(lines, colors=colours, linewidths=widths, zorder=1))
+
+
+def write_weights(ax: Axes, k: int, edges: list[Edge], share: float) -> None:
+    """Write each weight on its edge, this share of the way along."""
+    for edge in edges:
+        x = k - 1 + share
+        y = edge.start + share * (edge.end - edge.start)
+        ax.annotate(number(edge.weight, 2), (x, y), bbox=GROUND, **TEXT)
+
+
+def clearest_share(n: int, m: int) -> float:
     """How far along the edges from n units to m they are evenly spaced, and have room."""
-    from_fewer = 0.7 if 1 in (n, m) else 1 / (min(n, m) + 1)
+    fewer = min(n, m)
+    # The edges of a lone unit never cross, so they only need some way to fan out.
+    from_fewer = 0.7 if fewer == 1 else 1 / (fewer + 1)
     return from_fewer if n <= m else 1 - from_fewer
+
+
+def draw_units(ax: Axes, k: int, size: int, roomy: bool) -> None:
+    ys = heights(size)
+    area = 900 if roomy else 150
+    fill = palette.KINDS["input" if k == 0 else "result"]
+    ax.scatter([k] * len(ys), ys, area, fill, edgecolors=palette.GREY)
+
+
+def name_neurons(ax: Axes, k: int, layer: Sequence[Neuron], letter: str) -> None:
+    """Write each neuron's name inside it, and its bias below it."""
+    for i, y in enumerate(heights(len(layer))):
+        ax.annotate(f"{letter}[{i}]", (k, y), **TEXT)
+        _, bias = numbers_of(layer[i])
+        if bias is not None:
+            ax.annotate(f"b = {number(bias, 2)}", (k, y), **BIAS_TEXT)
+
+
+def write_title(ax: Axes, k: int, title: str, size: int) -> None:
+    if size > MOST_ROWS:
+        title += f"\nfirst {MOST_ROWS} of {size}"
+    ax.annotate(title, (k, 1), ha="center", va="bottom", fontsize=9)
+
+
+def draw_legend(ax: Axes) -> None:
+    # These two lines have no points. They are there to get an entry each.
+    ax.plot([], [], color=palette.signed(1), lw=2.5, label="positive weight")
+    ax.plot([], [], color=palette.signed(-1), lw=2.5, label="negative weight")
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2, **LEGEND_STYLE)

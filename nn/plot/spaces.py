@@ -16,16 +16,19 @@ from nn.embedding import Embedding
 from nn.fitting.meaning import class_of
 from nn.fitting.prediction import evaluate, shares
 from nn.layers import MLP, Layer
-from nn.plot.common import KEY, axes, colour, layers_of
+from nn.plot.common import LEGEND_STYLE, Floats, Integers, axes, colour, layers_of
 from nn.plot.labels import write
+from nn.plot.projection import Projection, hidden_projection, widest_directions
 from nn.training import Model
 from nn.weights.parts import numbers_of
 
-Floats = NDArray[np.float64]
-
-MARKERS = "os^Dv<>PXp"  # so that classes differ in more than colour
-MOST_NAMED = 4  # rows that are named in hidden space
-MOST_LINES = 6  # hidden units' lines with a legend entry each
+MARKERS = "os^Dv<>PXp"  # Each class has a shape, so that classes differ in more than colour.
+MOST_NAMED = 4  # Up to this many rows are named in hidden space.
+MOST_LINES = 6  # Up to this many hidden units' lines get a colour and a legend entry each.
+MARGIN = 0.2  # the room around the points, as a share of their spread
+DEEPEST_SHADE = 0.35  # how much of a class's colour its region has where the model is sure
+HIDDEN_RESOLUTION = 30  # The boundaries in hidden space are straight, so a coarse grid will do.
+SMALLEST_MARKER, ALL_MARKERS = 10, 2500  # the area of one marker, and of all, in square points
 
 
 def decision_boundary(
@@ -44,13 +47,13 @@ def decision_boundary(
     """
     points, classes = in_plane(model, X, y)
     box = around(points)
-    ps = on_grid(model, box, whole_number("resolution", resolution, least=2), jit)
+    chances = on_grid(model, box, whole_number("resolution", resolution, least=2), jit)
     ax = axes(ax)
-    shade(ax, ps, box)
+    shade(ax, chances, box)
     if hidden_lines:
         unit_lines(ax, model)
     scatter(ax, points, classes)
-    key(ax)
+    add_legend(ax)
     name_inputs(ax, X)
     return ax
 
@@ -62,13 +65,14 @@ def hidden_space(model: MLP, X: Any, y: Any, *, ax: Axes | None = None, jit: boo
     two classes onto the direction that the output layer reads, else onto the widest spread.
     """
     rows, classes = labelled(model, X, y)
-    h = hidden_rows(model, rows, jit)
-    basis, names = projection(model, h)
-    ax, points = axes(ax), h @ basis.T
-    shade_hidden(ax, model, basis, around(points))
+    hidden = hidden_rows(model, rows, jit)
+    plane = hidden_projection(model, hidden)
+    points = hidden @ plane.basis.T
+    ax = axes(ax)
+    shade_hidden(ax, model, plane.basis, around(points))
     scatter(ax, points, classes)
-    key(ax)
-    ax.set(xlabel=names[0], ylabel=names[1])
+    add_legend(ax)
+    ax.set(xlabel=plane.x_name, ylabel=plane.y_name)
     name_rows(ax, rows, points)
     return ax
 
@@ -84,27 +88,34 @@ def embedding(
             f"{len(vectors)} tokens need a word and a group each, "
             f"got {len(words)} and {len(groups)}"
         )
-    ax, points = axes(ax, (8.5, 6)), vectors @ widest(vectors).T
-    scatter(ax, points, groups, "{}", largest=30)
-    key(ax)
-    ax.set(xlabel="widest direction", ylabel="second widest direction")
+    plane = Projection(widest_directions(vectors))
+    points = vectors @ plane.basis.T
+    ax = axes(ax, (8.5, 6))
+    scatter(ax, points, groups, label="{}", largest=30)
+    add_legend(ax)
+    ax.set(xlabel=plane.x_name, ylabel=plane.y_name)
     ax.margins(0.1)
-    ax.figure.canvas.figure.draw_without_rendering()  # the layout decides where there is room
+    # The layout decides where there is room. `ax.figure` may be only a part of the whole figure.
+    ax.figure.canvas.figure.draw_without_rendering()
     write(ax, words, points)
     return ax
 
 
-def labelled(model: Model, X: Any, y: Any) -> tuple[Floats, NDArray[np.int64]]:
+def labelled(model: Model, X: Any, y: Any) -> tuple[Floats, Integers]:
+    """The rows as an array, and the number of each one's class."""
     tables.check_columns(model, X)
     X, y = tables.examples(X, y, tables.array)
     y = y.reshape(len(y), -1)
-    classes = np.array([class_of(row, len(row)) for row in y]) if y.shape[1] > 1 else y[:, 0]
-    if (classes % 1).any() or classes.min() < 0:
+    is_one_hot = y.shape[1] > 1
+    classes = np.array([class_of(row, len(row)) for row in y]) if is_one_hot else y[:, 0]
+    has_fractions = (classes % 1 != 0).any()
+    if has_fractions or classes.min() < 0:
         raise ValueError(f"y must be a class number for each row, got {classes[:5]}...")
     return np.array(X, float), classes.astype(np.int64)
 
 
-def in_plane(model: Model, X: Any, y: Any) -> tuple[Floats, NDArray[np.int64]]:
+def in_plane(model: Model, X: Any, y: Any) -> tuple[Floats, Integers]:
+    """The same, for rows that must be points of a plane."""
     points, classes = labelled(model, X, y)
     if points.shape[1:] != (2,):
         raise ValueError(f"a boundary needs rows of 2 inputs, got shape {points.shape}")
@@ -118,28 +129,40 @@ def name_inputs(ax: Axes, X: Any) -> None:
 
 
 def name_rows(ax: Axes, rows: Floats, points: Floats) -> None:
-    if len(rows) <= MOST_NAMED:
-        texts = [", ".join(f"{x:.2g}" for x in row) for row in rows.reshape(len(rows), -1)]
-        write(ax, [f"({text})" for text in texts], points)
+    """If the rows are few, write each one's inputs beside its point, as in (0, 1)."""
+    if len(rows) > MOST_NAMED:
+        return
+    texts = []
+    for row in rows.reshape(len(rows), -1):
+        inputs = ", ".join(f"{x:.2g}" for x in row)
+        texts.append(f"({inputs})")
+    write(ax, texts, points)
 
 
 def unit_lines(ax: Axes, model: Model) -> None:
+    """Draw the line w·x + b = 0 of each unit in the first layer."""
     units = layers_of(model, "hidden_lines")[0]
     for j, unit in enumerate(units):
-        ws, bias = numbers_of(unit)
-        w, b = np.array(ws), bias or 0.0
-        if w.any():
-            few, nearest = len(units) <= MOST_LINES, -b * w / (w @ w)
-            name = f"unit {j}" if few else "_" if j else "hidden units"
-            shown = colour(j + 2) if few else palette.GREY
-            along = nearest + np.array([-w[1], w[0]])
-            ax.axline(nearest, along, label=name, color=shown, ls="--", lw=2.2 if few else 1)
+        weights, bias = numbers_of(unit)
+        w = np.array(weights)
+        b = bias or 0.0
+        if not w.any():  # With no weights there is no line.
+            continue
+        nearest = -b * w / (w @ w)  # the line's nearest point to the origin
+        further = nearest + np.array([-w[1], w[0]])  # The line is at right angles to w.
+        if len(units) <= MOST_LINES:
+            ax.axline(nearest, further, label=f"unit {j}", color=colour(j + 2), ls="--", lw=2.2)
+        else:
+            name = "hidden units" if j == 0 else "_"  # A legend leaves out the label "_".
+            ax.axline(nearest, further, label=name, color=palette.GREY, ls="--", lw=1)
 
 
 def hidden_rows(model: MLP, rows: Floats, jit: bool) -> Floats:
+    """What the last hidden layer gives for each row."""
     if not isinstance(model, MLP) or len(model.layers) < 2:
         raise ValueError(f"hidden_space needs an MLP with a hidden layer, got {model!r}")
-    return np.array(evaluate(with_layers(model, model.layers[:-1]), rows, jit)[0])
+    hidden_part = with_layers(model, model.layers[:-1])
+    return np.array(evaluate(hidden_part, rows, jit)[0])
 
 
 def with_layers(model: MLP, layers: list[Layer]) -> MLP:
@@ -148,73 +171,78 @@ def with_layers(model: MLP, layers: list[Layer]) -> MLP:
     return part
 
 
-def projection(model: MLP, h: Floats, like: Floats | None = None) -> tuple[Floats, list[str]]:
-    """Two directions in hidden space, and their names. They stay as near to `like` as they can."""
-    W = np.array(model.layers[-1].weights)
-    readout, n_in = W[-1] - W[0] * (len(W) > 1), W.shape[1]
-    if n_in <= 2:
-        return np.eye(2, n_in), ["hidden unit 0", "hidden unit 1" * (n_in > 1)]
-    if len(W) > 2 or not readout.any():
-        return widest(h) if like is None else like, ["widest direction", "second widest direction"]
-    along = readout / np.linalg.norm(readout)
-    other = widest(h - np.outer(h @ along, along))[0] if like is None else like[1]
-    other = other - (other @ along) * along
-    basis = np.array([along, other / (np.linalg.norm(other) or 1)])
-    return basis, ["what the output layer reads", "widest other direction"]
-
-
 def shade_hidden(ax: Axes, model: MLP, basis: Floats, box: Floats) -> None:
+    """Shade hidden space by class, provided that the plane keeps all that decides the class."""
     output = model.layers[-1]
-    if min(output.n_out, output.n_in) <= 2:  # the projection keeps all that decides the class
+    if output.n_out <= 2 or output.n_in <= 2:
+        # This layer takes a point of the plane back into hidden space.
         lift = Layer.from_weights(basis.T, activation="linear")
-        shade(ax, on_grid(with_layers(model, [lift, output]), box, 30, jit=False), box)
-
-
-def widest(points: Floats) -> Floats:
-    """The two directions in which the points spread most: their principal components."""
-    centred = points - points.mean(0)
-    directions = np.linalg.eigh(centred.T @ centred)[1].T[::-1][:2]
-    signs = np.sign([d[abs(d).argmax()] for d in directions])  # else each could flip at random
-    return np.vstack([directions * signs[:, None], np.zeros(points.shape[1])])[:2]
+        from_plane = with_layers(model, [lift, output])
+        shade(ax, on_grid(from_plane, box, HIDDEN_RESOLUTION, jit=False), box)
 
 
 def around(points: Floats) -> Floats:
     """The lower left and upper right corners of a box with room around the points."""
-    low, high = points.min(0), points.max(0)
-    margin = 0.2 * np.where(high > low, high - low, 1)
+    low, high = points.min(axis=0), points.max(axis=0)
+    margin = MARGIN * np.where(high > low, high - low, 1)
     return np.array([low - margin, high + margin])
 
 
 def on_grid(model: Model, box: Floats, resolution: int, jit: bool) -> Floats:
-    grid = np.dstack(np.meshgrid(*np.linspace(box[0], box[1], resolution).T)).reshape(-1, 2)
+    """Each class's share at each point of a grid over the box, indexed by y, x and class."""
+    lower_left, upper_right = box
+    xs, ys = np.linspace(lower_left, upper_right, resolution).T
+    grid_x, grid_y = np.meshgrid(xs, ys)
+    grid = np.column_stack([grid_x.ravel(), grid_y.ravel()])
     return np.array(shares(model, grid, jit=jit)).reshape(resolution, resolution, -1)
 
 
-def shade(ax: Axes, ps: Floats, box: Floats) -> None:
-    count, winner = ps.shape[2], ps.argmax(2)
-    sureness = (ps.max(2) - 1 / count) / (1 - 1 / count)
-    colours = np.array([to_rgb(colour(k)) for k in range(count)])[winner]
-    image = 1 + (colours - 1) * (0.35 * sureness[..., None])
-    extent: Any = tuple(box.T.flat)  # left, right, bottom, top
+def shade(ax: Axes, chances: Floats, box: Floats) -> None:
+    """Colour the box by the likeliest class in `on_grid`'s result, and draw the boundaries."""
+    class_count = chances.shape[2]
+    winner = chances.argmax(axis=2)
+    even = 1 / class_count
+    sureness = (chances.max(axis=2) - even) / (1 - even)  # from 0 for a tie to 1 for certainty
+    class_colours = np.array([to_rgb(colour(k)) for k in range(class_count)])
+    strength = DEEPEST_SHADE * sureness[:, :, np.newaxis]
+    image = 1 + (class_colours[winner] - 1) * strength  # White is 1 in each channel.
+
+    (left, bottom), (right, top) = box
+    extent = (left, right, bottom, top)
     ax.imshow(image, origin="lower", extent=extent, aspect="auto", interpolation="bilinear")
+    # The first class needs no outline, since each of its boundaries is another class's too.
     for k in np.unique(winner)[1:]:
-        lead = ps[..., k] - np.delete(ps, k, 2).max(2)
+        best_other = np.delete(chances, k, axis=2).max(axis=2)
+        lead = chances[:, :, k] - best_other
         ax.contour(lead, [0], extent=extent, colors=palette.INK, linewidths=1)
-    ax.set(xlim=extent[:2], ylim=extent[2:])
+    ax.set(xlim=(left, right), ylim=(bottom, top))
 
 
 def scatter(
-    ax: Axes, points: Floats, groups: NDArray[Any], form: str = "class {}", largest: int = 70
+    ax: Axes, points: Floats, groups: NDArray[Any], label: str = "class {}", largest: int = 70
 ) -> None:
-    size = float(np.clip(2500 / len(points), 10, largest))
+    """Draw the points, with a colour and a shape for each group. More points are drawn smaller."""
+    area = float(np.clip(ALL_MARKERS / len(points), SMALLEST_MARKER, largest))
+    are_class_numbers = groups.dtype.kind == "i"
     for i, group in enumerate(np.unique(groups)):
-        k = int(group) if groups.dtype.kind == "i" else i
-        style: dict[str, Any] = {"marker": MARKERS[k % len(MARKERS)], "edgecolors": "white"}
+        k = int(group) if are_class_numbers else i  # A class keeps the colour of its region.
         xs, ys = points[groups == group].T
-        ax.scatter(xs, ys, size, colour(k), lw=0.5, zorder=3, label=form.format(group), **style)
+        ax.scatter(
+            xs,
+            ys,
+            area,
+            colour(k),
+            marker=MARKERS[k % len(MARKERS)],
+            edgecolors="white",
+            lw=0.5,
+            zorder=3,
+            label=label.format(group),
+        )
 
 
-def key(ax: Axes) -> None:
-    if ax.get_legend_handles_labels()[1]:
-        for text in ax.legend(loc="upper left", bbox_to_anchor=(1, 1), **KEY).get_texts():
-            text.set_parse_math(False)
+def add_legend(ax: Axes) -> None:
+    _, labels = ax.get_legend_handles_labels()
+    if labels:
+        legend = ax.legend(loc="upper left", bbox_to_anchor=(1, 1), **LEGEND_STYLE)
+        for text in legend.get_texts():
+            text.set_parse_math(False)  # A $ in a group's name is just a $.
