@@ -11,7 +11,7 @@ from engine.order import birth
 from engine.plumbing.errors import blaming
 from engine.plumbing.shapes import flat
 from engine.tape import Recording, record
-from engine.view import Scene, live_briefing
+from engine.view import Scene, live_graph_json
 from nn.checks import tables
 from nn.fitting import meaning
 from nn.fitting.guards import Guard
@@ -94,7 +94,7 @@ class PageModel:
         leaves = dict(zip(recording.inputs, flat(self.shown_row), strict=True))
         leaves |= {p: p.data for p in parameters}
         moved = self.guard.optimizer.params
-        page = live_briefing(scene, leaves, moved, "auto", outputs)
+        page = live_graph_json(scene, leaves, moved, "auto", outputs)
 
         # Whatever kind of Value a model holds, here it is a parameter.
         terms_of_parameters = range(len(recording.inputs), len(leaves))

@@ -4,7 +4,7 @@ import inspect
 from typing import Any
 
 from engine import Value
-from engine.view import method_briefing
+from engine.view import update_rule_json
 from nn.checks.arguments import Seed, generator, whole_number
 from nn.fitting.guards import DEFAULT_LR
 from nn.fitting.run import PRIME
@@ -79,4 +79,4 @@ def method(optimizer: Optimizer) -> dict[str, Any]:
         *up_to_rate, weight_decay = arguments
         return rule(*up_to_rate, *fixed, weight_decay)
 
-    return method_briefing(with_settings, rate, names[: len(optimizer.memory)])
+    return update_rule_json(with_settings, rate, names[: len(optimizer.memory)])
