@@ -104,9 +104,8 @@ class Reader:
                 raise ValueError("the model has a function there, and the file has data")
             return new
         except DAMAGE as error:
-            raise ValueError(
-                f"{joined(path, name)!r:.80} does not fit the model: {error}"
-            ) from None
+            attribute = joined(path, name)
+            raise ValueError(f"{attribute!r:.80} does not fit the model: {error}") from None
 
     def read_note(self, entry: Json, module: Module) -> Note:
         meaning = field(entry, "meaning", str)

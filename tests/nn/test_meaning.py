@@ -103,12 +103,8 @@ def test_fit_says_why_a_sigmoid_written_by_hand_fails(jit):
 def test_a_sigmoid_alone_says_nothing_to_predict():
     labels, tags = [[1, 1, 0, 0]] * 4, nn.Layer(2, 4, "sigmoid", seed=0)
     nn.fit(tags, X, labels, loss=lambda p, t: nn.mse(p, t), epochs=5)
-    for model in (
-        nn.Layer(2, 3, "sigmoid"),
-        nn.Layer(2, 1, "sigmoid"),
-        nn.Layer(2, 2, "step"),
-        tags,
-    ):
+    encoder, regression = nn.Layer(2, 3, "sigmoid"), nn.Layer(2, 1, "sigmoid")
+    for model in (encoder, regression, tags, nn.Layer(2, 2, "step")):
         with pytest.raises(ValueError, match="nothing says"):
             nn.predict(model, X)
         own = np.array([[p.data for p in model(x)] for x in X])
