@@ -15,7 +15,7 @@ from engine.order import clock
 from engine.plumbing.errors import ONE_AT_A_TIME, restoring
 from engine.plumbing.shapes import copied, flat, shaped
 from engine.tape.placeholders import Hidden, Look, outputs_of, refusal
-from engine.tape.side_effects import always_changed, differences, may_draw, snapshot
+from engine.tape.side_effects import always_changed, changed_paths, may_draw, snapshot
 from engine.tape.terms import Tape
 from engine.value import Value
 
@@ -51,7 +51,7 @@ class Recording:
             with ONE_AT_A_TIME:
                 before = snapshot(f)
                 self.trace(hidden, shaped(rows[0], self.inputs))
-                changes = differences(before, snapshot(f))
+                changes = changed_paths(before, snapshot(f))
                 budget = max(affordable(self.tape), CALLS_FOR_LUCK * may_draw(before))
                 self.audit([*extremes, *spread(rows, max(budget - 2, 2))], budget)
             if changes and (name := always_changed(f, lambda: self.plain(rows[0]), changes)):
