@@ -18,7 +18,7 @@ from engine.jit.interpreted import KERNEL, InPython
 from engine.jit.lowering import COLUMN, LOOKUP
 from engine.jit.simd import WIDTH
 from engine.operation import Builtin, Op
-from engine.tape.terms import at
+from engine.tape.terms import items_at
 
 Floats = NDArray[np.float64]
 Instruction = list[int]  # a kernel's address, then its fields
@@ -87,7 +87,7 @@ class Program:
         for t in computed:
             op, operands, _ = self.terms[t]
             if isinstance(op, Op):
-                depth[t] = 1 + max(at(depth, operands))
+                depth[t] = 1 + max(items_at(depth, operands))
                 if op not in (ops.DETACH, ops.LARGEST) and not self.needs_grad.isdisjoint(operands):
                     self.needs_grad.add(t)
                 reads = op.arguments(operands)[1] if op is ops.DOT else len(operands)

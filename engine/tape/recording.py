@@ -8,7 +8,7 @@ by comparing the recording with plain Python.
 import itertools
 import math
 import random
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from engine.order import clock
@@ -23,10 +23,12 @@ Function = Callable[..., Any]
 Row = Sequence[Any]  # a function's arguments: numbers, or nested lists of them
 Rows = Sequence[Row]
 
-AUDIT_EDGES = 150_000  # the audit's budget, which lasts about ten milliseconds,
-EDGES_A_NODE = 50  # where a node costs as much as this many edges
+AUDIT_EDGES = 150_000  # the audit runs this many edges in all, which takes about ten milliseconds
+EDGES_PER_NODE = 50  # a node takes as long as this many edges
 CALLS_FOR_LUCK = 64  # a random draw may do nothing many times running
-PURE = "Pass whatever varies in as a column of the data, and treat numbers and Values alike"
+HOW_TO_BE_PURE = (
+    "Pass whatever varies in as a column of the data, and treat numbers and Values alike"
+)
 
 
 def record(f: Function, rows: Rows, parameters: Sequence[Value] = ()) -> "Recording":
@@ -35,7 +37,8 @@ def record(f: Function, rows: Rows, parameters: Sequence[Value] = ()) -> "Record
     Call `f` on the first row beforehand, so that a plain mistake gives its usual error, and what
     only a first call does is out of the way.
     """
-    return Recording(f, rows, [extreme(min, rows), extreme(max, rows)], Hidden(parameters))
+    extremes = [extreme(min, rows), extreme(max, rows)]
+    return Recording(f, rows, extremes, Hidden(parameters))
 
 
 class Recording:
@@ -45,79 +48,129 @@ class Recording:
     """
 
     def __init__(self, f: Function, rows: Rows, extremes: Rows, hidden: Hidden) -> None:
-        self.f, self.parameters = f, hidden.parameters
+        self.f = f
+        self.parameters: Sequence[Value] = hidden.parameters
         self.inputs = [hidden.node() for _ in flat(rows[0])]  # a leaf for each number in a row
         try:
-            with ONE_AT_A_TIME:
-                before = snapshot(f)
-                self.trace(hidden, shaped(rows[0], self.inputs))
-                changes = changed_paths(before, snapshot(f))
-                budget = max(affordable(self.tape), CALLS_FOR_LUCK * may_draw(before))
-                self.audit([*extremes, *spread(rows, max(budget - 2, 2))], budget)
-            if changes and (name := always_changed(f, lambda: self.plain(rows[0]), changes)):
-                cause = f"it changes {name} at each call, as a counter or a random draw does"
-                raise refusal(cause, PURE)
+            changes = self.trace_and_audit(hidden, rows, extremes)
+            self.refuse_side_effects(changes, rows[0])
         except BaseException as error:
             hidden.reveal(self.inputs, flat(rows[0]))
             if isinstance(error, Look):  # a plain call has met a node of the hidden one
-                raise refusal("it carries a Value over from one call to the next", PURE) from None
+                cause = "it carries a Value over from one call to the next"
+                raise refusal(cause, HOW_TO_BE_PURE) from None
             raise
-        self.caches = bool(changes)  # whether the function holds on to Values that it made
+        self.nodes = hidden.take_nodes()  # every result that the call made, in order
+        # A change that plain calls do not repeat is taken for the function keeping its Values.
+        self.keeps_values = bool(changes)
+
+    def trace_and_audit(self, hidden: Hidden, rows: Rows, extremes: Rows) -> list[str]:
+        """Record the function and test the tape. Gives the paths of what the recording changed."""
+        with ONE_AT_A_TIME:
+            before = snapshot(self.f)
+            self.trace(hidden, shaped(rows[0], self.inputs))
+            changes = changed_paths(before, snapshot(self.f))
+
+            calls = affordable_calls(self.tape)
+            if may_draw(before):
+                calls = max(calls, CALLS_FOR_LUCK)
+            real_rows = evenly_spaced(rows, most=max(calls - len(extremes), 2))
+            self.audit([*extremes, *real_rows], calls)
+        return changes
 
     def trace(self, hidden: Hidden, row: Row) -> None:
+        """Call the function on a row of placeholders, and put its graph on a tape."""
         self.start = next(clock)  # any node that was born before this is older than the call
         self.outputs = hidden.call(self.f, row)
-        self.tape = tape = Tape(self.inputs, self.parameters, keeps=lambda op: True)
-        self.results = tape.add_all(self.outputs)  # the outputs' terms
-        for born, t in itertools.islice(tape.term_of.items(), tape.parameters.stop, None):
+        self.tape = Tape(self.inputs, self.parameters, keeps=lambda op: True)
+        self.results = self.tape.add_all(self.outputs)  # the outputs' terms
+        self.refuse_older_results()
+
+    def refuse_older_results(self) -> None:
+        """Plain Python would not compute such a result again when its parameter moves."""
+        tape = self.tape
+        after_the_leaves = itertools.islice(tape.term_of.items(), tape.parameters.stop, None)
+        for born, t in after_the_leaves:
             if born < self.start and tape.terms[t].op != "constant":
                 cause = "it uses a Value that was computed from a parameter before the call"
                 raise refusal(cause, "Compute that Value inside the function")
 
-    def plain(self, row: Row) -> list[float]:
-        return [out.item() for out in outputs_of(self.f(*copied(row)))]
-
-    def audit(self, rows: Iterable[Row], budget: int) -> None:
+    def audit(self, rows: Iterable[Row], calls: int) -> None:
         """Refuse a function that gives other numbers in plain Python than on its tape."""
-        zeros, rng = [p for p in self.parameters if p.data == 0], random.Random(0)
+        zeros = [p for p in self.parameters if p.data == 0]
+        rng = random.Random(0)
         with restoring(zeros):
             for p in zeros:  # a weight of 0 would hide whatever goes wrong behind it
                 p.data = rng.uniform(1e-3, 2e-3)
             weights = [float(p.data) for p in self.parameters]
+            compared = 0
             for row in rows:
-                if budget <= 0:
+                if compared == calls:
                     return
                 try:
-                    expected = self.plain(row)
-                    replayed = self.tape.run([*map(float, flat(row)), *weights])
+                    expected = self.call_plainly(row)
+                    replayed = self.replay(row, weights)
                 except Look:
                     raise
                 except Exception:  # it may be a made-up row, or a fault that can wait for its batch
                     continue
-                budget -= 1
-                found = [replayed[t] for t in self.results]
-                if len(found) != len(expected) or not all(map(alike, found, expected)):
-                    raise refusal("it builds a different graph from call to call", PURE)
+                if not all_close(replayed, expected):
+                    raise refusal("it builds a different graph from call to call", HOW_TO_BE_PURE)
+                compared += 1
+
+    def refuse_side_effects(self, changes: list[str], row: Row) -> None:
+        """Refuse a function if every plain call repeats one of these changes."""
+        if not changes:
+            return
+        name = always_changed(self.f, lambda: self.call_plainly(row), changes)
+        if name:
+            cause = f"it changes {name} at each call, as a counter or a random draw does"
+            raise refusal(cause, HOW_TO_BE_PURE)
+
+    def call_plainly(self, row: Row) -> list[float]:
+        """The function's outputs for a row, with nothing hidden."""
+        outputs = outputs_of(self.f(*copied(row)))
+        return [output.item() for output in outputs]
+
+    def replay(self, row: Row, weights: list[float]) -> list[float]:
+        """The same outputs according to the tape."""
+        inputs = [float(x) for x in flat(row)]
+        numbers = self.tape.run(inputs + weights)
+        return [numbers[t] for t in self.results]
 
 
-def affordable(tape: Tape) -> int:
-    """How many rows the audit has time for."""
-    nodes = len(tape.terms) - len(tape.parameters) - len(tape.inputs) * 3 // 4
-    edges = sum(len(term.operands) for term in tape.terms[tape.parameters.stop :])
-    return max(AUDIT_EDGES // (edges + EDGES_A_NODE * max(nodes, 1)), 2)
+def affordable_calls(tape: Tape) -> int:
+    """How many rows the audit has time for. It always tries two."""
+    computed = tape.terms[tape.parameters.stop :]
+    edges = sum(len(term.operands) for term in computed)
+    nodes = len(computed) + math.ceil(len(tape.inputs) / 4)  # an input costs a quarter as much
+    cost_of_a_call = edges + EDGES_PER_NODE * max(nodes, 1)
+    return max(AUDIT_EDGES // cost_of_a_call, 2)
 
 
-def spread(rows: Rows, most: int) -> Iterator[Row]:
-    """Evenly spaced rows, from the first to the last. A few rows are tried several times."""
-    calls = min(most, max(len(rows), CALLS_FOR_LUCK))
-    return (rows[k * (len(rows) - 1) // (calls - 1)] for k in range(calls))
+def evenly_spaced(rows: Rows, most: int) -> list[Row]:
+    """Some rows, from the first to the last. If there are few, each is given several times."""
+    count = min(most, max(len(rows), CALLS_FOR_LUCK))
+    last = len(rows) - 1
+    return [rows[k * last // (count - 1)] for k in range(count)]
 
 
-def alike(a: float, b: float) -> bool:
-    return math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-12) or not math.isfinite(a + b)
+def all_close(found: Sequence[float], expected: Sequence[float]) -> bool:
+    """Whether the numbers agree but for rounding. A pair with an inf or a nan is let through."""
+    if len(found) != len(expected):
+        return False
+    for a, b in zip(found, expected, strict=True):
+        if math.isfinite(a + b) and not math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-12):
+            return False
+    return True
 
 
 def extreme(choose: Callable[..., Any], items: Sequence[Any]) -> Any:
+    """An item of the same shape as the others, in which `choose` has picked each number.
+
+    >>> extreme(max, [[1, [5, 0]], [2, [3, 4]]])
+    [2, [5, 4]]
+    """
     if isinstance(items[0], (list, tuple)):
         return [extreme(choose, column) for column in zip(*items, strict=True)]
     return choose(items)

@@ -1,4 +1,5 @@
 import ctypes
+import gc
 import math
 import random
 
@@ -171,6 +172,28 @@ def test_a_changed_setting_is_never_stale():
     leaky = Op("leaky", lambda x: scale * x, lambda x, out: scale)
     for scale, w.data in ((2.0, 3.0), (5.0, 7.0)):
         assert list(jit.evaluate(lambda x: leaky(x) * w, [1])) == [scale * w.data]
+
+
+@pytest.mark.parametrize("changed", [False, True])
+def test_a_dropped_recording_is_freed_without_the_cycle_collector(changed):
+    table, scale = [[Value(1), Value(2)], [Value(3), Value(4)]], 2.0
+
+    def f(x):
+        return dot(pick(table, x), [x, scale]).tanh()
+
+    def count_values():
+        return sum(issubclass(type(held), Value) for held in gc.get_objects())
+
+    gc.collect()
+    with jit.no_collecting():
+        before = count_values()
+        function = jit.JitFunction(f, [np.array([0.0, 1.0])], table[0] + table[1])
+        if changed:
+            scale = 3.0
+        assert function.is_current() != changed
+        assert count_values() > before
+        del function
+        assert count_values() == before
 
 
 @pytest.mark.parametrize(("rows", "error"), [([], ValueError), (["1"], TypeError), (1, ValueError)])
