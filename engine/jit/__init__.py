@@ -3,14 +3,17 @@
 Every row of data goes through the same operations, so the graph need not be built again.
 `engine.tape` does the recording. From there on, in reading order:
 
-recorded.py  record on arrays, and tell later whether the recording still holds
+function.py  record on arrays, and tell later whether the recording still holds
 lowering.py  reduce the tape to the operations that have a kernel
-program.py   give each term a place in memory, and group the terms into instructions
+schedule.py  group the terms that can be worked out together
+memory.py    give each term a place in memory
+program.py   turn the groups into instructions
 kernels.py   the native loops that carry the instructions out
 replay.py    feed rows to a program
-descent.py   the whole training loop, natively
+descent.py   train by the native loop in `training_kernels.py`
 
-`compiler.py` and `simd.py` serve those, and `interpreted.py` runs an Op that has no kernel.
+`compiler.py`, `simd.py` and `fast_math.py` serve those, and `interpreted.py` runs an Op that has
+no kernel.
 """
 
 from engine.plumbing.errors import needs_extra

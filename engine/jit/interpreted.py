@@ -4,57 +4,88 @@ import ctypes
 import math
 import signal
 import threading
-from collections.abc import Callable
-from itertools import compress
-from typing import Any
+from collections.abc import Callable, Sequence
+from types import FrameType
 
 from engine import ops
+from engine.jit.kernels import FORWARD
+from engine.jit.memory import Floats
 from engine.operation import Op
 from engine.plumbing.coercion import to_float
 
-KERNEL = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p] * 3)  # as Python sees a kernel
+# This is a kernel as Python sees it. It takes the addresses of data, grads and fields.
+KERNEL = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
 
 
-class InPython:
-    """Stands in for `kernels.elementwise`, on one program's `memory`: its data and its grads."""
+class Interpreter:
+    """Stands in for `kernels.elementwise`, on the memory of one program."""
 
     def __init__(self) -> None:
-        self.memory: Any = None
-        self.kernels: list[Any] = []  # an address does not keep its function alive
+        self.kernels: list[object] = []  # an address alone would not keep its function alive
 
-    def kernel(self, op: Op, operands: int) -> int:
-        fields = ctypes.c_int64 * (4 + 2 * operands)
+    def work_on(self, data: Floats, grads: Floats) -> None:
+        """These come later than the kernels, as their size is known only when all are made."""
+        self.data = data
+        self.grads = grads
 
-        def elementwise(_: int, __: int, address: int) -> bool:
-            backward, count, out, _, *rest = fields.from_address(address)[:]
-            places, wants = [out, *rest[:operands]], rest[operands:]
-            data, grads = ([part[at : at + count] for at in places] for part in self.memory)
-            outs, *columns = (lanes.tolist() for lanes in data)
+    def kernel_for(self, op: Op, operand_count: int) -> int:
+        """The address of a kernel that runs the rules of `op` in Python."""
+        fields_type = ctypes.c_int64 * (4 + 2 * operand_count)
+
+        def elementwise(_data: int, _grads: int, fields: int) -> bool:
+            direction, size, out, _, *rest = fields_type.from_address(fields)[:]
+            results = slice(out, out + size)
+            operands = [slice(place, place + size) for place in rest[:operand_count]]
+            wants_grad = rest[operand_count:]
             try:
-                if not backward:
-                    data[0][:] = outs = list(map(to_float, map(op.forward, *columns)))
-                    return math.isfinite(sum(outs))
-                for k in compress(range(operands), wants):
-                    slopes = map(op.slopes, zip(*columns, strict=True), outs)
-                    local = [float(found[k]) for found in slopes]
-                    grads[1 + k] += list(map(ops.TIMES.forward, local, grads[0].tolist()))
+                if direction == FORWARD:
+                    return self.forward(op, operands, results)
+                self.backward(op, operands, results, wants_grad)
             except BaseException:  # Python will redo these rows, and raise what it should
                 return False
             return True
 
-        self.kernels.append(KERNEL(elementwise))
-        return ctypes.cast(self.kernels[-1], ctypes.c_void_p).value or 0
+        kernel = KERNEL(elementwise)
+        self.kernels.append(kernel)
+        address = ctypes.cast(kernel, ctypes.c_void_p).value
+        assert address is not None
+        return address
 
-    def call(self, native: Callable[..., int], *arguments: Any) -> int:
+    def forward(self, op: Op, operands: list[slice], results: slice) -> bool:
+        """Fill in the results, and say whether they are all finite."""
+        columns = [self.data[operand].tolist() for operand in operands]
+        outs = [to_float(out) for out in map(op.forward, *columns)]
+        self.data[results] = outs
+        return math.isfinite(sum(outs))
+
+    def backward(
+        self, op: Op, operands: list[slice], results: slice, wants_grad: Sequence[int]
+    ) -> None:
+        """The chain rule: each operand's gradient grows by local · upstream."""
+        columns = [self.data[operand].tolist() for operand in operands]
+        outs = self.data[results].tolist()
+        upstream = self.grads[results].tolist()
+        for k, operand in enumerate(operands):
+            if wants_grad[k]:
+                rows = zip(*columns, strict=True)
+                local = [float(slopes[k]) for slopes in map(op.slopes, rows, outs)]
+                # Unlike `*`, TIMES takes 0 · inf for 0, as `Value.backward` does.
+                self.grads[operand] += list(map(ops.TIMES.forward, local, upstream))
+
+    def call(self, native: Callable[..., int], *arguments: int) -> int:
         """Run native code. Ctrl-C has to wait for its end, as it could not get out through it."""
-        is_main = threading.current_thread() is threading.main_thread()
-        if not (self.kernels and is_main and callable(handler := signal.getsignal(signal.SIGINT))):
+        in_main_thread = threading.current_thread() is threading.main_thread()
+        if not self.kernels or not in_main_thread:  # then no Python in there can hear Ctrl-C
             return native(*arguments)
-        presses: list[Any] = []
-        signal.signal(signal.SIGINT, lambda *press: presses.append(press))
+        handler = signal.getsignal(signal.SIGINT)
+        if not callable(handler):
+            return native(*arguments)
+
+        interrupted: list[FrameType | None] = []  # where Python was at each Ctrl-C
+        signal.signal(signal.SIGINT, lambda _, frame: interrupted.append(frame))
         try:
             return native(*arguments)
         finally:
             signal.signal(signal.SIGINT, handler)
-            if presses:
-                handler(*presses[0])
+            if interrupted:
+                handler(signal.SIGINT, interrupted[0])

@@ -38,7 +38,7 @@ def assert_same_as_eager(f, rows, params=()):
 @pytest.fixture
 def natively(monkeypatch):
     """Falling back to Python would give the right answer too, and prove nothing."""
-    monkeypatch.setattr(Replay, "call", lambda *_: pytest.fail("fell back to Python"))
+    monkeypatch.setattr(Replay, "run_in_python", lambda *_: pytest.fail("fell back to Python"))
 
 
 @pytest.mark.parametrize("op", EVERY_OP, ids=repr)
