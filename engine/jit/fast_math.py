@@ -44,9 +44,10 @@ def tanh(x: float) -> float:
         size = 20.0
     k = (size * (2 / LOG2) + ROUNDER) - ROUNDER
     even, odd = pade(size - k * (LOG2 / 2))
-    power = two_to(k)
-    numerator = (power - 1) * even + (power + 1) * odd
-    denominator = (power + 1) * even + (power - 1) * odd
+    less = two_to(k) - 1
+    more = two_to(k) + 1
+    numerator = less * even + more * odd
+    denominator = more * even + less * odd
     return math.copysign(numerator / denominator, x)
 
 
