@@ -21,6 +21,7 @@ import sys
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from types import FunctionType, ModuleType, NoneType
 from typing import Any, NamedTuple
@@ -29,13 +30,15 @@ from engine.plumbing.objects import LIBRARIES, children, home, is_container, is_
 from engine.value import Value
 
 PLAIN_DATA = (int, float, str, NoneType)
+DEAD_ENDS = (Value, *PLAIN_DATA)  # we never look inside these
 COLLECTIONS = (list, tuple, deque, dict)
 CODE = (FunctionType, ModuleType, type, partial)
 RANDOM_MODULES = {"numpy.random", "random", "secrets", "uuid"}
 TRIES = 6  # another thread may draw a random number too, but hardly during every try
 
 
-class Group(NamedTuple):
+@dataclass(slots=True)
+class Group:
     """The objects that lie at one path.
 
     A model has thousands of like parts, which would be slow to look at one by one. So a path
@@ -53,7 +56,8 @@ class Group(NamedTuple):
         return Group(self.path + step, items, self.names)
 
 
-class Finding(NamedTuple):
+@dataclass(slots=True)
+class Finding:
     """What a look at some objects shows."""
 
     state: object = None  # anything that will compare unequal once they have changed
@@ -122,9 +126,9 @@ def global_generators() -> list[object]:
 
 
 def by_type(items: list[Any]) -> dict[type, list[Any]]:
-    kinds = list(dict.fromkeys(map(type, items)))
+    kinds = dict.fromkeys(map(type, items))
     if len(kinds) == 1:  # this usual case saves a second pass over all of a model's weights
-        return {kinds[0]: items}
+        return {type(items[0]): items}
     return {kind: [item for item in items if type(item) is kind] for kind in kinds}
 
 
@@ -132,7 +136,7 @@ def not_yet_visited(
     kind: type, items: list[Any], names: tuple[str, ...], visited: set[object]
 ) -> list[Any]:
     """The items that are not in `visited`, to which they are added. Objects may form a cycle."""
-    if issubclass(kind, (Value, *PLAIN_DATA)):  # we never look inside these
+    if issubclass(kind, DEAD_ENDS):
         return items
     new_items = []
     for item in items:
@@ -189,12 +193,16 @@ def examine_attributes(group: Group) -> Finding:
 
 def examine_one_by_one(group: Group) -> Finding:
     """Two functions, say, share a type and little else, so they cannot be taken together."""
-    findings = [examine_one(item, group) for item in group.items]
-    return Finding(
-        state=[finding.state for finding in findings],
-        inside=[inner for finding in findings for inner in finding.inside],
-        may_draw=any(finding.may_draw for finding in findings),
-    )
+    states = []
+    inside: list[Group] = []
+    any_may_draw = False
+    for item in group.items:
+        finding = examine_one(item, group)
+        states.append(finding.state)
+        inside.extend(finding.inside)
+        if finding.may_draw:
+            any_may_draw = True
+    return Finding(states, inside, any_may_draw)
 
 
 def examine_one(item: Any, group: Group) -> Finding:
