@@ -229,11 +229,17 @@ def apply_unary(op: Op, input: Any) -> Value:
         out = forward(x)
     except (ValueError, ZeroDivisionError) as error:  # as for log(0)
         raise op.refusal(error, x) from None
-    return new_result(op, out, (input,), derivatives(x, out))
+
+    node = allocate(Value)
+    node.data, node.grad = out, 0.0
+    node.operands, node.operand_locals = (input,), derivatives(x, out)
+    node.op, node.born, node.used = op, next(clock), False
+    node.label, node.kind = "", "result"
+    return node
 
 
 def new_result(op: Op, out: float, inputs: tuple[Value, ...], local_grads: Any) -> Value:
-    """The node for any number of inputs, which it keeps in a tuple."""
+    """The node for any number of inputs. The two functions above save the time of calling this."""
     node = allocate(Value)
     node.data, node.grad = out, 0.0
     node.operands, node.operand_locals = inputs, local_grads

@@ -3,7 +3,7 @@
 from typing import Any
 
 from engine import Value
-from engine.plumbing.mistakes import is_update_lost, lost_update
+from engine.plumbing.mistakes import UpdateCheck, lost_update
 from engine.plumbing.objects import attributes
 from nn.fitting.notes import HasNotes
 from nn.weights import parts
@@ -28,6 +28,8 @@ class Module(HasNotes):
     The base class adds `output_meaning` and `input_columns`, which `fit` notes for `predict`.
     """
 
+    _update_check: UpdateCheck | None = None
+
     def __call__(self, x: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must define __call__(self, x)")
 
@@ -42,12 +44,12 @@ class Module(HasNotes):
     def zero_grad(self) -> None:
         """Forget the gradients. Without this, the next `backward()` adds to them."""
         weights = list(self.parameters())
-        lost = is_update_lost(weights)  # a loop has written p -= ... for p.data -= ...
+        is_lost = self._update_check is not None and self._update_check.is_update_lost(weights)
+        vars(self)["_update_check"] = UpdateCheck(weights)  # this way also on a frozen dataclass
         for p in weights:
             p.grad = 0.0
-            p.data_at_zero_grad = p.data
             p.was_target = False
-        if lost:
+        if is_lost:  # since the last call, a loop has written p -= ... for p.data -= ...
             raise lost_update()
 
     def __repr__(self) -> str:

@@ -10,8 +10,9 @@ from engine.plumbing.floats import differ
 
 def refuse_if_outdated(node: Any) -> None:
     """Refuse to go back through a result again, if a leaf that it read has moved."""
-    leaves = [input for input in node.inputs if input.op is None]
-    if leaves and is_outdated(node):
+    inputs = node.inputs
+    leaves = [input for input in inputs if input.op is None]
+    if leaves and is_outdated(node, [to_float(input.data) for input in inputs]):
         names = ", ".join(leaf.label or repr(leaf) for leaf in leaves[:3])
         raise ValueError(
             f"backward() has been through this {node.op.name} before, and a leaf under it has "
@@ -21,9 +22,8 @@ def refuse_if_outdated(node: Any) -> None:
         )
 
 
-def is_outdated(node: Any) -> bool:
-    """Whether a result's numbers no longer fit the numbers that its inputs hold."""
-    numbers = [to_float(input.data) for input in node.inputs]
+def is_outdated(node: Any, numbers: list[float]) -> bool:
+    """Whether a result's numbers no longer fit the `numbers` that its inputs hold."""
     if hasattr(node, "given"):  # a user's Op may draw random numbers, so it is not run again
         return any(map(differ, numbers, node.given))
     op = node.op
@@ -36,20 +36,25 @@ def is_outdated(node: Any) -> bool:
     return now != then and any(map(differ, now, then))
 
 
-def is_update_lost(weights: Sequence[Any]) -> bool:
-    """Whether a loop has written `p -= ...` for `p.data -= ...` since the last `zero_grad()`.
+class UpdateCheck:
+    """Notices a loop that has written `p -= ...` for `p.data -= ...`.
 
     That only makes a new Value, just as `z += ...` must when z starts out as a bias. So one such
     operator is no mistake. It is one if every weight with a gradient has met one, and no weight
-    has moved.
+    has moved. A model makes one of these at each `zero_grad()`, and asks it at the next.
     """
-    some_gradient = False
-    for p in weights:
-        if p.grad != 0.0:
-            if not getattr(p, "was_target", False):
-                return False
-            some_gradient = True
-    return some_gradient and all(p.data == getattr(p, "data_at_zero_grad", None) for p in weights)
+
+    def __init__(self, weights: Sequence[Any]) -> None:
+        self.numbers = [p.data for p in weights]
+
+    def is_update_lost(self, weights: Sequence[Any]) -> bool:
+        has_gradient = False
+        for p in weights:
+            if p.grad != 0.0:
+                if not getattr(p, "was_target", False):
+                    return False
+                has_gradient = True
+        return has_gradient and self.numbers == [p.data for p in weights]
 
 
 def lost_update() -> TypeError:

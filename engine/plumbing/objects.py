@@ -16,6 +16,7 @@ DICTS = (dict, MappingProxyType, getattr(builtins, "frozendict", dict))  # new i
 CONTAINERS = (list, tuple, deque, *DICTS)
 WRAPPERS = (functools.partial, property, staticmethod, classmethod)
 WRAPPED = ("func", "args", "keywords", "__self__", "__func__", "fget")  # where they keep things
+UNSET = object()  # stands for a slot that has never been assigned
 
 
 def children(holder: Any) -> dict[str, Any]:
@@ -39,8 +40,8 @@ def children(holder: Any) -> dict[str, Any]:
 
 
 def home(held: object) -> str:
-    """The package that a class or function comes from, such as "numpy"."""
-    module = str(getattr(held, "__module__", "builtins"))
+    """The package that a class, a function or an object comes from, such as "numpy"."""
+    module = str(getattr(held, "__module__", type(held).__module__))
     return module.partition(".")[0]
 
 
@@ -63,8 +64,12 @@ def attributes(holder: Any) -> dict[str, Any]:
     slots = slots_of(holder.__class__)
     if not slots:
         return in_dict
-    in_slots = {name: getattr(holder, name) for name in slots if hasattr(holder, name)}
-    return {**in_dict, **in_slots}
+    found = dict(in_dict)
+    for name in slots:
+        held = getattr(holder, name, UNSET)
+        if held is not UNSET:
+            found[name] = held
+    return found
 
 
 @functools.lru_cache(maxsize=1024)

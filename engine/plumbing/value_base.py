@@ -24,11 +24,10 @@ class ValueBase:
     label: str
 
     # Only some Values have these facts. On the others they are left unset, which costs no time.
-    __slots__ = ("data_at_zero_grad", "given", "unit", "was_target")
+    __slots__ = ("given", "unit", "was_target")
     unit: Unit  # on a neuron's weight: which neuron it is, for the pictures
     given: list[float]  # on the result of a user's Op: the numbers that it was run on
-    data_at_zero_grad: float  # on a model's weight: its data at the last `zero_grad()`,
-    was_target: bool  # and whether it has stood on the left of `-=` or the like since
+    was_target: bool  # whether it has stood on the left of `-=` or the like since `zero_grad()`
 
     def named(self: Self, label: str) -> Self:
         """Set the label and return this same node."""

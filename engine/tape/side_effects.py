@@ -31,7 +31,7 @@ from engine.value import Value
 
 PLAIN_DATA = (int, float, str, NoneType)
 DEAD_ENDS = (Value, *PLAIN_DATA)  # we never look inside these
-COLLECTIONS = (list, tuple, deque, dict)
+COLLECTIONS = (list, tuple, deque, dict, set, frozenset)
 CODE = (FunctionType, ModuleType, type, partial)
 RANDOM_MODULES = {"numpy.random", "random", "secrets", "uuid"}
 TRIES = 6  # another thread may draw a random number too, but hardly during every try
@@ -219,6 +219,8 @@ def examine_one(item: Any, group: Group) -> Finding:
         return Finding(state=fingerprint(item))
 
     if isinstance(item, FunctionType):
+        if home(item) == "nn" and item.__closure__ is None:
+            return Finding()  # gradwalk's own functions hold nothing of the user's
         group = Group(group.path, group.items, names_in(item.__code__))
     return Finding(inside=[group.inner(step, [child]) for step, child in children(item).items()])
 

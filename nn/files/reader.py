@@ -62,6 +62,8 @@ class Reader:
         """What would give the model this state. It refuses what the model has no place for."""
         changes = Changes()
         for path in self.waiting:  # the list grows if a helper holds a module
+            if self.is_new and path not in state:
+                continue  # it is just as it should be
             self.read_module(path, state.get(path), changes)
         for path in state:
             if path not in self.modules:
@@ -256,7 +258,7 @@ def is_own(entry: Json) -> bool:
 
 def is_added_data(module: Module, name: str, x: Any) -> bool:
     """Whether an attribute is data, and none of those that gradwalk itself keeps."""
-    return kinds.is_data(x) and name not in parts.FITS_OWN and not is_ours(module, name)
+    return kinds.is_data(x) and name not in parts.BOOKKEEPING and not is_ours(module, name)
 
 
 def is_function(x: Any) -> bool:

@@ -78,7 +78,7 @@ class Writer:
     def of_module(self, module: Module, path: str) -> Json:
         entries = {}
         for name, x in attributes(module).items():
-            if name in parts.FITS_OWN:
+            if name in parts.BOOKKEEPING:
                 continue
             self.path = joined(path, name)
             is_structure = self.is_structure(x, self.path)

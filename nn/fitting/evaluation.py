@@ -5,7 +5,7 @@ it has two quicker ways, which run the same forward rules: row by row, or on an 
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from engine import Value, ops
 from engine.plumbing.errors import blaming
@@ -27,10 +27,7 @@ FORWARD_RULES = {op.name: op.forward for op in ops.OPS} | {"linear": float}
 ON_FLOATS = {id(f): FORWARD_RULES[name] for name, f in ACTIVATIONS.items()}
 
 
-class FloatNeuron(NamedTuple):
-    weights: list[float]
-    bias: float
-    activation: Callable[[float], float]
+FloatNeuron = tuple[list[float], float, Callable[[float], float]]  # weights, bias and activation
 
 
 def evaluate(model: Model, X: Any, jit: bool) -> tuple[Rows, Sequence[Value]]:
@@ -81,7 +78,7 @@ def float_layers(model: Any) -> list[list[FloatNeuron]]:
 
 def on_floats(neuron: Neuron) -> FloatNeuron:
     weights, bias = numbers_of(neuron)
-    return FloatNeuron(weights, bias or 0.0, ON_FLOATS[id(neuron.f)])
+    return weights, bias or 0.0, ON_FLOATS[id(neuron.f)]
 
 
 def by_rows(layers: list[list[FloatNeuron]], X: list[Any]) -> Rows | None:
@@ -105,8 +102,9 @@ def by_columns(layers: list[list[FloatNeuron]], X: Any) -> Rows:
         for block in np.array_split(table, 1 + len(table) // BLOCK):
             columns = list(np.array(block.T, float, order="C"))
             for neurons in layers:
-                sums = [weighted_sum(ws, columns, b).tolist() for ws, b, _ in neurons]
-                pairs = zip(neurons, sums, strict=True)
-                columns = [np.fromiter(map(n.activation, zs), float) for n, zs in pairs]
+                columns = [
+                    np.fromiter(map(f, weighted_sum(ws, columns, b).tolist()), float)
+                    for ws, b, f in neurons
+                ]
             found += np.transpose(columns).tolist()
     return found

@@ -6,12 +6,14 @@ from typing import Any
 
 import nn  # `module.py` imports this file, so we reach its class only later, as `nn.Module`
 from engine import Value
+from engine.plumbing.coercion import to_float
 from engine.plumbing.objects import attributes, children, is_container
 from engine.value import as_value, as_values
 
 HOLD_NOTHING = frozenset([float, int, bool, str, type(None), ModuleType])
 ONLY_VALUES = {Value}
-FITS_OWN = ("_note", "_outside")  # attributes in which `fit` lists weights that are held elsewhere
+# The attributes in which `fit` and `zero_grad` keep their notes. Those are no part of the model.
+BOOKKEEPING = frozenset(["_note", "_outside", "_update_check"])
 
 
 class Search:
@@ -31,11 +33,6 @@ class Search:
 
     def visit(self, part: Any, path: str, detours: int) -> None:
         kind = type(part)
-        if kind in self.skipped or (kind is FunctionType and not detours):
-            return
-        if isinstance(part, Value):
-            self.values.append((path, part))
-            return
         if kind is list or kind is tuple:
             kinds_inside = set(map(type, part))
             if kinds_inside == ONLY_VALUES:
@@ -43,21 +40,25 @@ class Search:
                 return
             if kinds_inside <= self.skipped:
                 return
-        if id(part) in self.entered:
-            return
-        self.entered[id(part)] = part
-        if isinstance(part, nn.Module):
-            self.visit_module(part, path, detours)
-        elif is_container(part):
-            self.visit_each(children(part), path, detours)
-        elif detours and not isinstance(part, type):
-            self.visit_each(hiding_places(part), path, detours - 1)
+        if isinstance(part, Value):
+            self.values.append((path, part))
+        elif kind not in self.skipped and id(part) not in self.entered:
+            self.entered[id(part)] = part
+            if isinstance(part, nn.Module):
+                self.visit_module(part, path, detours)
+            elif is_container(part):
+                self.visit_each(children(part), path, detours)
+            elif detours and not isinstance(part, type):
+                self.visit_each(hiding_places(part), path, detours - 1)
 
     def visit_module(self, module: Any, path: str, detours: int) -> None:
         self.modules[path] = module
         prefix = f"{path}." if path else ""
         for name, part in attributes(module).items():
-            if name not in FITS_OWN:
+            # A network has thousands of biases and activations, so those are spared a call.
+            if type(part) is Value:
+                self.values.append((prefix + name, part))
+            elif name not in BOOKKEEPING and (detours or type(part) is not FunctionType):
                 self.visit(part, prefix + name, detours)
         if detours:  # a weight may also be an attribute of its class
             for base in type(module).__mro__[:-1]:
@@ -86,6 +87,8 @@ def values(root: Any) -> list[Value]:
             found.append(part)
         else:
             found += part
+    if len(set(found)) == len(found):  # as it nearly always is, and this is the quicker test
+        return found
     return list(dict.fromkeys(found))
 
 
@@ -114,4 +117,4 @@ def modules(root: Any, skipped: Sequence[type] = ()) -> dict[str, Any]:
 def numbers_of(neuron: Any) -> tuple[list[float], float | None]:
     """Its weights, and its bias if it has one. Any of them may have been fixed as a bare number."""
     bias = None if neuron.b is None else as_value(neuron.b).item()
-    return [w.item() for w in as_values(neuron.w)], bias
+    return [to_float(w.data) for w in as_values(neuron.w)], bias

@@ -6,6 +6,7 @@ import itertools
 import random
 import threading
 from collections import deque
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -32,6 +33,14 @@ class Slotted(WarmUp):
 
     def __init__(self):
         self.calls = 0
+
+
+settings = SimpleNamespace(calls=0, activation=lambda x: x)
+
+
+def counts_in_a_namespace(x):
+    settings.calls += 1
+    return settings.activation(x)
 
 
 def swallows_the_refusal(x):
@@ -64,6 +73,7 @@ def writes(x):
         (lambda x: x * (np.random.rand() > 1e-9), "changes .*rand"),
         (Slotted(), "changes .*calls"),
         (WarmUp(), "changes .*calls"),
+        (counts_in_a_namespace, "changes .*calls"),
         (lambda x: x * computed_before, "before the call"),
         (swallows_the_refusal, "branches on"),
         (writes, r"\.grad"),
