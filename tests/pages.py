@@ -5,11 +5,11 @@ import random
 import re
 
 import nn
-from engine import Value, mean, ops, walk
+from engine import Value, mean, walk
 from tests.engine.view.reading import X, Y
 from tests.operations import EVERY_OP
 
-LIVE_OPS = [op for op in EVERY_OP if op is not ops.DETACH]  # which gives a constant
+LIVE_OPS = list({op.name: op for op in EVERY_OP}.values())  # softmax's two share others' names
 PHONE = {"width": 390, "height": 664}
 
 
