@@ -30,9 +30,14 @@ def make_array(parts: list[Any]) -> Any:
 
 
 def take_column_apart(x: Any) -> list[Any]:
-    """The dtype and the items of a Series or an Index."""
+    """The dtype and the items of a Series, an Index or one of pandas' arrays."""
     dtype = x.dtype if x.dtype.name == "category" else str(x.dtype)
     return [dtype, x.tolist()]
+
+
+def make_column(parts: list[Any]) -> Any:
+    dtype, items = parts
+    return pandas().array(items, dtype)
 
 
 def make_series(parts: list[Any]) -> Any:
@@ -70,6 +75,8 @@ def make_timestamp(parts: list[Any]) -> Any:
 ARRAY_KINDS = {
     "ndarray": Kind(take_array_apart, make_array),
     "numpy number": Kind(take_array_apart, lambda parts: make_array(parts)[()]),
+    "numpy dtype": Kind(str, lambda name: numpy().dtype(name)),
+    "pandas array": Kind(take_column_apart, make_column),  # as `unique()` gives
     "Series": Kind(lambda x: [take_column_apart(x), x.index, x.name], make_series),
     "DataFrame": Kind(take_table_apart, make_table),
     "Index": Kind(take_index_apart, make_index),
@@ -102,5 +109,9 @@ def array_kind(x: Any) -> str | None:
     if name in ARRAY_KINDS:
         return name
     if library == "numpy":
+        if isinstance(x, numpy().dtype):
+            return "numpy dtype"
         return "numpy number" if isinstance(x, numpy().generic) else None
+    if isinstance(x, pandas().api.extensions.ExtensionArray):
+        return "pandas array"
     return "Index" if isinstance(x, pandas().Index) else None

@@ -33,7 +33,9 @@ class Comparison:
             return True
         self.begun[id(old), id(new)] = old, new  # kept alive, so that no id is used again
 
-        if home(type(old)) == "numpy":
+        if kinds.is_method_of_data(old):
+            return self.same(old.__self__, new.__self__)
+        if arrays.array_kind(old) in ("ndarray", "numpy number"):
             return self.same_array(old, new)
         if home(type(old)) == "pandas":
             return same_in_pandas(old, new)
@@ -43,9 +45,8 @@ class Comparison:
         if isinstance(old, (set, frozenset)):
             return self.all_same(kinds.in_order(old), kinds.in_order(new))
         if isinstance(old, (list, tuple, deque, *DICTS)):
-            for name in SETTINGS:
-                if getattr(type(old), name, None) and getattr(old, name) != getattr(new, name):
-                    return False
+            if not self.all_same(settings_of(old), settings_of(new)):
+                return False
             if isinstance(old, DICTS) and not self.all_same(old.values(), new.values()):
                 return False
             return self.all_same(old, new)
@@ -69,6 +70,10 @@ class Comparison:
         return self.all_same(old.ravel().tolist(), new.ravel().tolist())
 
 
+def settings_of(container: Any) -> list[Any]:
+    return [getattr(container, name) for name in SETTINGS if hasattr(type(container), name)]
+
+
 def same_in_pandas(old: Any, new: Any) -> bool:
     pandas = arrays.pandas()
     try:
@@ -78,6 +83,8 @@ def same_in_pandas(old: Any, new: Any) -> bool:
             pandas.testing.assert_series_equal(old, new, check_exact=True)
         elif isinstance(old, pandas.Index):
             pandas.testing.assert_index_equal(old, new, exact=True)
+        elif isinstance(old, pandas.api.extensions.ExtensionArray):
+            pandas.testing.assert_extension_array_equal(old, new, check_exact=True)
     except AssertionError:
         return False
     return repr(old) == repr(new) and getattr(old, "attrs", None) == getattr(new, "attrs", None)

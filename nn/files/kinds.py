@@ -14,11 +14,12 @@ from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from fractions import Fraction
-from types import FunctionType, MappingProxyType, ModuleType
+from types import FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
-from engine import Op
+from engine import Op, Value
 from engine.plumbing.objects import home, is_wrapper
+from nn.module import Module
 
 
 class Kind(NamedTuple):
@@ -60,8 +61,8 @@ CONTAINERS = {
 }
 
 KINDS: dict[type, Kind] = {
-    float: Kind(float.__repr__, float),  # JSON has no inf or nan,
-    int: Kind(hex, lambda text: int(text, 16)),  # and Python reads only so many decimal digits
+    float: Kind(float.__repr__, float),  # for inf and nan, which JSON lacks
+    int: Kind(hex, lambda text: int(text, 16)),  # for one with too many digits to be read
     str: Kind(str.__str__, str),
     bytes: Kind(bytes.hex, bytes.fromhex),
     bytearray: Kind(bytearray.hex, bytearray.fromhex),
@@ -75,6 +76,7 @@ KINDS: dict[type, Kind] = {
     array.array: Kind(lambda a: [a.typecode, a.tolist()], lambda parts: array.array(*parts)),
     MappingProxyType: Kind(dict, MappingProxyType),
     datetime.date: Kind(datetime.date.isoformat, datetime.date.fromisoformat),
+    datetime.time: Kind(datetime.time.isoformat, datetime.time.fromisoformat),
     datetime.datetime: Kind(
         lambda t: [t.isoformat(), t.fold],
         lambda parts: datetime.datetime.fromisoformat(parts[0]).replace(fold=parts[1]),
@@ -121,8 +123,29 @@ def is_data(x: Any) -> bool:
         return False
     if any(home(base) in LIBRARIES_OF_TOOLS for base in kind.__mro__):
         return False
-    if home(kind) == "numpy":  # of its objects, only arrays and their numbers are data
-        return hasattr(kind, "__array__")
+    if home(kind) == "numpy":
+        is_function = hasattr(x, "__name__")  # such as np.tanh
+        return not (is_function or kind.__module__.startswith("numpy.random"))
     if kind.__module__ in ("builtins", "itertools"):
         return not (callable(x) or isinstance(x, Iterator))
     return True
+
+
+def is_method_of_data(x: Any) -> bool:
+    """Whether x is like `scaler.transform`. That is code, but the scaler in it is data.
+
+    A method of a module or of a weight is only code, since `load` keeps those very objects.
+    """
+    if not hasattr(type(x), "__self__"):
+        return False
+    owner = x.__self__
+    return owner is not None and not isinstance(owner, (Module, Value)) and is_data(owner)
+
+
+def rebound(method: Any, owner: Any) -> Any:
+    """The same method of another object of the same class."""
+    if type(owner) is not type(method.__self__):
+        raise TypeError(f"it has a method of a {type(owner).__name__}")
+    if isinstance(method, MethodType):
+        return MethodType(method.__func__, owner)
+    return getattr(owner, method.__name__)  # it is written in C, as a dict's `get` is

@@ -22,7 +22,7 @@ def changes_for(model: Module, document: dict[str, Any], is_new: bool) -> Change
     if version <= 3:
         changes = OlderReader(model, document).changes()
     else:
-        reader = Reader(model, field(document, "shared", list), parameters, is_new)
+        reader = Reader(model, field(document, "shared", list), parameters | constants, is_new)
         changes = reader.changes(field(document, "state", dict))
     if is_new:
         return changes

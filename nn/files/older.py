@@ -16,7 +16,7 @@ from nn.files import arrays, kinds
 from nn.files.blueprint import field
 from nn.files.changes import Changes, set_attribute
 from nn.files.reader import DAMAGE, attribute_or_default, is_function, no_place
-from nn.files.writer import Json, joined
+from nn.files.writer import Json, blank, is_only_attributes, joined
 from nn.fitting import notes
 from nn.fitting.meaning import MEANINGS, UNKNOWN
 from nn.module import TRAINABLE, Module
@@ -41,10 +41,19 @@ class OlderReader:
         for path, module in self.modules.items():
             for name, x in self.new_attributes(module, path).items():
                 changes.settings.append((module, name, x))
+        self.add_methods(changes)
         if self.unread:
             raise ValueError(f"{min(self.unread)!r:.80} does not fit: {no_place('an object')}")
         self.add_notes(changes)
         return changes
+
+    def add_methods(self, changes: Changes) -> None:
+        """A method such as `self.scaler.transform` must follow its helper to the new copy."""
+        for module in self.modules.values():
+            for name, x in attributes(module).items():
+                if kinds.is_method_of_data(x) and id(x.__self__) in self.replacements:
+                    owner = self.replacements[id(x.__self__)]
+                    changes.settings.append((module, name, kinds.rebound(x, owner)))
 
     def new_attributes(self, holder: Any, path: str) -> dict[str, Any]:
         """Those attributes of a module or a helper for which the file has something."""
@@ -62,7 +71,9 @@ class OlderReader:
         return found
 
     def restored_once(self, now: Any, entry: Json) -> Any:
-        if type(now).__hash__ is not None:
+        """Like `restored`, but two names for one list or dict stay two names for one."""
+        can_change = type(now).__hash__ is None
+        if not can_change:
             return restored(now, entry)
         if id(now) not in self.replacements:
             self.replacements[id(now)] = restored(now, entry)
@@ -82,7 +93,7 @@ class OlderReader:
             return refilled(x, items)
         if not attributes(x) and not hasattr(x, "__dict__"):  # it is no helper, as None is not
             return x
-        twin = self.replacements[id(x)] = copy.copy(x)
+        twin = self.replacements[id(x)] = shallow_copy(x)
         for name, new in self.new_attributes(x, path).items():
             set_attribute(twin, name, new)
         return twin
@@ -112,6 +123,16 @@ class OlderReader:
             sizes = field(self.document, "noted_sizes", list) if self.version == 3 else []
             note = notes.note_of_earlier_release(model, meaning, sizes)
             changes.settings.append((model, "_note", note))
+
+
+def shallow_copy(helper: Any) -> Any:
+    """`copy.copy` would run the helper's own code, such as a `__getattr__`, on an empty object."""
+    if not is_only_attributes(type(helper)):
+        return copy.copy(helper)
+    twin = blank(type(helper))
+    for name, x in attributes(helper).items():
+        set_attribute(twin, name, x)
+    return twin
 
 
 def restored(now: Any, entry: Json) -> Any:

@@ -11,24 +11,28 @@ from types import SimpleNamespace
 from typing import Any
 
 from engine import Value
+from engine.functions import Values
 from engine.plumbing.objects import DICTS, attributes
 from nn.files import kinds
 from nn.files.arrays import ARRAY_KINDS, array_kind
 from nn.files.blueprint import Numbers, field, held_values
 from nn.files.changes import Changes, set_attribute
-from nn.files.writer import OUR_CLASSES, Json, Writer, blank, is_ours, joined
+from nn.files.writer import OUR_CLASSES, Json, Writer, blank, is_ours, is_own, joined
 from nn.fitting.meaning import MEANINGS, UNKNOWN
 from nn.fitting.notes import Note
 from nn.module import TRAINABLE, Module
+from nn.optimizers import SGD, Adam
 from nn.training import History
 from nn.weights import parts
 
-ALWAYS_KNOWN = {"SimpleNamespace": SimpleNamespace, "History": History}
+# These classes are not the user's own code, so a model needs no object of them to be given one.
+ALWAYS_KNOWN = {kind.__name__: kind for kind in (SimpleNamespace, Values, History, SGD, Adam)}
+# What reading an entry may raise, if the file is damaged or is about another model.
 DAMAGE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError)
 
 
 class Reader:
-    """`numbers` are those of the file's weights, for the ones that have to be made anew.
+    """`numbers` are those of the file's parameters and constants, by their names.
 
     A model that was just built from the file has no weights worth keeping: it `is_new`.
     """
@@ -47,13 +51,17 @@ class Reader:
         self.may_make_weights = False  # in the attribute that is being read
 
     @cached_property
+    def names(self) -> dict[Value, str]:
+        return held_values(self.model)
+
+    @cached_property
     def weights(self) -> dict[str, Value]:
-        return {name: v for v, name in held_values(self.model).items()}
+        return {name: v for v, name in self.names.items()}
 
     @cached_property
     def classes(self) -> dict[str, type]:
         """Those of all the objects that the model holds, by their names."""
-        writer = Writer(self.model, held_values(self.model), shared=set())
+        writer = Writer(self.model, self.names, shared=set())
         with suppress(ValueError):  # what the model holds now need not be fit to save
             writer.state()
         return ALWAYS_KNOWN | writer.classes
@@ -79,7 +87,7 @@ class Reader:
             is_same_class = field(entry, "class", str) == type(module).__name__
 
         for name, item in saved.items():
-            if not is_own(item):
+            if not is_left_alone(module, name, item):
                 x = self.read_attribute(module, path, name, item, is_same_class)
                 changes.settings.append((module, name, x))
 
@@ -138,6 +146,11 @@ class Reader:
                 if kinds.is_data(now):
                     raise no_place(f"a {content}")
                 return now
+            case "method":
+                name, owner = content
+                if not kinds.is_method_of_data(now) or now.__name__ != name:
+                    raise no_place(f"the method {name!r:.60}")
+                return kinds.rebound(now, self.read(owner, now.__self__))
             case "module":
                 return self.module_at(content, now)
             case "parameter" | "input":
@@ -145,9 +158,7 @@ class Reader:
             case "value":
                 return Value(self.read(content, None))
             case "constant":
-                if isinstance(now, Value) and now.kind in TRAINABLE and self.is_kept(now):
-                    return now  # a frozen layer is loaded into one that trains
-                return Value(self.read(content, None), kind="constant")
+                return self.read_constant(content, now)
             case "enum":
                 class_name, member = content
                 enum: Any = self.class_named(class_name, now)
@@ -158,6 +169,18 @@ class Reader:
             inside = ARRAY_KINDS[kind].take_apart(now) if holds_objects(now, kind) else None
             return ARRAY_KINDS[kind].make(self.read(content, inside))
         return self.read_kind(kind, kinds.TYPES[kind], content, now, place)
+
+    def read_constant(self, content: Json, now: Any) -> Value:
+        """A frozen layer may be loaded into one that trains, which then keeps its weights.
+
+        But a weight that is due to get another number only stood in this place for now, as a
+        network's first state does.
+        """
+        number = self.read(content, None)
+        is_weight = isinstance(now, Value) and now.kind in TRAINABLE and now in self.names
+        if is_weight and self.numbers.get(self.names[now]) == number:
+            return now  # type: ignore[no-any-return]
+        return Value(number, kind="constant")
 
     def read_list(self, entries: list[Json], now: Any, place: int | None) -> list[Any]:
         made: list[Any] = self.remembered([], place)
@@ -199,16 +222,24 @@ class Reader:
             made = blank(kind)
         self.remembered(made, place)
 
-        has_counterpart = type(now) is kind
-        if has_counterpart:
-            for name, x in attributes(now).items():
-                if not kinds.is_data(x):
-                    set_attribute(made, name, x)
-        for name, item in entry["attributes"].items():
-            if not (has_counterpart and is_own(item)):
-                x_now = attribute_or_default(now, name) if has_counterpart else None
-                set_attribute(made, name, self.read(item, x_now))
+        if type(now) is kind:
+            self.fill_beside(made, entry["attributes"], now)
+        else:
+            for name, item in entry["attributes"].items():
+                set_attribute(made, name, self.read(item, None))
         return made
+
+    def fill_beside(self, made: Any, entries: Json, now: Any) -> None:
+        """Give a new helper the file's data, and the code and tools of the helper it replaces."""
+        held = attributes(now)
+        for name, item in entries.items():
+            if not is_left_alone(now, name, item):
+                set_attribute(made, name, self.read(item, attribute_or_default(now, name)))
+            elif name in held:
+                set_attribute(made, name, held[name])
+        for name, x in held.items():
+            if name not in entries and not kinds.is_data(x):
+                set_attribute(made, name, x)
 
     def remembered(self, made: Any, place: int | None) -> Any:
         """Note a shared object before it is filled, since its content may lead back to it."""
@@ -243,17 +274,17 @@ class Reader:
             self.new_weights[name] = Value(self.numbers[name])
         return self.new_weights[name]
 
-    def is_kept(self, weight: Value) -> bool:
-        """An optimizer may hold the weights of a model that the user made, so those stay."""
-        return not self.is_new and weight in self.weight_set
 
-    @cached_property
-    def weight_set(self) -> set[Value]:
-        return set(self.weights.values())
+def is_left_alone(holder: Any, name: str, entry: Json) -> bool:
+    """Whether a module or a helper keeps what it has under this name, if it has anything.
 
-
-def is_own(entry: Json) -> bool:
-    return isinstance(entry, dict) and "own" in entry
+    A saved function is the exception, where the holder has data such as `transform = None`: it
+    would then quietly do without the function. So that entry is read, and refused.
+    """
+    if entry != {"own": "function"}:
+        return is_own(entry)
+    has_attribute = name in attributes(holder) or hasattr(type(holder), name)
+    return not (has_attribute and kinds.is_data(attribute_or_default(holder, name)))
 
 
 def is_added_data(module: Module, name: str, x: Any) -> bool:

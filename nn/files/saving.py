@@ -8,8 +8,8 @@ from engine.plumbing.objects import attributes
 from nn.files import blueprint
 from nn.files.blueprint import Names
 from nn.files.comparing import Comparison
-from nn.files.reader import Reader, is_own
-from nn.files.writer import Json, Unsavable, joined, outside_the_model, written_state
+from nn.files.reader import Reader
+from nn.files.writer import Json, Unsavable, is_own, joined, outside_the_model, written_state
 from nn.fitting import meaning
 from nn.module import TRAINABLE, Module
 from nn.weights import parts

@@ -81,13 +81,13 @@ class Writer:
             if name in parts.BOOKKEEPING:
                 continue
             self.path = joined(path, name)
-            is_structure = self.is_structure(x, self.path)
-            if is_ours(module, name) and (is_structure or x is None or not kinds.is_data(x)):
-                continue
             try:
-                entries[name] = {"own": "weights"} if is_structure else self.write(x)
+                entry = {"own": "weights"} if self.is_structure(x, self.path) else self.write(x)
             except (RecursionError, TypeError) as error:
                 raise Unsavable(joined(path, name), x) from error
+            goes_without_saying = is_ours(module, name) and (x is None or is_own(entry))
+            if not goes_without_saying:
+                entries[name] = entry
         return entries
 
     def of_note(self, note: notes.Note, module: Module) -> Json:
@@ -121,8 +121,10 @@ class Writer:
         if isinstance(x, Enum):
             self.classes[type(x).__name__] = type(x)
             return {"enum": [type(x).__name__, x.value if isinstance(x, Flag) else x.name]}
+        if kinds.is_method_of_data(x):
+            return {"method": [x.__name__, self.write(x.__self__)]}
         if not kinds.is_data(x):
-            return {"own": type(x).__name__}
+            return {"own": "function" if callable(x) else type(x).__name__}
         if type(x) in kinds.KINDS and type(x).__hash__ is not None:  # it cannot change
             return self.content_of(x)
         return self.once(x)
@@ -165,7 +167,9 @@ class Writer:
     def of_object(self, x: Any) -> Json:
         """A helper such as a scaler, or one of Python's containers in a class of the user's."""
         base = kinds.base_of(type(x))
-        if hasattr(x, "__array__") or (base is None and not is_only_attributes(type(x))):
+        is_array = hasattr(type(x), "__array__")  # of another library, such as polars
+        has_hidden_content = base is None and not is_only_attributes(type(x))
+        if is_array or has_hidden_content:
             raise Unsavable(self.path, x)
         self.classes[type(x).__name__] = type(x)
         entry: Json = {"class": type(x).__name__, "attributes": {}}
@@ -193,6 +197,11 @@ def is_json(x: Any) -> bool:
     if type(x) is int:
         return abs(x) < LARGEST_INT
     return x is None or type(x) in (bool, str)
+
+
+def is_own(entry: Json) -> bool:
+    """Whether an entry stands for something that the model must bring along itself."""
+    return isinstance(entry, dict) and "own" in entry
 
 
 def are_plain_numbers(items: Sequence[Any]) -> bool:

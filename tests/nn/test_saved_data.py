@@ -209,6 +209,9 @@ DAYS = pd.date_range("2020-02-03", periods=2)
         lambda: pd.Series([1, None], dtype="Int64"),
         lambda: pd.Series(["b", "a"], dtype=pd.CategoricalDtype(["b", "a", "c"], ordered=True)),
         lambda: np.array(["2020-02-03", "NaT"], "datetime64[D]"),
+        lambda: pd.Series(["b", "a", "b"]).unique(),
+        lambda: pd.Categorical(["b", None], ["b", "a"]),
+        lambda: [np.dtype("float32"), datetime.time(9, 30)],
         lambda: np.arange(6.0).reshape(2, 3).T,
         lambda: np.array([[1], "a", None], object),
         lambda: [Fraction(1, 3), Decimal("0.10"), datetime.date(2020, 2, 3), slice(2), -0.0],
@@ -322,6 +325,90 @@ def test_a_fitted_pipeline_comes_back_into_an_unfitted_one(path):
     assert not hasattr(unfitted[0], "mean_")
 
 
+def test_a_fitted_imputer_comes_back_into_an_unfitted_one(path):
+    imputer = pytest.importorskip("sklearn.impute").SimpleImputer
+    model = reloaded(Keeper(fill=imputer().fit([[1.0], [3.0]])), Keeper(fill=imputer()), path)
+    assert model.fill.transform([[math.nan]]).tolist() == [[2]]
+
+
+def test_a_numpy_polynomial_is_data(path):
+    line = np.polynomial.Polynomial
+    assert reloaded(Keeper(trend=line([1, 2])), Keeper(trend=line([0])), path).trend(3) == 7
+
+
+class Shift:
+    def __init__(self, mean):
+        self.mean = mean
+
+    def apply(self, x):
+        return x - self.mean
+
+
+def test_a_method_of_a_helper_follows_the_saved_helper(path):
+    def make(k):
+        shift, ids = Shift(k), {"cat": k}
+        return Keeper(centre=shift.apply, shift=shift, ids=ids, id_of=ids.get, lone=Shift(k).apply)
+
+    into = make(0)
+    callers = into.shift
+    model = reloaded(make(2), into, path)
+    assert (model.centre(5), model.id_of("cat"), model.lone(5), callers.mean) == (3, 2, 3, 0)
+    assert model.centre.__self__ is model.shift
+    with pytest.raises(ValueError, match=r"'centre'.*the method 'apply'.*into=model"):
+        reloaded(make(2), Keeper(centre=abs), path)
+
+
+def test_an_activation_may_be_a_method_of_a_helper(path):
+    saved, into = (nn.Layer(1, 2, Shift(k).apply, seed=k) for k in (2, 0))
+    assert repr(reloaded(saved, into, path)([1])) == repr(saved([1]))
+
+
+def test_a_vocabulary_that_numbers_its_own_words_goes_on_counting(path):
+    def make(words):
+        ids = defaultdict(None, {word: i for i, word in enumerate(words)})
+        ids.default_factory = ids.__len__
+        return Keeper(ids=ids)
+
+    assert reloaded(make("abc"), make(""), path).ids["d"] == 3
+
+
+def test_a_model_cannot_quietly_do_without_a_saved_function(path):
+    for wrap in (lambda f: f, Shift):
+        with pytest.raises(ValueError, match=r"'transform'.*a function there.*into=model"):
+            reloaded(Keeper(transform=wrap(np.log1p)), Keeper(transform=wrap(None)), path)
+
+
+def test_a_helper_may_do_without_a_saved_logger(path):
+    model = reloaded(Keeper(scaler=Scaler(3.0, tools()["log"])), Keeper(scaler=Scaler()), path)
+    assert (model.scaler.mean, model.scaler.log) == (3, None)
+
+
+def test_a_config_may_give_its_items_as_attributes(path):
+    class Settings(dict):
+        __getattr__ = dict.__getitem__
+
+    assert reloaded(Keeper(c=Settings(lr=2)), Keeper(c=Settings(lr=1)), path).c.lr == 2
+
+
+def test_what_gradwalk_itself_made_needs_no_counterpart(path):
+    saved = Keeper(attention=nn.softmax([0, 0]))
+    saved.optimizer = nn.SGD([saved.w], lr=0.25)
+    model = reloaded(saved, Keeper(), path)
+    assert model.attention[Value(1)].data == 0.5
+    assert (model.optimizer.lr, model.optimizer.params) == (0.25, [model.w])
+
+
+def test_a_stored_state_comes_back_over_whatever_stood_in_for_it(path):
+    def make():
+        first = [Value(0.5, kind="parameter")]
+        return Keeper(first=first, h=first, c=[Value(0)] * 2)
+
+    saved = make()
+    saved.h, saved.c = [saved.w * 2], [saved.w * 3, saved.w * 4]
+    model = reloaded(saved, make(), path)
+    assert [v.data for v in (*model.first, *model.h, *model.c)] == [0.5, 2, 3, 4]
+
+
 def test_an_inner_model_keeps_what_fit_noted(path):
     table, inner = pd.DataFrame(X, columns=["a", "b"]), nn.MLP(2, [8, 2], seed=0)
     nn.fit(inner, table, Y)
@@ -369,6 +456,10 @@ def test_a_frozen_layer_comes_back_frozen(path):
     unit = model.layers[0].neurons[0]
     unit.w, unit.b = [unit.w[0].detach()], unit.b.detach()
     assert repr(reloaded(model, None, path).parameters()) == repr(model.parameters())
+    into = nn.MLP(1, [1, 1])
+    weights = into.parameters()
+    assert reloaded(model, into, path).parameters() == weights  # one that trains goes on training
+    assert into([2])[0].data == model([2])[0].data
 
 
 def test_ctrl_c_at_any_line_leaves_the_old_model_or_the_new(path):
@@ -416,6 +507,18 @@ def test_a_file_of_format_3_leaves_the_callers_helpers_alone():
     pd.testing.assert_frame_equal(into.table, pd.DataFrame({"mm": [1.5, 2.0]}))
     with pytest.raises(ValueError, match=r"'scaler'.*into=model"):
         nn.load(FIXTURES / "format3-helpers.json", into=Keeper(scaler=None))
+
+
+def test_a_file_of_format_3_fills_a_helper_that_passes_on_attributes_and_its_method():
+    class Wrapper(Shift):
+        def __getattr__(self, name):
+            return getattr(self.inner[0], name)
+
+    scaler = Wrapper(0.0)
+    scaler.inner = [SimpleNamespace(std=1.0)]
+    into = Keeper(centre=scaler.apply, scaler=scaler)
+    nn.load(FIXTURES / "format3-helpers.json", into=into)
+    assert (into.centre(4), into.scaler.std, scaler.mean) == (0.5, 2, 0)
 
 
 def test_a_file_of_format_3_keeps_what_fit_noted():
