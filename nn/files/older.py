@@ -15,7 +15,7 @@ from engine.plumbing.objects import attributes, children, is_container
 from nn.files import arrays, kinds
 from nn.files.blueprint import field
 from nn.files.changes import Changes, set_attribute
-from nn.files.reader import DAMAGE, attribute_or_default, is_function, no_place
+from nn.files.reader import DAMAGE, attribute_or_default, is_function, no_place, read_sizes
 from nn.files.writer import Json, blank, is_only_attributes, joined
 from nn.fitting import notes
 from nn.fitting.meaning import MEANINGS, UNKNOWN
@@ -120,7 +120,7 @@ class OlderReader:
         if field(self.document, "meaning_was_stated", bool):
             changes.settings.append((model, "output_meaning", meaning))
         elif meaning is not None:
-            sizes = field(self.document, "noted_sizes", list) if self.version == 3 else []
+            sizes = read_sizes(self.document, "noted_sizes") if self.version == 3 else []
             note = notes.note_of_earlier_release(model, meaning, sizes)
             changes.settings.append((model, "_note", note))
 

@@ -124,7 +124,7 @@ class Reader:
         weights = {*module.parameters(), *self.new_weights.values()}
         for name in field(entry, "new_weights", list):
             weights.discard(self.weights.get(str(name)))
-        return Note(meaning, weights, field(entry, "adds_up", bool), field(entry, "n_outputs"))
+        return Note(meaning, weights, read_sizes(entry, "sizes"), field(entry, "adds_up", bool))
 
     def read(self, entry: Json, now: Any, place: int | None = None) -> Any:
         """The object for an entry. `place` is the entry's own, if it is a shared one."""
@@ -273,6 +273,13 @@ class Reader:
                 raise ValueError(f"{name!r:.80} is only in the file")
             self.new_weights[name] = Value(self.numbers[name])
         return self.new_weights[name]
+
+
+def read_sizes(holder: Json, name: str) -> list[int]:
+    sizes: list[int] = field(holder, name, list)
+    if len(sizes) not in (0, 2):
+        raise ValueError(f'"{name}" must be empty or have two numbers, got {sizes!r:.60}')
+    return sizes
 
 
 def is_left_alone(holder: Any, name: str, entry: Json) -> bool:

@@ -95,7 +95,7 @@ class Writer:
         return {
             "meaning": note.meaning,
             "adds_up": note.adds_up,
-            "n_outputs": note.n_outputs,
+            "sizes": list(note.sizes),
             "new_weights": new,
         }
 

@@ -61,7 +61,7 @@ def from_note(note: Note | None, outputs: Sequence[Value]) -> Meaning:
 def valid_note(model: Any, outputs: Sequence[Value], start: int) -> Note | None:
     """`fit`'s note, unless the model has been given another ending since."""
     note = notes.note_of(model)
-    if note is None or note.n_outputs not in (None, len(outputs)):
+    if note is None or not note.fits_sizes(model, len(outputs)):
         return None
     if note.meaning == LOGITS and are_probabilities(outputs):
         return None
@@ -111,21 +111,23 @@ def note_for(
             check_targets(said, y)
         return None
 
+    sizes = len(row.outputs), len(weights)
     if reader is not None:
-        return Note(LOGITS, weights)
+        return Note(LOGITS, weights, sizes)
     if loss is losses.mse:
         # The best guess at a target of 0 or 1 is its probability. But a regression stays one.
         earlier = valid_note(model, row.outputs, row.start)
         was_regression = earlier is not None and earlier.meaning == NUMBERS
         if not was_regression and all(target == [0] or is_one_hot(target) for target in rows_of(y)):
-            return Note(PROBABILITIES, weights, adds_up=True)
-        return Note(NUMBERS, weights)
+            return Note(PROBABILITIES, weights, sizes, adds_up=True)
+        return Note(NUMBERS, weights, sizes)
     if are_probabilities(row.outputs):
         if are_classes(y, len(row.outputs)):
-            return Note(PROBABILITIES, weights)
+            return Note(PROBABILITIES, weights, sizes)
         whole = range(class_count(len(row.outputs)))
         if not all(number in whole for target in rows_of(y) for number in target):
-            return Note(UNKNOWN, weights)  # a regression, though it ends as probabilities do
+            # It is a regression, though it ends as probabilities do.
+            return Note(UNKNOWN, weights, sizes)
     return None
 
 

@@ -1,6 +1,6 @@
 """What `fit` notes on a model, for `predict` and `save` to read."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,8 +15,19 @@ class Note:
 
     meaning: str
     weights: Set[Value] = field(repr=False)
+    sizes: Sequence[int]  # how many outputs and parameters the model had; empty if not known
     adds_up: bool = False  # whether these probabilities were fitted to targets that add up to 1
-    n_outputs: int | None = None  # see `note_of_earlier_release`
+
+    def fits_sizes(self, model: Any, n_outputs: int) -> bool:
+        """False for a model that has lost its last layer, say, which changes both of its sizes.
+
+        Either may change alone: freezing takes parameters away, and a longer row may give more
+        outputs.
+        """
+        if not self.sizes:
+            return True
+        outputs_then, parameters_then = self.sizes
+        return n_outputs == outputs_then or len(list(model.parameters())) == parameters_then
 
 
 class HasNotes:
@@ -75,12 +86,6 @@ def upgrade(model: Any) -> None:
         write(model, "_note", note_of_earlier_release(model, str(old), getattr(old, "sizes", ())))
 
 
-def note_of_earlier_release(model: Any, meaning: str, sizes: Any) -> Note:
-    """Those did not say which weights they were about, so they are taken to be about all of them.
-
-    `sizes` may say how many outputs and parameters the model had. If it has other parameters now,
-    the note holds only as long as the number of outputs is the same.
-    """
-    weights = frozenset(model.parameters())
-    has_changed = len(sizes) == 2 and sizes[1] != len(weights)
-    return Note(meaning, weights, adds_up=True, n_outputs=sizes[0] if has_changed else None)
+def note_of_earlier_release(model: Any, meaning: str, sizes: Sequence[int]) -> Note:
+    """Such a note did not say which weights it was about, so we take it to be about all of them."""
+    return Note(meaning, frozenset(model.parameters()), sizes, adds_up=True)

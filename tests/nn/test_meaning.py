@@ -282,3 +282,17 @@ def test_a_refused_fit_notes_nothing():
     with pytest.raises(ValueError, match="row 3"):
         nn.fit(model, X, [0, 1, 0, 7], loss=nn.binary_cross_entropy)
     assert model.output_meaning is None
+
+
+def test_a_classifier_that_has_lost_its_last_layer_gives_no_classes(tmp_path):
+    X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+    model = nn.MLP(2, [8, 2], seed=0)
+    nn.fit(model, X, y)
+    nn.save(model, tmp_path / "whole.json")
+    loaded = nn.load(tmp_path / "whole.json")
+    model.layers.pop()
+    loaded.layers.pop()
+    nn.save(model, tmp_path / "cut.json")
+    for encoder in (model, loaded, nn.load(tmp_path / "cut.json")):
+        with pytest.raises(ValueError, match="nothing says what"):
+            nn.predict(encoder, X)
