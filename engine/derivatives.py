@@ -88,6 +88,8 @@ def grad(f: Function) -> Function:
 def value_and_grad(f: Function) -> Callable[..., tuple[Any, Any]]:
     """Like `grad`, but gives f's value too, and all as plain floats, which SciPy's solvers take.
 
+    Where the result will be differentiated in its turn, as inside `grad`, it gives Values.
+
     >>> value_and_grad(lambda p: p["w"] * p["x"])({"w": 2, "x": 5})
     (10.0, {'w': 5.0, 'x': 2.0})
     """
@@ -104,6 +106,7 @@ def value_and_grad(f: Function) -> Callable[..., tuple[Any, Any]]:
 
 def forward_mode(ys: Sequence[Value], xs: Sequence[Value]) -> Iterable[list[float]]:
     """For each x, ∂y/∂x for all the ys. It is the chain rule again, from oldest to newest."""
+    # Here a node goes by its birth, as in `reverse_mode`.
     edges = [
         (node.born, input.born, local)
         for node in results_since(ys, xs)
@@ -120,6 +123,8 @@ def forward_mode(ys: Sequence[Value], xs: Sequence[Value]) -> Iterable[list[floa
 def jacobian(f: Function) -> Function:
     """For each of f's outputs a row: its gradient, as plain floats. With arrays, one array.
 
+    Where the result will be differentiated in its turn, as inside `grad`, it gives Values.
+
     >>> jacobian(lambda v: [v[0] * v[1], v[0] + v[1], v[1] ** 2])([2, 5])
     [[5.0, 2.0], [1.0, 1.0], [0.0, 10.0]]
     """
@@ -129,7 +134,7 @@ def jacobian(f: Function) -> Function:
         y = mapped(as_value, y)
         ys = flat(y)
         rows: Iterable[Sequence[Any]]
-        if is_nested(ys):
+        if is_nested(ys):  # floats would cut the graph of a derivative further out
             rows = (gradients(out, xs) for out in ys)
         elif 0 < len(xs) < len(ys):  # a pass for each input is fewer than one for each output
             rows = zip(*forward_mode(ys, xs), strict=True)

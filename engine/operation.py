@@ -67,7 +67,7 @@ class Op:
             remedy = f"{self.name} needs derivatives(*inputs, out) -> tuple"
             raise TypeError(f"{remedy}: {error}") from error
         node = engine.value.new_result(self, out, inputs, local_grads)
-        node.given = numbers
+        node.given = numbers  # so that a second backward() can tell whether an input has moved
         return node
 
     def arguments(self, inputs: Sequence[Any]) -> Sequence[Any]:

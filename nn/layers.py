@@ -173,5 +173,6 @@ class MLP(Module):
 
 
 def settings(neuron: Neuron) -> str:
+    """How a repr ends, such as "tanh, no bias"."""
     name = getattr(neuron.activation, "__name__", neuron.activation)
     return f"{name}, no bias" if neuron.b is None else f"{name}"

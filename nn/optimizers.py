@@ -49,7 +49,7 @@ class Optimizer:
         # `map` calls the rule once for each weight. The step and the settings are the same for all.
         same_for_all = [repeat(number) for number in (self.steps + 1.0, *self.settings())]
         updates = list(map(self.rule, weights, grads, *self.memory, *same_for_all))
-        # An update is (weight, *memory). Regroup them into a list of weights, and one a memory.
+        # An update is (weight, *memory). Regroup them: one list of weights, one for each memory.
         columns = [list(column) for column in zip(*updates, strict=True)]
         if not all(math.isfinite(sum(column)) for column in columns):
             for p, update in zip(self.params, updates, strict=True):

@@ -12,7 +12,8 @@ from typing import Any
 LIBRARIES = {"engine", "numpy", "scipy", "pandas", "matplotlib", *sys.stdlib_module_names}
 LIBRARIES -= {"types", "argparse"}  # their namespaces hold nothing but the user's settings
 
-DICTS = (dict, MappingProxyType, getattr(builtins, "frozendict", dict))  # new in Python 3.15
+# Python has a `frozendict` only from 3.15 on.
+DICTS = (dict, MappingProxyType, getattr(builtins, "frozendict", dict))
 CONTAINERS = (list, tuple, deque, *DICTS)
 WRAPPERS = (functools.partial, property, staticmethod, classmethod)
 WRAPPED = ("func", "args", "keywords", "__self__", "__func__", "fget")  # where they keep things

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-import engine  # `value.py` needs the table in `ops.py`, which needs this file: so not yet `apply`
+import engine  # `value.py` imports this file, so we reach it only later, as `engine.value`
 from engine.operation import Op
 from engine.plumbing.coercion import unwrapped
 from engine.plumbing.value_base import ValueBase

@@ -11,7 +11,7 @@ import random
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from engine.order import clock
+from engine.order import now
 from engine.plumbing.errors import ONE_AT_A_TIME, restoring
 from engine.plumbing.shapes import copied, flat, shaped
 from engine.tape.placeholders import Hidden, Look, outputs_of, refusal
@@ -80,7 +80,7 @@ class Recording:
 
     def trace(self, hidden: Hidden, row: Row) -> None:
         """Call the function on a row of placeholders, and put its graph on a tape."""
-        self.start = next(clock)  # any node that was born before this is older than the call
+        self.start = now()  # any node that was born before this is older than the call
         self.outputs = hidden.call(self.f, row)
         self.tape = Tape(self.inputs, self.parameters, keeps=lambda op: True)
         self.results = self.tape.add_all(self.outputs)  # the outputs' terms

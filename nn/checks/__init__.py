@@ -1,1 +1,1 @@
-"""Checks on what users pass in: single arguments, and tables of data."""
+"""Checks on what users pass in: arguments, tables, the parts of a network, and its outputs."""

@@ -47,9 +47,9 @@ def converts_truly(data: Any) -> bool:
     """False if `np.asarray` would make numbers of masked entries, or of a polars table's dates."""
     import numpy as np
 
-    if hasattr(data, "harden_mask"):
+    if hasattr(data, "harden_mask"):  # only a masked array has this
         return not np.ma.is_masked(data)
-    if hasattr(type(data), "schema"):
+    if hasattr(type(data), "schema"):  # a table of polars or Arrow
         return all(np.asarray(data[name]).dtype.kind in NUMERIC for name in columns(data) or ())
     return True
 
@@ -96,7 +96,8 @@ def cleaned(item: Any, where: Callable[[tuple[int, ...]], str], place: tuple[int
         if set(map(type, items)) <= {int, float} and math.isfinite(sum(items)):
             return list(items)  # the usual row, passed without a call for each number
         return [cleaned(inner, where, (*place, j)) for j, inner in enumerate(items)]
-    missing = item is None or type(item).__name__ == "NAType"  # a masked entry; pandas' own nan
+    # A masked entry has become None by now, and pandas has a nan of its own.
+    missing = item is None or type(item).__name__ == "NAType"
     try:
         number = math.nan if missing else to_float(item)
     except TypeError as error:

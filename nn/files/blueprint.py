@@ -29,7 +29,7 @@ def describe(model: Module, names: Names) -> Description:
         twin = build(whole)
     except ValueError:
         return weights_only(model, names)
-    # Tied weights or an added one would be lost in that description, so we have tried it out.
+    # The description would lose a tie between weights, or an added one. Then the twin differs.
     same_names = list(held_values(twin).values()) == list(names.values())
     if same_names and activations(twin) == activations(model):
         return whole
@@ -40,9 +40,11 @@ def held_values(model: Module, skipped: Sequence[type] = ()) -> Names:
     """Every Value that the model holds, with its name: frozen ones and stored results too."""
     found = {}
     for v, name in parts.names(model, skipped=skipped).items():
-        if type(v.data) is float or isinstance(v.data, Real):  # what jit left has no number
+        # A Value that the model stored while jit was recording it has no number.
+        if type(v.data) is float or isinstance(v.data, Real):
             found[v] = name
-    if type(model).parameters is not Module.parameters and not skipped:  # it may know of more
+    # A `parameters()` of the user's own may know of more. Version 1 did not ask it.
+    if type(model).parameters is not Module.parameters and not skipped:
         for i, p in enumerate(model.parameters()):
             found.setdefault(p, f"parameters()[{i}]")
     return found
@@ -65,7 +67,7 @@ def weights_only(model: Module, names: Names) -> Description:
 
 
 def activations(model: Module, version: int | None = None) -> Runs:
-    """As a file of this version has them."""
+    """The activations of the model's neurons, named as in a file of `version` or of today."""
     names = []
     for module in parts.modules(model, skipped_by(version)).values():
         if isinstance(module, Neuron):
@@ -85,7 +87,7 @@ def skipped_by(version: int | None) -> tuple[type, ...]:
 
 
 def merged(runs: Iterable[tuple[str, int]]) -> Runs:
-    """With neighbours of the same name made one."""
+    """The same runs, in which neighbours with the same name have become one run."""
     groups = itertools.groupby(runs, key=lambda run: run[0])
     return [(name, sum(count for _, count in group)) for name, group in groups]
 
@@ -93,7 +95,7 @@ def merged(runs: Iterable[tuple[str, int]]) -> Runs:
 def check_activations(model: Module, saved: Description, version: int | None) -> None:
     theirs = field(saved, "activations", list)
     ours: list[Any] = activations(model, version)
-    if version == 1:  # which has only the names
+    if version == 1:  # it has only the names
         ours = [name for name, _ in ours]
     else:
         theirs = merged([(field(run, "name", str), field(run, "units", Real)) for run in theirs])
@@ -109,7 +111,7 @@ def structure(model: Any) -> Description:
         return {"type": "Embedding", "weights": [list(map(float, row)) for row in model.weights]}
     units = model.neurons if type(model) is Layer else [model]
     if any(type(unit) is not Neuron for unit in units):
-        raise ValueError("a class of the user's own")
+        raise ValueError("only our own classes can be described")
     numbers = list(map(parts.numbers_of, units))
     return {
         "type": type(model).__name__,
@@ -129,27 +131,40 @@ def build(saved: Description) -> Module:
     if kind not in ("MLP", "Layer", "Neuron", "Embedding"):
         raise ValueError(f"there is no type of model called {kind!r:.60}")
     entries = field(saved, "layers", list) if kind == "MLP" else [saved]
-    rows = [row for part in entries for row in field(part, "weights", list)]
-    biases = [part["biases"] for part in entries if part.get("biases") is not None]
-    if not all(isinstance(row, list) for row in rows + biases):
-        raise ValueError('"weights" must be a list of rows, and "biases" a list or null')
-    check_count(sum(map(len, rows + biases)))  # before a single Value is made
-    check_numbers(itertools.chain(*rows, *biases))
+    check_entries(entries)
 
     if kind == "Embedding":
         return Embedding.from_weights(saved["weights"])
-    if kind == "MLP" and any(part.get("type") != "Layer" for part in entries):
-        raise ValueError("each of an MLP's layers must have the type Layer")
-    layers = [
-        Layer.from_weights(p["weights"], field(p, "biases"), field(p, "activation", str))
-        for p in entries
-    ]
-    if kind == "Neuron":
-        if len(rows) != 1:
-            raise ValueError(f"a Neuron has 1 row of weights, got {len(rows)}")
-        name_neuron(layers[0].neurons[0])
-        return layers[0].neurons[0]
-    return MLP.from_layers(layers) if kind == "MLP" else layers[0]
+    if kind == "MLP":
+        if any(entry.get("type") != "Layer" for entry in entries):
+            raise ValueError("each of an MLP's layers must have the type Layer")
+        return MLP.from_layers(map(build_layer, entries))
+    layer = build_layer(saved)
+    if kind == "Layer":
+        return layer
+    if layer.n_out != 1:
+        raise ValueError(f"a Neuron has 1 row of weights, got {layer.n_out}")
+    [neuron] = layer.neurons
+    name_neuron(neuron)
+    return neuron
+
+
+def build_layer(entry: Description) -> Layer:
+    activation = field(entry, "activation", str)
+    return Layer.from_weights(entry["weights"], field(entry, "biases"), activation)
+
+
+def check_entries(entries: list[Description]) -> None:
+    """Check the weights and biases of all the layers, before a single Value is made."""
+    rows = []
+    for entry in entries:
+        rows += field(entry, "weights", list)
+        if entry.get("biases") is not None:
+            rows.append(entry["biases"])
+    if not all(isinstance(row, list) for row in rows):
+        raise ValueError('"weights" must be a list of rows, and "biases" a list or null')
+    check_count(sum(map(len, rows)))
+    check_numbers(itertools.chain(*rows))
 
 
 def saved_numbers(model: Module, saved: Description, version: int) -> tuple[Numbers, Numbers]:
@@ -160,7 +175,7 @@ def saved_numbers(model: Module, saved: Description, version: int) -> tuple[Numb
     else:
         twin = build(saved)
         saved = weights_only(twin, held_values(twin))
-        check_activations(model, saved, None)
+        check_activations(model, saved, version=None)
         constants = {}
     parameters = field(saved, "parameters", dict)
     check_numbers([*parameters.values(), *constants.values()])
@@ -172,7 +187,8 @@ def field(holder: Any, name: str, kind: type = object) -> Any:
     if not isinstance(holder, dict) or name not in holder:
         raise ValueError(f'an entry "{name}" is missing')
     if not isinstance(holder[name], kind):
-        raise ValueError(f'"{name}" must be a {kind.__name__}, got a {type(holder[name]).__name__}')
+        wanted = "number" if kind is Real else kind.__name__
+        raise ValueError(f'"{name}" must be a {wanted}, got a {type(holder[name]).__name__}')
     return holder[name]
 
 

@@ -27,7 +27,7 @@ class Changes:
             weight.data = number
 
 
-# These two pass by a property, a frozen dataclass and any other code of the class's own.
+# These two run none of the class's own code, so a property or a frozen dataclass has no say.
 
 
 def set_attribute(holder: Any, name: str, x: Any) -> None:

@@ -29,20 +29,21 @@ def changes_for(model: Module, document: dict[str, Any], is_new: bool) -> Change
 
     names = blueprint.held_values(model, blueprint.skipped_by(version))
     weights = {name: v for v, name in names.items()}
-    check_same_weights(weights, parameters.keys() | constants.keys())
+    check_all_saved(weights, parameters.keys() | constants.keys())
     missing = parameters.keys() - weights.keys()
     if missing:
         check_made_anew(model, saved, missing, changes)
     for name, weight in weights.items():
         if name in parameters:
             changes.numbers.append((weight, float(parameters[name])))
-        # From version 3 on a constant is replaced like other data, since the caller may share it.
-        elif name in constants and (weight.kind in TRAINABLE or version == 2):
+        # The caller may share a constant, so the file's "state" replaces it like other data.
+        # But version 2 has no state, and a weight that trains must stay the same object.
+        elif name in constants and (version == 2 or weight.kind in TRAINABLE):
             changes.numbers.append((weight, float(constants[name])))
     return changes
 
 
-def check_same_weights(weights: dict[str, Value], saved_names: set[str]) -> None:
+def check_all_saved(weights: dict[str, Value], saved_names: set[str]) -> None:
     for name, v in weights.items():
         if v.kind in TRAINABLE and name not in saved_names:
             raise ValueError(f"{name!r:.80} is only in the model")

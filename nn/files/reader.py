@@ -184,7 +184,7 @@ class Reader:
 
     def read_list(self, entries: list[Json], now: Any, place: int | None) -> list[Any]:
         made: list[Any] = self.remembered([], place)
-        if set(map(type, entries)).isdisjoint([list, dict]):
+        if set(map(type, entries)).isdisjoint([list, dict]):  # there is nothing inside to read
             made += entries
             return made
         is_alike = isinstance(now, (list, tuple)) and len(now) == len(entries)
@@ -197,6 +197,7 @@ class Reader:
     def read_dict(self, pairs: list[Json], now: Any, place: int | None) -> dict[Any, Any]:
         made: dict[Any, Any] = self.remembered({}, place)
         held = now if isinstance(now, DICTS) else {}
+        # A key may be something that only the model has, such as a function, so it goes by place.
         keys_now = list(held) if len(held) == len(pairs) else [None] * len(pairs)
         for (key_entry, entry), key_now in zip(pairs, keys_now, strict=True):
             key = self.read(key_entry, key_now)
@@ -204,7 +205,7 @@ class Reader:
         return made
 
     def read_kind(self, base: str, kind: Any, content: Json, now: Any, place: int | None) -> Any:
-        """One of the types in `kinds.py`, which is called `base`, or a subclass `kind` of it."""
+        """An object of the class `kind`, which is or inherits from `kinds.TYPES[base]`."""
         base_type: Any = kinds.TYPES[base]
         inside = kinds.take_apart(base, now) if isinstance(now, base_type) else None
         if base in kinds.CONTAINERS:

@@ -76,6 +76,7 @@ class Writer:
         return state
 
     def of_module(self, module: Module, path: str) -> Json:
+        """An entry for each attribute, but for the weights and activations of our own classes."""
         entries = {}
         for name, x in attributes(module).items():
             if name in parts.BOOKKEEPING:
@@ -91,6 +92,7 @@ class Writer:
         return entries
 
     def of_note(self, note: notes.Note, module: Module) -> Json:
+        """The file names the weights that `fit` did not see, since there are usually none."""
         new = [self.names[p] for p in module.parameters() if p not in note.weights]
         return {
             "meaning": note.meaning,
@@ -125,7 +127,7 @@ class Writer:
             return {"method": [x.__name__, self.write(x.__self__)]}
         if not kinds.is_data(x):
             return {"own": "function" if callable(x) else type(x).__name__}
-        if type(x) in kinds.KINDS and type(x).__hash__ is not None:  # it cannot change
+        if type(x) in kinds.KINDS and type(x).__hash__ is not None:  # it is immutable
             return self.content_of(x)
         return self.once(x)
 

@@ -17,17 +17,15 @@ from nn.training import Model
 from nn.weights.parts import numbers_of
 
 Rows = list[list[float]]
+FloatNeuron = tuple[list[float], float, Callable[[float], float]]  # weights, bias and activation
 
-WORTH_ARRAYS = 100  # rows
+WORTH_ARRAYS = 100  # from this many rows on, whole columns are quicker
 BLOCK = 2048  # rows of an array that pass through a layer together
 
 weighted_sum: Any = ops.DOT.forward
 FORWARD_RULES = {op.name: op.forward for op in ops.OPS} | {"linear": float}
 # Each of our activations on floats. We go by id, since one of the user's own may have no hash.
 ON_FLOATS = {id(f): FORWARD_RULES[name] for name, f in ACTIVATIONS.items()}
-
-
-FloatNeuron = tuple[list[float], float, Callable[[float], float]]  # weights, bias and activation
 
 
 def evaluate(model: Model, X: Any, jit: bool) -> tuple[Rows, Sequence[Value]]:

@@ -80,7 +80,8 @@ def fit(
             with guard.differentiating:  # so that a `jacobian` inside the model gives Values
                 if native is None:
                     batches = run.batches(after_each=report)
-                    report(0, [train_epoch(run.model, run.loss, guard.optimizer, batches)])
+                    epoch_loss = train_epoch(run.model, run.loss, guard.optimizer, batches)
+                    report(rows=0, losses=[epoch_loss])  # each batch has reported its own rows
                     epoch += 1
                 else:  # if nobody looks at the model in between, it takes all epochs in one go
                     at_once = 1 if held_out or on_epoch else epochs

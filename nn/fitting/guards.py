@@ -78,6 +78,7 @@ class Guard:
 
         found = sources([cost], results_in_order([cost], self.row_start))
         self.used = found & self.known
+        # A stranger looks like a weight, but is none of those that we know.
         strangers = [v for v in found - self.used - self.others if self.may_be_a_weight(v)]
         if strangers or not self.unused.isdisjoint(found):
             in_model = sources(values, results_in_order(values, self.row_start))

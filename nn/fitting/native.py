@@ -56,7 +56,8 @@ class NativeLoop:
                 self.compile()
         elif self.function is not None:  # catch up with whatever the callback has changed
             if self.function.is_current():
-                self.descent.load(self.function.hidden.numbers)  # it has just read every weight
+                # `is_current` has just read every weight, so we need not read them again.
+                self.descent.load(self.function.hidden.numbers)
             else:
                 self.compile()
 

@@ -36,7 +36,8 @@ def record_cost(
 
     def cost(loss: Loss, x: Any, target: Any) -> list[Value]:
         outputs = outputs_for(model, x)
-        shown = as_values(listed(outputs)) if with_outputs else ()  # before the loss changes them
+        # They are taken first, since the loss may change their list.
+        shown = as_values(listed(outputs)) if with_outputs else ()
         return [cost_of(loss, outputs, target), *shown]
 
     loss = indexable(guard.loss)

@@ -50,8 +50,8 @@ class Run:
         self.random_state = seed
         self.order: MutableSequence[int] = array("i")  # the row numbers, as last shuffled
 
-        self.row = 0  # the number of the row that is being run,
-        self.rows_to_come: Iterator[int] = iter(())  # and those of the rest of its batch
+        self.row = 0  # the number of the row that is being run
+        self.rows_to_come: Iterator[int] = iter(())  # the numbers of the rest of its batch
 
         # Our own layers and losses build the same graph for all rows, so one check will do.
         self.is_plain_network = bool(plain_layers(guard.model))
@@ -64,6 +64,7 @@ class Run:
         self.may_be_squashed = False  # all logits seen so far lie between 0 and 1
 
     def model(self, x: Any) -> Any:
+        """The user's model, run on the next row of the batch."""
         self.row = next(self.rows_to_come)
         self.guard.differentiating.forget()
         if self.checks_done < self.checks_due:
@@ -71,6 +72,7 @@ class Run:
         return blaming(self.row, outputs_for, self.guard.model, x)
 
     def loss(self, outputs: Any, target: Any) -> Value:
+        """The user's loss. On the first rows the guard also looks at its graph."""
         if self.checks_done >= self.checks_due:
             return blaming(self.row, cost_of, self.guard.loss, outputs, target)
         values, cost = blaming(self.row, self.guard.checked_loss, outputs, target)
@@ -119,7 +121,9 @@ class Run:
         return sum(blaming(i, self.guard.cost, X[i], y[i]).data for i in range(len(X))) / len(X)
 
     def learn_from(self, row: FirstRow) -> None:
+        """Work out what the outputs will mean, and whether to watch for a hand-written sigmoid."""
         guard = self.guard
+        # The guard's set usually has just the model's weights, and a second one would be large.
         own = guard.known if guard.parameters is guard.own else set(guard.own)
         self.note = note_for(guard.model, guard.loss, self.data, row, own)
         if not self.is_plain_network and between_0_and_1(row.outputs):
@@ -135,7 +139,7 @@ class Run:
         self.write_outside_weights()
 
     def write_outside_weights(self) -> None:
-        """`save` must not leave these out in silence."""
+        """Tell `save` of the trained weights that the model uses but does not hold."""
         model = self.guard.model
         if self.guard.outside:
             earlier = getattr(model, "_outside", ())
