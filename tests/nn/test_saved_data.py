@@ -235,7 +235,7 @@ def polars_series():
 
 def deep_list():
     nested = []
-    for _ in range(300):
+    for _ in range(400):
         nested = [nested]
     return nested
 
