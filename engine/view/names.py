@@ -34,8 +34,8 @@ def callers_scope() -> Scope:
 
 def name_nodes(
     nodes: list[Value], roots: list[Value], network: Network | None, scope: Scope
-) -> Names:
-    """A different name for each node, but none for a constant without a label."""
+) -> tuple[Names, set[Value]]:
+    """A different name for each node but a bare constant, and the nodes named only v1, v2, ..."""
     names: Names = {}
     unnamed = set()
     for node in nodes:
@@ -51,7 +51,7 @@ def name_nodes(
         from_layers(network),
         from_containers(scope),
         from_places(roots, network, names),
-        made_up(nodes, names),
+        from_operations(nodes),
     )
     for node, name in suggestions:
         if not unnamed:
@@ -59,8 +59,10 @@ def name_nodes(
         if node in unnamed:
             names[node] = printable(name)
             unnamed.remove(node)
+    made_up = [node for node in nodes if node in unnamed]
+    names.update(zip(made_up, spare_names(taken=set(names.values())), strict=False))
     number_shared_names(nodes, names)
-    return names
+    return names, unnamed
 
 
 def number_shared_names(nodes: list[Value], names: Names) -> None:
@@ -142,16 +144,11 @@ def network_inputs(network: Network, x_is_taken: bool) -> Suggestions:
                 yield source, f"x[{i}]"
 
 
-def made_up(nodes: list[Value], names: Names) -> Suggestions:
-    """The name of a loss or of a user's operation, which says more than v1 would; or else v1."""
-    spare = spare_names(taken=set(names.values()))
+def from_operations(nodes: list[Value]) -> Suggestions:
+    """The name of a loss or of a user's operation, which says more than v1 would."""
     for node in nodes:
-        if node in names or node.kind == "constant":
-            continue
-        name = ""
-        if node.op is not None and node.op not in OPS:
-            name = printable(node.op.name)
-        yield node, name or next(spare)
+        if node.op is not None and node.op not in OPS and printable(node.op.name):
+            yield node, node.op.name
 
 
 def spare_names(taken: set[str]) -> Iterator[str]:

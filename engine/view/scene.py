@@ -35,7 +35,7 @@ class Scene:
         self.roots = as_roots(roots)
         self.nodes = topological_order(*self.roots)
         self.network = find_network(self.nodes, self.roots)
-        self.names = name_nodes(self.nodes, self.roots, self.network, scope)
+        self.names, self.made_up = name_nodes(self.nodes, self.roots, self.network, scope)
 
     def symbol(self, node: Value, digits: int = DIGITS) -> str:
         """What stands for a node in a formula: its name, or a constant's number."""
