@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from nn.diagnosis.groups import Group
+from nn.diagnosis.recurrence import through_time
 from nn.diagnosis.survey import Survey
 
 LEARNED = 0.5  # a network below this share of a constant answer's loss has learned
@@ -12,6 +13,10 @@ NEARLY_ALL_ROWS = 0.9  # a unit that is off on this share of the rows is dead
 MOST_UNITS = 0.75  # a layer is in trouble if more of its units than this are dead,
 MOST_SLOPES = 0.6  # or if more of its slopes than this are flat
 FADED, BLOWN_UP = 0.003, 100  # the first layer's gradient, over the last one's
+# These are the same for the first time step and the last. An RNN can learn with much less than
+# FADED, because its last steps train the same weights, and a short one soon recovers from any fade.
+FADED_IN_TIME, BLOWN_UP_IN_TIME = 1e-6, 1000
+LONG_SEQUENCE = 10  # steps
 MOST_COLUMNS = 5  # that a finding names
 
 
@@ -27,6 +32,7 @@ def findings(survey: Survey, columns: list[str] | None) -> list[str]:
         oddities += identical_units(survey)
         oddities += unscaled_data(survey, columns)
         oddities += flat_units(survey)
+        oddities += by_time(survey)
         oddities += by_depth(survey)
     return [*unreached(survey, is_explained=bool(oddities)), *oddities]
 
@@ -106,6 +112,35 @@ def flat_units(survey: Survey) -> Iterator[str]:
                     f"In {layer.name}, the units are saturated: {share:.0%} of their slopes are "
                     "flat. Start again, with smaller weights or a lower learning rate."
                 )
+
+
+def by_time(survey: Survey) -> Iterator[str]:
+    """One finding at most, since an LSTM's gates would all say the same."""
+    row, results, _loss = survey.longest
+    for group, sizes in through_time(survey.groups, results):
+        # A step can have no gradient at all, as a forget gate has while the state is still 0.
+        reached = [step for step, size in enumerate(sizes) if size > 0]
+        if not reached:
+            continue
+        first, last = reached[0], reached[-1]
+        figures = (
+            f"on row {row}, {group.name} gets {sizes[last]:.2g} at step {last + 1} of "
+            f"{len(sizes)}, and {sizes[first]:.2g} at step {first + 1}"
+        )
+        ratio = sizes[first] / sizes[last]
+        if ratio < FADED_IN_TIME and len(sizes) >= LONG_SEQUENCE:
+            yield (
+                f"The gradient fades through time: {figures}. So it cannot learn from the early "
+                "steps. Try shorter sequences, or a cell that adds to its state, such as an LSTM "
+                "whose forget gate starts with a bias of 1 or more."
+            )
+            return
+        if ratio > BLOWN_UP_IN_TIME:
+            yield (
+                f"The gradient blows up through time: {figures}. Try smaller recurrent weights, "
+                "shorter sequences, or clipping the gradient."
+            )
+            return
 
 
 def by_depth(survey: Survey) -> Iterator[str]:

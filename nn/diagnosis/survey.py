@@ -33,6 +33,14 @@ class Peak(NamedTuple):
     size: float
 
 
+class Sample(NamedTuple):
+    """One row's graph, whose results still hold their gradients."""
+
+    row: int
+    results: list[Value]
+    loss: float
+
+
 class Survey:
     """What was measured of `model` on the rows of `data`."""
 
@@ -52,6 +60,7 @@ class Survey:
         self.odd_target: float | None = None  # the same for the targets of a regression
         self.has_steps = False
         self.overflow = ""  # where inf or nan first appeared
+        self.longest = Sample(0, [], 0.0)  # the row with the largest graph, and then loss
 
         self.differentiating = Differentiating(parameters)
         with self.differentiating:
@@ -94,6 +103,8 @@ class Survey:
 
         self.loss += cost.data / len(self.X)
         self.measure_units(results)
+        if (len(results), cost.data) > (len(self.longest.results), self.longest.loss):
+            self.longest = Sample(i, results, cost.data)
         for group in self.groups:
             if not group.reached and not used.isdisjoint(group.weights):
                 group.used = True
