@@ -1,4 +1,4 @@
-"""Finding the largest paths from a value to the root, without listing them all."""
+"""Finding the largest paths from a value to the root without listing them all, and its uses."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from engine.ops import times
+from engine.order import results_in_order
 from engine.value import Value
 from engine.view.scene import Scene
 
@@ -16,6 +17,18 @@ class Path(NamedTuple):
     nodes: list[Value]
     local_grads: list[float]
     product: float
+
+
+class Use(NamedTuple):
+    """One edge that leaves a value. Its share is the sum of all the paths that start with it."""
+
+    reader: Value
+    upstream: float  # the reader's gradient
+    local: float
+
+    @property
+    def share(self) -> float:
+        return float(times(self.upstream, self.local))
 
 
 @dataclass(slots=True, eq=False)
@@ -70,3 +83,23 @@ def follow(scene: Scene, value: Value, keep: int) -> Arrivals:
             remainder += sum(trail.product for trail in trails[keep:])
             reached[node] = Arrivals(trails[:keep], remainder, count)
     return reached[scene.roots[0]]
+
+
+def uses_of(scene: Scene, value: Value) -> list[Use]:
+    """The edges that leave `value`, in the order in which it was used."""
+    uses = []
+    for node, copy in scene.now.items():
+        for input, local in zip(node.inputs, copy.local_grads, strict=True):
+            if input is value:
+                uses.append(Use(node, copy.grad, local))
+    return uses
+
+
+def is_only_way(scene: Scene, below: Value, above: Value) -> bool:
+    """Whether just one path joins two values without passing another that has a real name."""
+    ways = {below: 1}
+    for node in results_in_order([above], since=below.born):
+        if node is above or (node in scene.made_up and node is not below):
+            count = sum(ways.get(input, 0) for input in node.inputs)
+            ways[node] = min(count, 2)  # Paths can double at each node, and two are already many.
+    return ways[above] == 1
