@@ -83,6 +83,11 @@ def from_variables(scope: Scope) -> Suggestions:
             yield held, name
 
 
+def held_values(scope: Scope) -> set[Value]:
+    """The Values that the variables hold, by themselves or in lists and dicts."""
+    return {node for name, held in scope.items() for node, _ in items_of(name, held, depth=2)}
+
+
 def from_layers(network: Network | None) -> Suggestions:
     """What a layer calls each neuron's sum and output, such as z1[3] and h1[3]."""
     if network is None:

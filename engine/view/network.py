@@ -5,7 +5,7 @@ Only the graph's shape is read, never a number.
 
 import operator
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -48,9 +48,16 @@ class Network:
     """The `neurons` among `nodes`, each under its weighted sum.
 
     A batch runs the same weights once for each example. Each such run is called a use.
+    `held` are the values that the user keeps in variables.
     """
 
-    def __init__(self, neurons: dict[Value, Cell], nodes: list[Value], roots: list[Value]) -> None:
+    def __init__(
+        self,
+        neurons: dict[Value, Cell],
+        nodes: list[Value],
+        roots: list[Value],
+        held: Container[Value],
+    ) -> None:
         self.neurons = neurons
         self.roots = roots
         self.reader_count = Counter(input for node in nodes for input in node.inputs)
@@ -70,7 +77,9 @@ class Network:
         self.number_uses(feeding)
         self.uses = len(self.last_layer)
         self.ends = self.find_ends(nodes)
-        self.shown_as = self.choose_cells(sources, feeding)
+        named = self.named_results(nodes, held)
+        self.named_later = self.after_the_layers([node for node in named if node not in feeding])
+        self.shown_as = self.choose_cells(sources, feeding, named)
 
     def activate(self, neuron: Cell, steps: list[Value]) -> None:
         """Extend a neuron from its sum to its activation, where it is plain which value that is."""
@@ -103,7 +112,9 @@ class Network:
             return [step for step in direct if step.op and step.op.name == unit.activation]
         passed_on = [step for step in steps if step in self.passed_on]
         if passed_on:
-            return passed_on
+            # The neuron ends early at a step with a label, which it would otherwise hide.
+            labelled = [step for step in steps if step.label and step.born < passed_on[0].born]
+            return labelled[:1] or passed_on
         # A layer's own function may take several steps, and then the first is not its output.
         may_go_on = unit is not None and steps != direct
         if self.reader_count[z] == 1 and not may_go_on:
@@ -141,9 +152,56 @@ class Network:
         ends.pop(SEVERAL, None)
         return {use: values.pop() for use, values in ends.items() if len(values) == 1}
 
-    def choose_cells(self, sources: set[Value], feeding: set[Value]) -> dict[Value, Value]:
+    def named_results(self, nodes: list[Value], held: Container[Value]) -> list[Value]:
+        """The results that the user has named, and that are not part of a neuron.
+
+        An MLP keeps the textbook's picture, in which all that follows the layers is the loss.
+        If it was written with `dot`, a label counts, but not a variable that is lying around.
+        """
+        named = [node for node in nodes if node.inputs and (node.label or node in held)]
+        if not named:
+            return []
+        if self.is_plain_stack(nodes):
+            if all(neuron.unit is not None for neuron in self.neurons.values()):
+                return []
+            named = [node for node in named if node.label]
+        in_neurons = set(self.neuron_of)
+        for neuron in self.neurons.values():
+            in_neurons.update(neuron.inside)
+        return [node for node in named if node not in in_neurons]
+
+    def is_plain_stack(self, nodes: list[Value]) -> bool:
+        """Whether nothing is computed between the layers, and each layer has one activation."""
+        from_neurons = set(self.neurons)
+        for node in nodes:
+            if not from_neurons.isdisjoint(node.inputs):
+                from_neurons.add(node)
+        between = from_neurons.difference(self.neuron_of)
+        activations: dict[tuple[Value, ...], str] = {}  # A layer's neurons read the same sources.
+        for neuron in self.neurons.values():
+            usual = activations.setdefault(tuple(neuron.sources), neuron.activation)
+            if neuron.activation != usual or not between.isdisjoint(neuron.sources):
+                return False
+        return True
+
+    def after_the_layers(self, named: list[Value]) -> dict[int, list[Value]]:
+        """For each use, the named results that get a cell between its last layer and its loss."""
+        closing = {*self.roots, *self.ends.values()}  # These have columns of their own.
+        later = defaultdict(list)
+        for node in named:
+            use = self.use_of.get(node, SEVERAL) if self.uses > 1 else 0
+            if use != SEVERAL and node not in closing:
+                later[use].append(node)
+        return {use: values for use, values in later.items() if len(values) <= MOST_FOLDED}
+
+    def choose_cells(
+        self, sources: set[Value], feeding: set[Value], named: list[Value]
+    ) -> dict[Value, Value]:
         """The value of the cell that shows each node. Other nodes are folded into their readers."""
         with_cells = [*sources, *self.ends.values(), *self.neuron_of]
+        with_cells += feeding.intersection(named)
+        for values in self.named_later.values():
+            with_cells += values
         for node in feeding:
             is_shared_result = node.inputs and self.reader_count[node] > 1
             if node.kind == "input" or is_shared_result:
@@ -158,11 +216,13 @@ class Network:
         cells = self.cells_behind(self.last_layer[use])
         columns = [Column(heading(stack, k), stack) for k, stack in enumerate(stacked(cells))]
 
-        # After the layers comes a column for this example's loss, and then one for the roots.
+        # After the layers come the named results, this example's loss, and then the roots.
+        named = [self.fold(value) for value in self.named_later.get(use, [])]
+        results = [[cell.value for cell in stack] for stack in stacked(named)]
         own_loss = [self.ends[use]] if use in self.ends else []
         roots = [root for root in self.roots if self.use_of.get(root, use) in (use, SEVERAL)]
         shown = {cell.value for cell in cells}
-        for values in (own_loss, roots):
+        for values in (*results, own_loss, roots):
             stack = self.closing_cells(values, shown)
             if stack:
                 columns.append(Column("", stack))
@@ -207,8 +267,9 @@ def stacked(cells: list[Cell]) -> list[list[Cell]]:
     depth = {cell.value: 0 for cell in cells}  # how many columns come after its own
     for cell in sorted(cells, key=cell_birth, reverse=True):
         for source in cell.sources:
-            depth[source] = max(depth[source], depth[cell.value] + 1)
-    deepest = max(depth.values())
+            if source in depth:
+                depth[source] = max(depth[source], depth[cell.value] + 1)
+    deepest = max(depth.values(), default=-1)
     stacks: list[list[Cell]] = [[] for _ in range(deepest + 1)]
     for cell in cells:
         stacks[deepest - depth[cell.value]].append(cell)
@@ -220,7 +281,9 @@ def cell_birth(cell: Cell) -> int:
     return cell.value.born if cell.z is None else cell.z.born
 
 
-def find_network(nodes: list[Value], roots: list[Value]) -> Network | None:
+def find_network(
+    nodes: list[Value], roots: list[Value], held: Container[Value] = ()
+) -> Network | None:
     """The network that these nodes form, or None if there is no neuron among them."""
     neurons = {}
     for node in nodes:
@@ -228,7 +291,7 @@ def find_network(nodes: list[Value], roots: list[Value]) -> Network | None:
             neuron = neuron_at(node)
             if neuron is not None:
                 neurons[node] = neuron
-    return Network(neurons, nodes, roots) if neurons else None
+    return Network(neurons, nodes, roots, held) if neurons else None
 
 
 def neuron_at(z: Value) -> Cell | None:

@@ -9,7 +9,7 @@ from typing import Literal, get_args
 from engine.order import topological_order
 from engine.plumbing.floats import differ
 from engine.value import Value
-from engine.view.names import Scope, name_nodes
+from engine.view.names import Scope, held_values, name_nodes
 from engine.view.network import find_network
 from engine.view.writing import DIGITS, formula, number, operand
 
@@ -34,7 +34,7 @@ class Scene:
     def __init__(self, roots: Roots, scope: Scope) -> None:
         self.roots = as_roots(roots)
         self.nodes = topological_order(*self.roots)
-        self.network = find_network(self.nodes, self.roots)
+        self.network = find_network(self.nodes, self.roots, held_values(scope))
         self.names, self.made_up = name_nodes(self.nodes, self.roots, self.network, scope)
 
     def symbol(self, node: Value, digits: int = DIGITS) -> str:
