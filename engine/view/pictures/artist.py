@@ -1,11 +1,12 @@
 """`Artist`: which numbers a picture shows, and to how many digits."""
 
 import math
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
+from engine.ops import times
 from engine.order import birth
 from engine.plumbing.floats import differ
 from engine.tape.placeholders import forward
@@ -19,13 +20,22 @@ Direction = Literal["LR", "RL", "TB", "BT"]
 Blank = Literal["grads", "all"] | None
 
 MOST_LEFT_OVER = 3  # A caption lists no more left-over gradients than this.
+LONGEST_WORD = 16  # characters of a class's word that stand beside its logit
+
+
+class Link(NamedTuple):
+    """One edge of a network: a weight, what it multiplies, and the sum that this goes into."""
+
+    weight: Value
+    source: Value | None  # A bias has none.
+    z: Value
 
 
 @dataclass
 class Chance:
     """What a picture says beside one logit of a cross-entropy."""
 
-    class_number: int
+    class_name: str  # its word, or else its number
     probability: str  # It is empty where the student is to work it out.
     is_target: bool
     is_predicted: bool
@@ -45,6 +55,7 @@ class Artist:
     local_grads: bool = False
     blank: Blank = None
     by_hand: bool = False  # whether to show each `grad` as it is, and leave those of 0 empty
+    classes: Sequence[str] = ()  # a word for each class number
 
     def __post_init__(self) -> None:
         check_options(self.direction, self.digits, self.blank, len(self.scene.roots))
@@ -94,11 +105,17 @@ class Artist:
         first_class = 1 if len(logits) == 1 else 0  # A lone logit is that of class 1.
         for k, logit in enumerate(logits, start=first_class):
             self.chances[logit] = Chance(
-                class_number=k,
+                class_name=self.class_name(k),
                 probability=number(by_class[k], self.digits) if is_shown else "",
                 is_target=k == target,
                 is_predicted=is_shown and k == predicted,
             )
+
+    def class_name(self, k: int) -> str:
+        if k >= len(self.classes):
+            return str(k)
+        word = self.classes[k]
+        return word if len(word) <= LONGEST_WORD else word[: LONGEST_WORD - 1] + "…"
 
     def has_grad(self, node: Value) -> bool:
         return self.grads and node.kind != "constant"
@@ -114,6 +131,24 @@ class Artist:
             return self.gradient(node)
         return self.now[node].data
 
+    def share_strength(self, link: Link) -> float:
+        """What one edge adds to its weight's gradient: ∂root/∂z times the weight's input."""
+        if self.is_withheld(link.weight):
+            return 0.0
+        local = 1.0 if link.source is None else self.now[link.source].data
+        return float(times(self.gradient(link.z), local))
+
+    def share(self, link: Link) -> str:
+        """The same in writing, or "" if it is left blank."""
+        if self.is_withheld(link.weight) or self.is_withheld(link.z):
+            return ""
+        return number(self.share_strength(link), self.digits)
+
+    def is_withheld(self, node: Value) -> bool:
+        """Whether a node's gradient is for the student to work out."""
+        not_set_yet = self.by_hand and node.grad == 0
+        return self.blank is not None or not_set_yet
+
     def digits_of(self, node: Value) -> int:
         return self.more_digits.get(node, self.digits)
 
@@ -125,8 +160,7 @@ class Artist:
 
     def grad(self, node: Value) -> str:
         """The same for its gradient. A * points to the caption, which says what `grad` holds."""
-        not_set_yet = self.by_hand and node.grad == 0
-        if self.blank or not_set_yet:
+        if self.is_withheld(node):
             return ""
         text = number(self.gradient(node), self.digits)
         return f"{text}*" if node in self.left_over else text

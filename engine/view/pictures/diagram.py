@@ -4,14 +4,22 @@
 """
 
 import math
-from itertools import zip_longest
+from collections import Counter
 
+from engine.order import birth
 from engine.value import Value
 from engine.view import palette
 from engine.view.network import Cell, Column
-from engine.view.pictures.artist import Artist, largest_finite
+from engine.view.pictures.artist import Artist, Link, largest_finite
 from engine.view.pictures.grid import DOWN, MOST_ROWS, ONE_SIZE, Grid, Size, Stack, TextWidths
-from engine.view.pictures.labels import chance_cells, value_label, weight_label
+from engine.view.pictures.labels import (
+    SUMS_IN_A_ROW,
+    chance_cells,
+    share_label,
+    sums_label,
+    value_label,
+    weight_label,
+)
 from engine.view.pictures.markup import (
     LARGE_FONT,
     POINTS_PER_INCH,
@@ -25,11 +33,13 @@ from engine.view.writing import number
 Style = dict[str, str]  # Graphviz's attributes for a node or an edge
 
 MOST_LABELS, MOST_LABELLED_ROWS = 24, 4  # Past these, the weights' labels would bury the edges.
+MOST_SUMS = 24  # The table below the key lists no more weights than this.
 MOST_STEPS = 4  # The box of a loss writes out no more operations than this.
 GRAD_DROP = 8  # points from the bottom of a circle to the middle of its gradient
 
 FAINT = {"dir": "none", "color": palette.tint(palette.GREY, 0.6)}
 SWITCHED_OFF = {"fillcolor": palette.tint(palette.GREY, 0.35), "style": "filled,dashed,rounded"}
+FIRING = {"color": palette.INK, "penwidth": "2.5"}
 
 # Graphviz names the sides of a node as the points of the compass.
 EXIT_SIDE = {"LR": "e", "RL": "w", "TB": "s", "BT": "n"}
@@ -39,6 +49,11 @@ ENTRY_SIDE = {"LR": "w", "RL": "e", "TB": "n", "BT": "s"}
 KEY_CENTRE = 220
 KEY_FIRST_SAMPLE, KEY_SAMPLE_PITCH = 65, 95
 KEY_OFF_UNIT, KEY_OFF_TEXT = 430, 477
+KEY_FIRING_UNIT, KEY_FIRING_TEXT = 540, 637
+KEY_SUMS_DROP, KEY_SUMS_PITCH = (
+    22,
+    17,
+)  # to the table of sums, and from each of its rows to the next
 # These are the sizes of its parts.
 KEY_SAMPLE_LENGTH, KEY_NUMBER_WIDTH = 60, 56
 KEY_UNIT_SIZE = Size(16, 16)
@@ -53,23 +68,27 @@ class Diagram:
         for column in columns:
             cells += column.cells[:MOST_ROWS]
         neurons = [cell for cell in cells if cell.z is not None]
-        weights = shown_weights(cells)
+        links = shown_links(cells)
+        weights = [link.weight for link in links]
         most_rows = max(len(column.cells) for column in columns)
         self.labelled = len(weights) <= MOST_LABELS and most_rows <= MOST_LABELLED_ROWS
-        self.prepare_artist(cells, weights)
+        # The edges of these weights each show their own share of the gradient.
+        self.shared = {weight for weight in repeated_weights(columns) if artist.has_grad(weight)}
+        self.prepare_artist(cells, [*weights, *self.shared])
 
-        self.weight_strengths = [artist.strength(weight) for weight in weights]
+        self.weight_strengths = [self.strength(link) for link in links]
         self.strongest_weight = largest_finite(self.weight_strengths)
         self.strongest_unit = largest_finite(artist.strength(neuron.value) for neuron in neurons)
 
-        self.grid = Grid(columns, artist, self.labelled)
+        self.grid = Grid(columns, artist, self.label_lines())
         notes = self.notes(uses)
         self.graph = new_graph(notes, layout="nop", splines="line", outputorder="edgesfirst")
         self.ids: dict[Value, str] = {}  # the Graphviz node from which each value's edges leave
         for k in range(len(columns)):
             self.draw_column(k)
-        can_switch_off = any(neuron.activation in ("relu", "step") for neuron in neurons)
-        self.draw_key(can_switch_off)
+        self.draw_key({neuron.activation for neuron in neurons})
+        if not self.labelled and 0 < len(self.shared) <= MOST_SUMS:
+            self.draw_sums()
         self.source = str(self.graph.source)
 
     def prepare_artist(self, cells: list[Cell], weights: list[Value]) -> None:
@@ -83,8 +102,27 @@ class Diagram:
             checkable = [value for value in checkable if value not in sums]
         self.artist.prepare([*values, *sums, *weights], checkable)
 
+    def strength(self, link: Link) -> float:
+        """The number that an edge's colour and width stand for."""
+        if link.weight in self.shared:
+            return self.artist.share_strength(link)
+        return self.artist.strength(link.weight)
+
+    def label_lines(self) -> int:
+        """A weight's label has its value, perhaps its gradient, and perhaps the edge's share."""
+        if not self.labelled:
+            return 0
+        if self.shared:
+            return 3
+        return 2 if self.artist.grads else 1
+
     def notes(self, uses: int) -> list[str]:
         notes = self.artist.notes()
+        if self.shared:
+            notes.append(
+                "Where a weight lies on several edges, each shows its own share of the gradient. "
+                "The weight's grad is the sum of its shares."
+            )
         if uses > 1:
             note = f"The network ran {uses:,} times, and this is the first."
             if self.artist.grads:
@@ -157,31 +195,38 @@ class Diagram:
         artist = self.artist
         if cell.z is None:
             return {"fillcolor": palette.KINDS.get(cell.value.kind, palette.WHITE)}
-        is_off = cell.has_activation and artist.now[cell.value].local_grads == (0.0,)
-        if is_off and not artist.blank:
+        style = {"fillcolor": palette.shade(artist.strength(cell.value), self.strongest_unit)}
+        output = artist.now[cell.value]
+        is_flat = cell.has_activation and output.local_grads == (0.0,)
+        if artist.blank or not is_flat:
+            return style
+        if output.data == 0:
             return SWITCHED_OFF
-        return {"fillcolor": palette.shade(artist.strength(cell.value), self.strongest_unit)}
+        return style | FIRING if cell.activation == "step" else style
 
     def draw_edges(self, cell: Cell, before: Stack, stack: Stack) -> None:
         """Draw the edges into a cell of `stack`, which comes after the stack `before`."""
         artist = self.artist
-        edges: list[tuple[Value, Value | None]] = list(zip_longest(cell.sources, cell.weights))
-        if cell.bias is not None:
-            assert before.one is not None
-            edges.append((before.one, cell.bias))
+        exit_side = EXIT_SIDE[artist.direction]
         end = self.ids[cell.value]
-        for source, weight in edges:
-            if source not in self.ids:  # It is one of the rows that a tall column leaves out.
+        if cell.z is None:  # Only a neuron has weights.
+            for source in cell.sources:
+                if source in self.ids:
+                    self.graph.edge(f"{self.ids[source]}:{exit_side}", end)
+        for link in links_into(cell):
+            start = before.one if link.source is None else link.source
+            if start is None or start not in self.ids:  # A tall column leaves some rows out.
                 continue
-            start = f"{self.ids[source]}:{EXIT_SIDE[artist.direction]}"
-            if weight is None:  # Only a neuron has weights.
-                self.graph.edge(start, end)
-                continue
-            style = self.stroke(artist.strength(weight))
-            self.graph.edge(start, f"{end}:{ENTRY_SIDE[artist.direction]}", **style)
+            ends = f"{self.ids[start]}:{exit_side}", f"{end}:{ENTRY_SIDE[artist.direction]}"
+            self.graph.edge(*ends, **self.stroke(self.strength(link)))
             if self.labelled:
-                place = self.grid.label_place(source, cell.value, before, stack)
-                self.put(weight_label(artist, weight), place)
+                place = self.grid.label_place(start, cell.value, before, stack)
+                self.put(self.edge_label(link), place)
+
+    def edge_label(self, link: Link) -> str:
+        if link.weight in self.shared:
+            return share_label(self.artist, link, self.artist.largest_grad)
+        return weight_label(self.artist, link.weight)
 
     def stroke(self, strength: float) -> Style:
         """An edge's look: hue for the sign, and both width and depth of colour for the size."""
@@ -195,13 +240,16 @@ class Diagram:
         colour = f"{palette.signed(strength)}{round(255 * opacity):02x}"
         return {"dir": "none", "color": colour, "penwidth": f"{width:.2f}"}
 
-    def draw_key(self, can_switch_off: bool) -> None:
+    def draw_key(self, activations: set[str]) -> None:
         """Draw a few sample edges with their numbers, to say what the colours and widths mean."""
         blank = self.artist.blank
         place = self.key_place()
         # A blank picture has no colours to explain, but it keeps the key's room.
         visibility = {"style": "invis"} if blank else {}
-        self.put("a weight's gradient:" if self.artist.grads else "a weight:", place, **visibility)
+        title = "a weight's gradient:" if self.artist.grads else "a weight:"
+        if self.shared:
+            title = "an edge's share:"
+        self.put(title, place, **visibility)
         for i, strength in enumerate(self.key_strengths()):
             left = place + KEY_FIRST_SAMPLE + KEY_SAMPLE_PITCH * i
             text = "" if blank else f" {number(strength, 2)}"
@@ -210,10 +258,21 @@ class Diagram:
             end = self.put(label, left + KEY_SAMPLE_LENGTH)
             style = self.stroke(strength) | visibility
             self.graph.edge(start, end, **style)
-        if can_switch_off:
+        if "relu" in activations or "step" in activations:
             style = outline(KEY_UNIT_SIZE) | SWITCHED_OFF | visibility
             self.put("", place + KEY_OFF_UNIT, **style)
             self.put("switched off", place + KEY_OFF_TEXT, **visibility)
+        if "step" in activations:
+            style = outline(KEY_UNIT_SIZE) | FIRING | visibility
+            self.put("", place + KEY_FIRING_UNIT, **style)
+            self.put("fires, but passes no gradient", place + KEY_FIRING_TEXT, **visibility)
+
+    def draw_sums(self) -> None:
+        """Below the key, give the whole gradient of each weight whose edges show only shares."""
+        weights = sorted(self.shared, key=birth)
+        rows = math.ceil(len(weights) / SUMS_IN_A_ROW)
+        drop = KEY_SUMS_DROP + KEY_SUMS_PITCH * rows / 2
+        self.put(sums_label(self.artist, weights), self.key_place() + KEY_CENTRE + DOWN * drop)
 
     def key_place(self) -> complex:
         """Where the key's title goes, so that the key is centred below the picture."""
@@ -231,16 +290,33 @@ class Diagram:
         return list(dict.fromkeys([strongest, second, -strongest, 0.0]))  # each only once
 
 
-def shown_weights(cells: list[Cell]) -> list[Value]:
-    """The biases of these cells, and then the weights on the edges between them."""
+def links_into(cell: Cell) -> list[Link]:
+    """A neuron's weights, and then its bias. Any other cell has none."""
+    if cell.z is None:
+        return []
+    pairs = zip(cell.weights, cell.sources, strict=True)
+    links = [Link(weight, source, cell.z) for weight, source in pairs]
+    if cell.bias is not None:
+        links.append(Link(cell.bias, None, cell.z))
+    return links
+
+
+def shown_links(cells: list[Cell]) -> list[Link]:
+    """The biases of these cells, and the weights on the edges between them."""
     shown = {cell.value for cell in cells}
-    weights = [cell.bias for cell in cells if cell.bias is not None]
-    for cell in cells:
-        if cell.z is not None:
-            for weight, source in zip(cell.weights, cell.sources, strict=True):
-                if source in shown:
-                    weights.append(weight)
-    return weights
+    links = [link for cell in cells for link in links_into(cell)]
+    return [link for link in links if link.source is None or link.source in shown]
+
+
+def repeated_weights(columns: list[Column]) -> list[Value]:
+    """The weights and biases that lie on more than one edge, as a kernel's or an RNN's do."""
+    edges: Counter[Value] = Counter()
+    for column in columns:
+        for cell in column.cells:
+            edges.update(cell.weights)
+            if cell.bias is not None:
+                edges[cell.bias] += 1
+    return [weight for weight, count in edges.items() if count > 1]
 
 
 def steps_in(cell: Cell) -> list[Value]:

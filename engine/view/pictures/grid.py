@@ -50,6 +50,7 @@ NAME_WIDTH = 46
 CHANCE_WIDTH = 110  # for the probability beside a logit
 GAP_BELOW, GAP_BESIDE = 4, 34  # between two cells of a column
 GRAD_HEIGHT = 13  # for the gradient below a circle
+LINE_HEIGHT, LABEL_MARGIN = 15, 7  # of a weight's label
 
 RIGHT, LEFT, UP, DOWN = 1, -1, 1j, -1j
 FLOW = {"LR": RIGHT, "RL": LEFT, "TB": DOWN, "BT": UP}  # the way from the inputs to the roots
@@ -83,6 +84,9 @@ class Stack:
         self.form = choose_form(self.cells, letters, sideways)
         self.size = cell_size(self.form, self.widths, digits)
         self.chance_width = 2 * CHANCE_WIDTH if self.form == "flat" else CHANCE_WIDTH
+        chances = [artist.chances[value] for value in self.rows if value in artist.chances]
+        if artist.classes and chances:
+            self.chance_width += CHARACTER_WIDTH * max(len(each.class_name) for each in chances)
 
         if sideways:
             self.depth = self.size.width
@@ -125,9 +129,9 @@ def cell_size(form: Form, widths: TextWidths, digits: int) -> Size:
 
 
 class Grid:
-    """The `places` of the values, and of the `headings`. `labelled` makes room for weights."""
+    """The `places` of the values, and of the `headings`. Each weight's label has `label_lines`."""
 
-    def __init__(self, columns: list[Column], artist: Artist, labelled: bool) -> None:
+    def __init__(self, columns: list[Column], artist: Artist, label_lines: int) -> None:
         self.sideways = artist.direction in ("LR", "RL")
         self.along = FLOW[artist.direction]
         self.across = DOWN if self.sideways else RIGHT  # the way that a column runs
@@ -141,7 +145,7 @@ class Grid:
         self.places: dict[Value, complex] = {}
         self.exits: dict[Value, complex] = {}  # where a value's edges leave it
         self.headings: list[complex] = []
-        spacing = self.spacing_for_labels(artist.grads) if labelled else self.plain_spacing()
+        spacing = self.spacing_for_labels(label_lines) if label_lines else self.plain_spacing()
         self.place_columns(spacing, artist)
 
     def place_columns(self, spacing: Spacing, artist: Artist) -> None:
@@ -186,13 +190,13 @@ class Grid:
         pitches = [min(most_stretch * stack.pitch, longest / len(stack.rows)) for stack in stacks]
         return Spacing(gap, pitches)
 
-    def spacing_for_labels(self, grads: bool) -> Spacing:
+    def spacing_for_labels(self, lines: int) -> Spacing:
         """The spacing at which the labels of all edges between two columns stand in one line."""
         if self.sideways:
             label_along = 62
-            label_across = 37 if grads else 22  # A gradient adds a second line.
+            label_across = LABEL_MARGIN + LINE_HEIGHT * lines
         else:
-            label_along = 36
+            label_along = 6 + LINE_HEIGHT * max(lines, 2)
             label_across = 110
         labels_per_row = 1 + max(min(len(a.rows), len(b.rows)) for a, b in pairwise(self.stacks))
         widest_pitch = max(stack.pitch for stack in self.stacks)

@@ -5,12 +5,13 @@ import textwrap
 from engine.value import Value
 from engine.view import palette
 from engine.view.names import printable
-from engine.view.pictures.artist import Artist
+from engine.view.pictures.artist import Artist, Link
 from engine.view.pictures.markup import LARGE_FONT, NORMAL_FONT, SMALL_FONT, slot, table, td
 
 FORMULA_LINE = 32  # characters in one line of a formula
 LONGEST_FORMULA = 72  # A formula with more characters than this loses its middle.
 CONSTANT_WIDTH, MARKS_WIDTH = 22, 96  # in points
+SUMS_IN_A_ROW = 4
 
 
 def value_label(artist: Artist, node: Value, formula: str = "") -> str:
@@ -39,6 +40,27 @@ def weight_label(artist: Artist, weight: Value) -> str:
     return table(cells, 'border="1"', padding=1)
 
 
+def share_label(artist: Artist, link: Link, strongest: float) -> str:
+    """The label on one of a weight's several edges: this edge's share, and the sum of them all."""
+    fill = palette.shade(artist.share_strength(link), strongest)
+    cells = [
+        td(artist.equation(link.weight), palette.WHITE, SMALL_FONT, align="left"),
+        slot("share", artist.share(link), artist.digits, fill, SMALL_FONT),
+        slot("grad", artist.grad(link.weight), artist.digits, palette.WHITE, SMALL_FONT),
+    ]
+    return table(cells, 'border="1"', padding=1)
+
+
+def sums_label(artist: Artist, weights: list[Value]) -> str:
+    """A table of these weights' gradients, for a picture whose edges have no labels."""
+    cells = []
+    for weight in weights:
+        name = f"{artist.symbol(weight)} grad"
+        cells.append(slot(name, artist.grad(weight), artist.digits, size=SMALL_FONT))
+    starts = range(0, len(cells), SUMS_IN_A_ROW)
+    return table(["".join(cells[start : start + SUMS_IN_A_ROW]) for start in starts])
+
+
 def local_grad_label(artist: Artist, node: Value, place: int) -> str:
     """The label on the edge from `node.inputs[place]` to `node`: its local derivative."""
     input = node.inputs[place]
@@ -63,7 +85,7 @@ def chance_cells(artist: Artist, logit: Value) -> list[str]:
     if chance.is_predicted:
         marks.append("predicted")
     return [
-        slot(f"P({chance.class_number})", chance.probability, artist.digits),
+        slot(f"P({chance.class_name})", chance.probability, artist.digits),
         td(", ".join(marks), size=SMALL_FONT, align="left", width=MARKS_WIDTH),
     ]
 
