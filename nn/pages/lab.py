@@ -14,6 +14,7 @@ from nn.losses import cross_entropy
 from nn.pages.data import Data, check_alike, check_size
 from nn.pages.model import PageModel
 from nn.pages.settings import training
+from nn.pages.words import Words
 from nn.training import Loss
 
 
@@ -26,6 +27,8 @@ def lab(
     lr: float | None = None,
     batch_size: int | None = None,
     seed: Seed = None,
+    classes: Iterable[str] | None = None,
+    tokens: Iterable[str] | None = None,
 ) -> Stepper:
     """A playground for `network(**choice)`, for each combination of `choices`, on each data set.
 
@@ -40,10 +43,12 @@ def lab(
     """
     menus = checked_menus(choices)
     datasets = checked_datasets(data)
+    words = Words(classes, tokens, datasets)
     check_size("networks", math.prod(map(len, menus.values())))
     shown = {"data": [each.name for each in datasets]}
     shown |= {f"model.{printable(key)}": list(menu) for key, menu in menus.items()}
     settings = training(datasets, lr, batch_size, seed, None, shown)
+    settings["words"] = words.as_json()
 
     # Make every model before recording any, so that most mistakes are met at once.
     models: list[tuple[str, PageModel]] = []
@@ -59,7 +64,10 @@ def lab(
         check_size("parameters in all of its networks", parameters)
 
     tried: set[object] = set()
-    recorded = [naming(name, model.as_json, tried) for name, model in with_bar(models)]
+    recorded = []
+    for name, model in with_bar(models):
+        recorded.append(naming(name, model.as_json, tried))
+        naming(name, words.check_classes, recorded[-1]["classes"])
     _, first = models[0]
     return Stepper({"name": "lab", "lab": settings, "packed": packed(recorded)}, first.still())
 

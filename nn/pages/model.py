@@ -90,7 +90,8 @@ class PageModel:
     def graph_json(self, recording: Recording, parameters: list[Value]) -> dict[str, Any]:
         root, *outputs = recording.outputs
         width = len(flat(self.shown_row[0]))
-        scene = named_scene(self.model, root, recording.inputs[:width], recording.inputs[width:])
+        label_row(recording.inputs[:width], recording.inputs[width:])
+        scene = named_scene(self.model, root, outputs)
         leaves = dict(zip(recording.inputs, flat(self.shown_row), strict=True))
         leaves |= {p: p.data for p in parameters}
         moved = self.guard.optimizer.params
@@ -126,17 +127,21 @@ def demands(recording: Recording) -> object:
     return frozenset(asked)
 
 
-def named_scene(model: Module, root: Value, xs: list[Value], ys: list[Value]) -> Scene:
-    """The inputs are x, what is made of them for the first layer is e, and the target is y."""
+def label_row(xs: list[Value], targets: list[Value]) -> None:
+    """The targets are not called y, because a layer may give that name to its outputs."""
     for i, leaf in enumerate(xs):
         leaf.label = f"x[{i}]"
-    for i, leaf in enumerate(ys):
-        leaf.label = f"y[{i}]" if len(ys) > 1 else "y"
+    for i, leaf in enumerate(targets):
+        leaf.label = f"target[{i}]" if len(targets) > 1 else "target"
         leaf.kind = "constant"  # a target needs no gradient
+
+
+def named_scene(model: Module, root: Value, outputs: list[Value]) -> Scene:
+    """What is made of the inputs for the first layer is e. An output with no name gets one."""
     summed = {v for node in topological_order(root) if node.op is ops.DOT for v in node.inputs}
     features = [v for v in summed if v.op not in (None, ops.DOT) and reads_only_leaves(v)]
     features.sort(key=birth)
-    return Scene(root, {"L": root, "model": model, "e": features})
+    return Scene(root, {"L": root, "model": model, "e": features, "output": outputs})
 
 
 def reads_only_leaves(node: Value) -> bool:

@@ -1,5 +1,6 @@
 """`playground`: a page on which a model trains, and can be stopped and stepped through."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from engine.view import Stepper
@@ -11,6 +12,7 @@ from nn.optimizers import Optimizer
 from nn.pages.data import Data
 from nn.pages.model import PageModel
 from nn.pages.settings import training
+from nn.pages.words import Words
 from nn.training import Loss
 
 
@@ -25,6 +27,8 @@ def playground(
     batch_size: int | None = None,
     validation: Examples | None = None,
     seed: Seed = None,
+    classes: Iterable[str] | None = None,
+    tokens: Iterable[str] | None = None,
 ) -> Stepper:
     """A page that trains a copy of `model` as `fit` does, and steps through a row as `walk` does.
 
@@ -32,12 +36,18 @@ def playground(
     `lr`, or else at 0.5, or lower if the loss would not fall at that. It takes up to 1,000 rows,
     2,500 parameters and 5,000 edges in one row's graph. `model` and `optimizer` do not change.
 
+    `classes` has a word for each class number, and `tokens` one for each number in a row of X.
+    The page then shows the words.
+
     >>> import nn
     >>> playground(nn.MLP(2, [8, 2]), [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
     <Stepper: show it in a notebook, or call .save('playground.html')>
     """
     datasets = [Data("", X, y, validation)]
+    words = Words(classes, tokens, datasets)
     lab = training(datasets, lr, batch_size, seed, optimizer, menus={})
     shown = PageModel(model, loss, datasets, optimizer)
-    lab["models"] = [shown.as_json(tried=set())]
+    recorded = shown.as_json(tried=set())
+    words.check_classes(recorded["classes"])
+    lab |= {"models": [recorded], "words": words.as_json()}
     return Stepper({"name": "playground", "lab": lab}, shown.still())

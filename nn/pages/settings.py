@@ -20,7 +20,7 @@ def training(
     optimizer: Optimizer | None,
     menus: dict[str, list[str]],
 ) -> dict[str, Any]:
-    """A `Lab` of `web/types.js`, but for its models."""
+    """A `Lab` of `web/types.js`, but for its models and its words."""
     if lr is not None and optimizer is not None:
         raise ValueError("give lr or an optimizer, not both: the optimizer has its own lr")
     w = [Value(0)]  # only these optimizers' rules and settings are used, so any weight will do

@@ -343,7 +343,7 @@ def test_what_a_playground_refuses(make, X, y, options, error, words):
 
 def test_the_xor_program_writes_pictures_that_are_worth_seeing(python, page, tmp_path):
     python("-m", "nn.xor", "--out", "out")
-    assert (tmp_path / "out/playground.html").stat().st_size < 250_000
+    assert (tmp_path / "out/playground.html").stat().st_size < 400_000
     assert (tmp_path / "out/graph.svg").read_text("utf-8").startswith("<svg")
     reader = Reader(page, tmp_path)
     page.goto((tmp_path / "out/walk.html").as_uri())

@@ -31,6 +31,8 @@ class Stepper:
         self.page = DEFAULT_LOOK | page
         self.name = page.get("name", "walk")
         artist = Artist(still, self.page["direction"], self.page["digits"])
+        if "lab" in page:
+            artist.classes = page["lab"]["words"]["classes"]
         # The table is made first, or it would get the stars that point to the picture's caption.
         self.table = table(artist)
         self.picture = compose(artist, detail)

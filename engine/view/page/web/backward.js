@@ -4,6 +4,7 @@
 /** @import { Notation, Speech } from "./notation.js" */
 /** @import { Step } from "./steps.js" */
 /** @import { Content } from "./writing.js" */
+import { parametersOf } from "./cells.js";
 import { chain, equation, equals, MOST_EQUATIONS, note, table } from "./notation.js";
 import { softmaxBackward } from "./softmax.js";
 import { make } from "./writing.js";
@@ -16,10 +17,11 @@ export function aboutBackward(say, step) {
   if (size === "whole") return seed(say);
   if (size === "edge") return oneEdge(say, step);
   if (size === "example") return exampleBackward(say, step);
-  if (size === "column" && column?.cells.every(({ z }) => z !== null)) {
-    return { title: `Back through ${column.heading}`, ...layerBackward(say, step, column.cells) };
+  const results = say.results(column?.cells ?? []);
+  if (size === "column" && column && results.every(({ z }) => z !== null)) {
+    return { title: `Back through ${column.heading}`, ...layerBackward(say, step, results) };
   }
-  const title = `Back through ${cell ? say.name(cell.value) : say.range(column?.cells ?? [])}`;
+  const title = `Back through ${cell ? say.name(cell.value) : say.range(results)}`;
   if (cell && cell.z !== null) return { title, ...unitBackward(say, step, cell, cell.z) };
   return { title, text: byFormula(say, step, step.edges) };
 }
@@ -174,7 +176,7 @@ function layerBackward(say, step, cells) {
   const { graph, steps } = say;
   const linear = cells.every(({ z, value }) => z === value);
   const slopes = graph.activationEdges(cells).map((edge) => graph.local(edge));
-  const shared = cells.some((cell) => graph.isShared(cell.weights[0]));
+  const shared = cells.flatMap(parametersOf).some((weight) => graph.isShared(weight));
 
   /** @param {Content} left @param {string} from @param {Content} factor */
   const rule = (left, from, factor) =>

@@ -1,5 +1,6 @@
 // Joins the buttons, the keys and the pointer to a stepper.
 /** @import { Stepper } from "./stepper.js" */
+import { wordAt } from "./words.js";
 import { make, refill, upTo } from "./writing.js";
 
 const DESCENT = 10; // updates at one press, on a walk's loss surface
@@ -107,9 +108,11 @@ export function wireFields(stepper) {
   $("predict").onchange = () => stepper.choose(stepper.chosen);
   for (const field of [$("leaf"), $("drag")])
     field.oninput = () => stepper.edit([stepper.chosen ?? 0], [field.valueAsNumber], field);
-  $("frame").oninput = ({ target }) =>
-    target instanceof HTMLInputElement &&
-    stepper.edit([nodeAt(target) ?? 0], [target.valueAsNumber], target);
+  $("frame").oninput = ({ target }) => {
+    const nodes = [nodeAt(target) ?? 0];
+    if (target instanceof HTMLInputElement) stepper.edit(nodes, [target.valueAsNumber], target);
+    if (target instanceof HTMLSelectElement) stepper.edit(nodes, [Number(target.value)]);
+  };
   for (const field of stepper.rateFields) {
     field.oninput = () => {
       const fine = field.valueAsNumber >= 0;
@@ -161,6 +164,7 @@ export function wirePointer(stepper) {
   };
   frame.onclick = (event) => {
     if (frame.classList.contains("dragged") || event.target instanceof HTMLInputElement) return;
+    if (event.target instanceof Element && event.target.closest("select")) return;
     const node = nodeAt(event.target) ?? pointedAt(event, 12) ?? null;
     if (node !== stepper.chosen) choose(node);
   };
@@ -173,10 +177,12 @@ export function wirePointer(stepper) {
     for (const marked of frame.querySelectorAll("[data-pointed]"))
       marked.removeAttribute("data-pointed");
     if (node === undefined) return;
-    const path = stage.wires.find(({ weight }) => weight === node)?.path;
+    const wires = stage.wires.filter(({ weight }) => weight === node);
+    if (wires.length > 1 && node === stepper.chosen) return; // A mark would hide their shares.
+    for (const { path } of wires) path.setAttribute("data-pointed", "");
     const parts = stage.home(node)?.parts ?? [];
     const part = parts.find((other) => other.node === node) ?? parts[0];
-    (path ?? part?.box)?.setAttribute("data-pointed", "");
+    if (!wires.length) part?.box.setAttribute("data-pointed", "");
   };
   /** @type {MouseEvent | undefined} where the pointer rests on the picture */
   let resting;
@@ -192,8 +198,16 @@ export function wirePointer(stepper) {
     const grad = painter.gradient(node);
     const whole = stepper.steps.isComplete(node, painter.moment.time);
     const gradient = `${say.inlineGradient(node)}${whole ? "" : " so far"} = `;
-    const first = make("div", `${say.name(node)} = `, value === null ? "?" : say.number(value));
-    refill(tip, first, grad !== null && make("div", gradient, say.number(grad)));
+    const shown = value === null ? "?" : wordAt(stepper.graph, node) || say.number(value);
+    const wire = stage.wireAt(event.clientX, event.clientY, 6);
+    const edge = wire?.weight === node ? painter.sharedEdge(wire) : undefined;
+    const share = edge ? painter.share(edge) : null;
+    refill(
+      tip,
+      make("div", `${say.name(node)} = `, shown),
+      share !== null && make("div", "this edge's share = ", say.number(share)),
+      grad !== null && make("div", gradient, say.number(grad), edge && ", the sum of its shares"),
+    );
     const { x, y, width } = $("stage").getBoundingClientRect();
     tip.style.left = `${Math.max(0, Math.min(event.clientX - x + 12, width - tip.offsetWidth))}px`;
     tip.style.top = `${Math.max(0, event.clientY - y - tip.offsetHeight - 8)}px`;

@@ -4,12 +4,15 @@
 /** @import { Task } from "./rows.js" */
 import { span } from "./chart.js";
 import { scoresOf, winner } from "./rows.js";
+import { classMark, classWord, hasClassWords } from "./words.js";
 import { clamp, make, upTo, written } from "./writing.js";
 
 // None is blue or orange, which stand for positive and negative.
 const CLASSES = "9659d6 1fa363 d9b400 f06eb0 2cc7c0 8a5a3c 8b939e 9bcf3a b3194f 56661a".split(" ");
 const HEAT = `#${CLASSES[0]}, transparent, #${CLASSES[1]}`;
 const MOST_NUMBERED = 60; // dots that have their class written above them
+const LETTER_WIDTH = 7; // pixels, in that writing
+const LINE_HEIGHT = 13;
 
 /** @param {number} k  a class; past ten, the colours come round again */
 function channels(k) {
@@ -57,19 +60,42 @@ function heat(x, [low, high], strongest = 1) {
   return [channels(Number(signed > 0)), strongest * Math.abs(signed)];
 }
 
+/** @param {number} count  of classes or of outputs @param {string} noun */
+function numberKey(count, noun) {
+  const label = (/** @type {number} */ k) => (count > 3 ? `${k}` : `${noun} ${k}`);
+  return [
+    count > 3 && make("span", count > 10 ? `${noun}, by its last digit` : noun),
+    ...upTo(Math.min(count, 10)).map((k) => keyed("dot", label(k), colour(k))),
+  ];
+}
+
+/**
+ * With more classes than colours, a colour cannot name a word, so the dots have to.
+ * @param {Task} task
+ */
+function wordKey({ classes, page }) {
+  if (classes > CLASSES.length) return [make("span", `${classes} classes share ten colours`)];
+  return upTo(classes).map((k) => {
+    const item = keyed("dot", classWord(page, k), colour(k));
+    item.title = classWord(page, k);
+    item.classList.add("word");
+    return item;
+  });
+}
+
 /**
  * @param {Task} task
  * @param {boolean} curves  whether a regression's colours tell its outputs apart
  */
 export function legend(task, curves) {
-  const { classes, outputs, rows } = task;
+  const { classes, outputs, rows, page } = task;
   const count = classes || (curves ? outputs.length : 0);
-  const noun = classes ? "class" : "output";
-  const label = (/** @type {number} */ k) => (count > 3 ? `${k}` : `${noun} ${k}`);
+  const colours = hasClassWords(page)
+    ? wordKey(task)
+    : numberKey(count, classes ? "class" : "output");
   return [
-    count > 3 && make("span", count > 10 ? `${noun}, by its last digit` : noun),
-    ...upTo(Math.min(count, 10)).map((k) => keyed("dot", label(k), colour(k))),
-    !count && ramp(outputs.length > 1 ? "y[0]" : "y", targetSpan(task), HEAT),
+    ...colours,
+    !count && ramp(outputs.length > 1 ? "target[0]" : "target", targetSpan(task), HEAT),
     rows.some(({ held }) => held) && keyed("square", "held out"),
     classes > 0 && make("span", make("b", "× "), "wrong"),
   ];
@@ -113,11 +139,36 @@ export function drawDots(chart, task, points, output) {
     const own = k === undefined ? `rgba(${heat(target, ends)})` : colour(k);
     if (held) chart.spot(points[i], radius * 0.8, "transparent", own, radius / 3, true);
     else chart.spot(points[i], radius, own, k === undefined ? ink : paper, radius / 5);
-    if (classes > 3 && width > 240 && rows.length <= MOST_NUMBERED)
-      chart.write(String(target), points[i], undefined, radius + 12);
   });
+  if (classes > 3 && width > 240) labelDots(chart, task, points, radius + 12);
   const cross = `bold ${3.2 * radius}px sans-serif`;
   rows.forEach(({ wrong }, i) => wrong && chart.write("×", points[i], cross));
+}
+
+/**
+ * Write each row's class above its dot. A word is left out where it would cover another.
+ * @param {Chart} chart
+ * @param {Task} task
+ * @param {number[][]} points
+ * @param {number} rise  pixels from a dot to its text
+ */
+function labelDots(chart, { rows, classes, page }, points, rise) {
+  const worded = hasClassWords(page);
+  const keyIsEnough = !worded || classes <= CLASSES.length;
+  if (rows.length > MOST_NUMBERED && keyIsEnough) return;
+  /** @type {{x: number, y: number, half: number}[]} */
+  const taken = [];
+  for (const [i, { targets }] of rows.entries()) {
+    const text = classMark(page, targets[0]);
+    const [x, y] = chart.pixel(points[i]);
+    const half = (LETTER_WIDTH * text.length) / 2;
+    const covers = taken.some(
+      (other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < LINE_HEIGHT,
+    );
+    if (worded && covers) continue;
+    taken.push({ x, y, half });
+    chart.write(text, points[i], undefined, rise);
+  }
 }
 
 /**

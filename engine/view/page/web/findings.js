@@ -116,5 +116,8 @@ function dead(trainer, layers) {
     uses[z].every(({ node, place }) => columns[nodes[node].locals[place]].every((x) => x === 0));
   const units = layers.flatMap(({ cells }) => cells.filter(isDead));
   if (!units.length) return;
+  const fires = units.some(({ value }) => columns[nodes[value].term].some((x) => x !== 0));
+  if (fires)
+    return `No gradient gets through ${listed(trainer, units)}: the slope is 0 on every row.`;
   return `${listed(trainer, units)} ${units.length > 1 ? "are" : "is"} dead: with a slope of 0 on every row, no gradient gets through.`;
 }

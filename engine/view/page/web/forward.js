@@ -15,10 +15,11 @@ export function aboutForward(say, step) {
     const text = [note("The same weights, on other inputs."), say.definition(last, nodes)];
     return { title: `Forward through example ${(step.example ?? 0) + 1}`, text };
   }
-  if (size === "column" && column?.cells.every(({ z }) => z !== null)) {
-    return { title: `Compute ${column.heading}`, ...layerForward(say, column.cells) };
+  const results = say.results(column?.cells ?? []);
+  if (size === "column" && column && results.every(({ z }) => z !== null)) {
+    return { title: `Compute ${column.heading}`, ...layerForward(say, results) };
   }
-  const subject = size === "column" ? say.range(column?.cells ?? []) : say.name(last);
+  const subject = size === "column" ? say.range(results) : say.name(last);
   if (cell && cell.z !== null && nodes.includes(cell.z)) {
     if (step.term !== undefined) return oneTerm(say, cell, step.term);
     return { title: `Compute ${subject}`, ...unitForward(say, cell, cell.z, nodes) };

@@ -13,6 +13,7 @@ import { sum } from "./writing.js";
  * @property {Spot} from
  * @property {Spot} to
  * @property {Cell} cell  the one that it enters
+ * @property {number} index  its place among that cell's sources
  * @property {number} [weight]
  * @property {Spot[]} through
  * @property {number} twins  how many join the same two cells, as in x * x,
@@ -62,7 +63,7 @@ export function arrange(columns, sorted, depths) {
       );
       const twins = cell.sources.filter((other) => other === source).length;
       const nth = cell.sources.slice(0, i).filter((other) => other === source).length;
-      links.push({ from, to, cell, weight: cell.weights[i], through, nth, twins });
+      links.push({ from, to, cell, index: i, weight: cell.weights[i], through, nth, twins });
     });
   }
 

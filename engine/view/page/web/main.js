@@ -4,11 +4,11 @@
 // graph.js follows one row edge by edge, steps.js orders that, and optimizer.js makes an update.
 // Training, with no DOM: trainer.js is one run, findings.js says what it sees in it, weights.js
 // draws and exports weights, and state.js holds the settings and the runs.
-// The picture: layout.js, stage.js, paint.js and camera.js.
+// The picture: layout.js, stage.js, paint.js, sharing.js and camera.js.
 // The panel: forward.js, backward.js, update.js, rounds.js and why.js, written with notation.js.
 // The other views: views.js chooses softmax.js, matrices.js, hidden.js, surface.js or plane.js.
 // Those that are charts draw rows.js and field.js on a chart.js.
-// Training's panels: playground.js, with setup.js and curve.js.
+// Training's panels: playground.js, with setup.js, curve.js and words.js.
 // stepper.js and controls.js hold those together, and host.js suits them to the page around.
 /** @import { Lab, Method, Page } from "./types.js" */
 import { wireButtons, wireFields, wirePointer } from "./controls.js";

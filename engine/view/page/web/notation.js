@@ -1,7 +1,9 @@
 // The pieces that the panel's mathematics is made of.
 /** @import { Edge } from "./graph.js" */
+/** @import { Cell } from "./types.js" */
 /** @import { Steps } from "./steps.js" */
 /** @import { Content } from "./writing.js" */
+import { classWord, isToken, wordAt } from "./words.js";
 import {
   abridged,
   capitalised,
@@ -35,11 +37,22 @@ export class Notation {
   }
 
   /**
-   * The first and the last of a column.
-   * @param {{value: number}[]} cells
+   * Those of a column's cells that are worked out. Inputs and constants may stand among them.
+   * @param {Cell[]} cells
+   */
+  results(cells) {
+    return cells.filter(({ value }) => this.graph.nodes[value].inputs.length > 0);
+  }
+
+  /**
+   * What a column works out: "h[0] to h[5]" if those are of one kind, or else a list.
+   * @param {Cell[]} cells
    */
   range(cells) {
-    return [cells[0], cells[cells.length - 1]].map(({ value }) => this.name(value)).join(" to ");
+    const names = this.results(cells).map(({ value }) => this.name(value));
+    const kinds = new Set(names.map((name) => name.replace(/[\d⁰¹²³⁴-⁹]+/g, "")));
+    if (names.length > 2 && kinds.size === 1) return `${names[0]} to ${names[names.length - 1]}`;
+    return names.length === 2 ? names.join(" and ") : shortList(names);
   }
 
   /**
@@ -108,11 +121,28 @@ export class Notation {
   }
 
   /**
+   * "E[1][0] (the entry for “cat”)" if a node looks a token up, or else "".
+   * Its own formula would list an entry for every word of the vocabulary.
+   * @param {number} node
+   */
+  lookUp(node) {
+    const { graph } = this;
+    const { rule, inputs, chances } = graph.nodes[node];
+    const last = inputs.length - 1;
+    const isSubscript = graph.rules[rule].formula.endsWith(`)[{${last}}]`) && !chances;
+    if (!isSubscript || !isToken(graph.page, inputs[last])) return "";
+    const picked = inputs[graph.value(inputs[last])];
+    return `${this.name(picked)} (the entry for “${wordAt(graph, inputs[last])}”)`;
+  }
+
+  /**
    * A result's formula, in its inputs' names.
    * @param {number} node
    * @param {number} [place]  the input that matters, if a long formula may be cut short
    */
   formula(node, place) {
+    const lookUp = this.lookUp(node);
+    if (lookUp) return lookUp;
     const { rule, inputs } = this.graph.nodes[node];
     const { formula } = this.graph.rules[rule];
     const long = place !== undefined && inputs.length > LONGEST_RECALLED;
@@ -128,7 +158,9 @@ export class Notation {
   since(node, place) {
     const { nodes } = this.graph;
     const named = nodes[node].inputs.filter((i) => nodes[i].kind === "constant" && nodes[i].name);
-    const value = (/** @type {number} */ input) => written(this.graph.value(input), this.digits);
+    /** @param {number} input */
+    const value = (input) =>
+      wordAt(this.graph, input) || written(this.graph.value(input), this.digits);
     const given = named.map((input) => `${this.name(input)}\u00a0=\u00a0${value(input)}`);
     const where = given.length && given.length <= MOST_NAMED ? ` with ${given.join(", ")}` : "";
     return `${this.name(node)} = ${this.formula(node, place)}${where}, so`;
@@ -139,6 +171,8 @@ export class Notation {
    * @param {number} node
    */
   substituted(node) {
+    const lookUp = this.lookUp(node);
+    if (lookUp) return lookUp;
     const { graph } = this;
     const { rule, inputs } = graph.nodes[node];
     const slopes = inputs.map((_, place) => graph.local({ node, place }));
@@ -158,7 +192,8 @@ export class Notation {
     if (chances && edge.place < inputs.length - 1) {
       const k = edge.place + Number(inputs.length === 2); // a lone logit is class 1's
       const p = graph.numbers[chances[k]];
-      return [`P(${k}) − truth`, this.working("{0} − {1}", [p, p - local], [1, -1], local)];
+      const symbols = `P(${classWord(graph.page, k)}) − truth`;
+      return [symbols, this.working("{0} − {1}", [p, p - local], [1, -1], local)];
     }
     const slots = template.replaceAll("{out}", `{${inputs.length}}`);
     /** @param {(node: number) => string} write */

@@ -1,9 +1,11 @@
 // Colours the picture for a moment of the pass. Hue is a number's sign; depth or width, its size.
-/** @import { Column } from "./types.js" */
+/** @import { Cell, Column } from "./types.js" */
 /** @import { Batch } from "./batch.js" */
 /** @import { Edge } from "./graph.js" */
 /** @import { Drawn, Stage, Wire } from "./stage.js" */
+import { repeatedWeights, shareOverRows, weightEdge } from "./sharing.js";
 import { classesOf } from "./softmax.js";
+import { classMark, hasClassWords, wordAt } from "./words.js";
 import { brief, clamp, make, written } from "./writing.js";
 
 /**
@@ -20,6 +22,7 @@ import { brief, clamp, make, written } from "./writing.js";
 
 const MOST_RINGS = 24; // around values; more would point at nothing
 const MOST_TAGS = 8; // weights that may have their numbers on them at once
+const MOST_STACKED = 4; // classes or tokens that have room on a phone for a word on a line of its own
 
 /**
  * The largest finite size.
@@ -72,6 +75,8 @@ export class Painter {
     this.graph = this.steps.graph;
     /** @type {Moment} */
     this.moment = { time: 0, backward: false, nodes: [], edges: [], asking: false };
+    /** @type {Set<number>} the weights that lie on several edges of the picture */
+    this.repeated = new Set();
   }
 
   /** @param {number} node */
@@ -84,11 +89,32 @@ export class Painter {
     return this.moment.backward ? this.steps.gradient(node, this.moment.time) : null;
   }
 
+  /**
+   * What one edge has passed back to its weight, or null if its turn has not come.
+   * @param {Edge} edge
+   */
+  share(edge) {
+    const { backward, time } = this.moment;
+    const passed = backward && this.steps.passed[edge.node][edge.place] <= time;
+    return passed ? this.graph.share(edge) : null;
+  }
+
+  /**
+   * The edge whose share a line shows. There is none if the line is its weight's only one.
+   * @param {Wire} wire
+   */
+  sharedEdge({ cell, index, weight }) {
+    if (weight === undefined || !this.repeated.has(weight)) return undefined;
+    return weightEdge(this.graph, cell, index);
+  }
+
   /** @param {Moment} moment */
   paint(moment) {
     const { stage, graph } = this;
     const cells = [...stage.cells.values()];
     this.moment = moment;
+    this.repeated = repeatedWeights(stage.columns);
+    stage.frame.closest("#stage")?.classList.toggle("sharing", this.repeated.size > 0);
     stage.world.classList.toggle("backward", moment.backward);
     const wholeLayer = moment.backward && moment.column;
     stage.world.classList.toggle("focused", moment.edges.length > 0 && !wholeLayer);
@@ -122,9 +148,15 @@ export class Painter {
     for (const { k, p, place } of classes) {
       const { chance } = stage.cells.get(graph.nodes[stage.loss].inputs[place]) ?? {};
       const marks = (lone ? classes : [classes[k]]).flatMap((each) =>
-        each.marks.map((mark) => make(`i.${mark}`, lone && ` ${each.k}`)),
+        each.marks.map((mark) => make(`i.${mark}`, lone && ` ${classMark(graph.page, each.k)}`)),
       );
-      const parts = known ? [make("small", `P(${k}) `), p.toFixed(2), ...marks] : [];
+      const name = hasClassWords(graph.page)
+        ? make(
+            classes.length <= MOST_STACKED ? "span.word.above" : "span.word",
+            `${classMark(graph.page, k)} `,
+          )
+        : make("small", `P(${k}) `);
+      const parts = known ? [name, p.toFixed(2), ...marks] : [];
       chance?.replaceChildren(...parts);
       chance?.setAttribute("value", known ? String(p) : "");
     }
@@ -150,6 +182,7 @@ export class Painter {
       const asked = moment.asking && pointed.has(node);
       const digits = page.network ? 2 + Number(Math.abs(x ?? 0) >= 0.1) : Math.max(page.digits, 6);
       if (value instanceof HTMLInputElement) fillField(value, graph.value(node), digits);
+      else if (value instanceof HTMLSelectElement) this.showToken(node, value, box);
       else write(value, x, asked && !moment.backward);
       write(grad, slope, asked && moment.backward);
       if (moment.backward) shade(box, slope, most.grad);
@@ -165,7 +198,24 @@ export class Painter {
     if (hidden.includes(alone)) parts[0].box.classList.add("current");
     const flat =
       z !== null && z !== value && graph.uses[z].every((edge) => graph.local(edge) === 0);
-    element.classList.toggle("off", flat && this.value(value) !== null);
+    // A step that fires has a slope of 0 too, but it is not switched off.
+    const output = this.value(value);
+    element.classList.toggle("off", flat && output === 0);
+    element.classList.toggle("firing", flat && output !== null && output !== 0);
+  }
+
+  /**
+   * A token's word is in its menu or, where the cell is too small for that, in place of its name.
+   * @param {number} node
+   * @param {HTMLSelectElement} menu
+   * @param {HTMLElement} box
+   */
+  showToken(node, menu, box) {
+    const { graph } = this;
+    menu.value = String(graph.value(node));
+    const word = box.closest(".dot") ? wordAt(graph, node) : "";
+    box.children[0].textContent = word || graph.nodes[node].name;
+    box.classList.toggle("token", (graph.page.width ?? 0) <= MOST_STACKED);
   }
 
   /**
@@ -180,14 +230,39 @@ export class Painter {
     );
   }
 
+  /**
+   * What a weight's line shows now: its value, its gradient so far, or the line's own share.
+   * @param {Wire} wire
+   * @param {number} weight
+   */
+  numberOn(wire, weight) {
+    if (!this.moment.backward) return this.graph.value(weight);
+    const edge = this.sharedEdge(wire);
+    return edge ? this.share(edge) : this.gradient(weight);
+  }
+
+  /**
+   * The same when the pass is over. That sets the scale, so that no line changes width later.
+   * @param {Wire} wire
+   */
+  finalNumber(wire) {
+    const { graph } = this;
+    const { weight = 0 } = wire;
+    if (!this.moment.backward) return graph.value(weight);
+    const edge = this.sharedEdge(wire);
+    return edge ? graph.share(edge) : graph.grads[weight];
+  }
+
   paintWires() {
-    const { stage, graph, moment, steps } = this;
+    const { stage, moment, steps } = this;
     const { backward, chosen } = moment;
-    const weights = stage.wires.flatMap(({ weight }) => weight ?? []);
-    const most = largest(backward ? weights.map((w) => graph.grads[w]) : graph.numbersOf(weights));
+    const weighted = stage.wires.filter(({ weight }) => weight !== undefined);
+    // A chosen weight's edges are measured against one another.
+    const compared = weighted.filter(({ weight }) => chosen === undefined || weight === chosen);
+    const most = largest(compared.map((wire) => this.finalNumber(wire)));
     const widest = clamp(stage.pitch / 12, 1.5, 6);
     const lit = new Set(moment.edges.map(({ node, place }) => `${node} ${place}`));
-    const few = weights.length <= MOST_TAGS && stage.plan.tallest < 3;
+    const few = weighted.length <= MOST_TAGS && stage.plan.tallest < 3;
     /** @type {[Wire, number][]} */
     const numbered = [];
     for (const wire of stage.wires) {
@@ -199,8 +274,9 @@ export class Painter {
         chosen === undefined &&
         own.some(({ node, place }) => steps.passed[node][place] <= moment.time);
       const plain = weight === undefined || (chosen ?? weight) !== weight;
-      const x = plain ? null : backward ? this.gradient(weight) : graph.value(weight);
-      const size = x === null ? 0 : weight === chosen ? 0.7 : strength(x, most);
+      const x = plain ? null : this.numberOn(wire, weight);
+      const standsAlone = weight === chosen && !this.sharedEdge(wire);
+      const size = x === null ? 0 : standsAlone ? 0.7 : strength(x, most);
       const states = { plain: x === null, zero: x === 0, lit: isLit, passed };
       for (const [state, on] of Object.entries(states)) path.classList.toggle(state, on);
       const width = 0.6 + widest * size ** (backward ? 1 : 2);
@@ -244,13 +320,31 @@ export class Painter {
 
   /** Under each layer of a deep network, its largest gradient: too small to see is not yet 0. */
   foot() {
-    const [{ columns, lanes, deep }, { rows }] = [this.stage, this.moment];
-    const weights = columns.map(({ cells }) => cells.flatMap((cell) => cell.weights));
-    this.stage.frame.closest("#stage")?.classList.toggle("deep", deep);
-    weights.forEach((layer, k) => {
-      const reached = deep ? layer.filter((weight) => this.gradient(weight) !== null) : [];
-      const grads = reached.map((w) => rows?.gradColumns[w][0] ?? this.gradient(w) ?? 0);
+    const { columns, lanes, deep, frame } = this.stage;
+    frame.closest("#stage")?.classList.toggle("deep", deep);
+    columns.forEach(({ cells }, k) => {
+      const grads = deep ? cells.flatMap((cell) => this.gradientsInto(cell)) : [];
       lanes[k].foot.textContent = grads.length ? brief(largest(grads)) : "";
     });
+  }
+
+  /**
+   * What has reached each of a neuron's weights so far. In a playground it is that of all rows.
+   * @param {Cell} cell
+   */
+  gradientsInto(cell) {
+    const { rows } = this.moment;
+    const grads = [];
+    for (const [i, weight] of cell.weights.entries()) {
+      if (this.repeated.has(weight)) {
+        const edge = weightEdge(this.graph, cell, i);
+        const share = this.share(edge);
+        if (share !== null) grads.push(rows ? shareOverRows(rows, edge) : share);
+      } else {
+        const grad = this.gradient(weight);
+        if (grad !== null) grads.push(rows ? rows.gradColumns[weight][0] : grad);
+      }
+    }
+    return grads;
   }
 }

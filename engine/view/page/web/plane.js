@@ -6,6 +6,7 @@
 import { around, Chart, grid, span, tinted } from "./chart.js";
 import { colour, drawDots, drawGround, drawRing } from "./field.js";
 import { scoresOf, taskOfTraining } from "./rows.js";
+import { classWord } from "./words.js";
 import { sum, upTo } from "./writing.js";
 
 const GRID = 32; // points a side at which the network is tried
@@ -69,7 +70,7 @@ export class InputMap {
     const { graph, isPlane } = this;
     const { classes, rows, outputs, inputs } = task;
     const names = inputs.map((term) => graph.nodes.find((v) => v.term === term)?.name ?? "unused");
-    const height = classes > 2 ? "probability" : classes ? "P(1)" : "y";
+    const height = classes > 2 ? "probability" : classes ? `P(${classWord(graph.page, 1)})` : "y";
     const chart = new Chart(canvas, this.spans, [...names, height]);
     if (isPlane) drawGround(chart, task, this.sample(outputs));
     else this.drawCurves(chart, task);

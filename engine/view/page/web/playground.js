@@ -9,12 +9,18 @@ import { legend } from "./field.js";
 import { InputMap } from "./plane.js";
 import { taskOfTraining } from "./rows.js";
 import { showSetup, wireSetup } from "./setup.js";
-import { refill, written } from "./writing.js";
+import { classWord, hasClassWords, hasTokenWords, tokenWord } from "./words.js";
+import { refill, upTo, written } from "./writing.js";
 
 // Between two drawings, train for this much longer than one takes, so that controls still answer.
 const WORK_MS = 10;
 const REACH = 14; // pixels from its dot within which a click removes a row
 const WRONG = "× "; // before a row in the list
+
+/** @param {number[]} numbers */
+function commaList(numbers) {
+  return numbers.map((x) => written(x, 3)).join(", ");
+}
 
 export class Playground {
   /**
@@ -161,24 +167,41 @@ export class Playground {
     count.classList.toggle("all", right === rows.length);
   }
 
+  /**
+   * A row's inputs, as in "(0, 1)" or "the cat".
+   * @param {number} i
+   */
+  inputsOf(i) {
+    const { model } = this.state;
+    const { inputs } = this.task.rows[i];
+    if (!hasTokenWords(model)) return `(${commaList(inputs)})`;
+    return inputs.map((token) => tokenWord(model, token)).join(" ");
+  }
+
+  /**
+   * A row's target, as in "1", "0, 1" or "sat".
+   * @param {number} i
+   */
+  targetOf(i) {
+    const { model, data } = this.state;
+    if (hasClassWords(model)) return classWord(model, this.task.rows[i].targets[0]);
+    return commaList(data.rows[i].slice(model.width));
+  }
+
   showExample() {
     const { $ } = this;
     const { data, model, graph, row } = this.state;
-    const numbers = (/** @type {number[]} */ xs) => xs.map((x) => written(x, 3)).join(", ");
     const { rows } = this.task;
-    /** @param {number[]} xs @param {number} i */
-    const option = (xs, i) =>
-      new Option(
-        `${i + 1}: (${numbers(rows[i].inputs)}) → ${numbers(xs.slice(model.width))}`,
-        `${i}`,
-      );
-    if (this.listed !== data.rows) $("row").replaceChildren(...data.rows.map(option));
+    /** @param {number} i */
+    const option = (i) => new Option(`${i + 1}: ${this.inputsOf(i)} → ${this.targetOf(i)}`, `${i}`);
+    if (this.listed !== data.rows) $("row").replaceChildren(...upTo(data.rows.length).map(option));
     this.listed = data.rows;
     for (const [i, item] of [...$("row").options].entries())
       if (item.text.startsWith(WRONG) !== rows[i].wrong)
         item.text = rows[i].wrong ? WRONG + item.text : item.text.replace(WRONG, "");
     $("row").value = String(row);
-    const wanted = `${model.classes ? "class " : ""}${numbers(rows[row].targets)}`;
+    const { targets } = rows[row];
+    const wanted = model.classes ? `class ${classWord(model, targets[0])}` : commaList(targets);
     $("edited").hidden = data.rows[row].every((x, i) => x === graph.numbers[i]);
     $("edited").textContent = `Input edited. The target is still this row's: ${wanted}.`;
   }

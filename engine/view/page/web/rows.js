@@ -1,5 +1,6 @@
 // The rows that a chart can plot: a playground's data, or the examples in a walk's graph.
 /** @import { Graph } from "./graph.js" */
+/** @import { Page } from "./types.js" */
 /** @import { Trainer } from "./trainer.js" */
 import { unitsOf, valuesOf } from "./cells.js";
 import { entry } from "./tape.js";
@@ -22,6 +23,7 @@ import { upTo } from "./writing.js";
  * @property {number[]} outputs
  * @property {number} classes
  * @property {number | null} threshold
+ * @property {Page} page  which has any words for the classes
  */
 
 /**
@@ -66,7 +68,7 @@ export function taskOfTraining(trainer) {
       return { inputs: row.slice(0, width), targets, wrong, held: part === "held", after };
     }),
   );
-  return { rows, inputs: upTo(width), outputs, classes, threshold };
+  return { rows, inputs: upTo(width), outputs, classes, threshold, page: model };
 }
 
 /**
@@ -89,5 +91,5 @@ export function taskOfWalk(graph, shown) {
     const classes = loss?.chances?.length ?? 0;
     return { row, inputs: graph.termsOf(inputs), outputs: graph.termsOf(outputs), classes };
   });
-  return { ...each[shown], rows: each.map(({ row }) => row), threshold: 0 };
+  return { ...each[shown], rows: each.map(({ row }) => row), threshold: 0, page: graph.page };
 }

@@ -1,6 +1,7 @@
 // A lab's menus, the settings, and the address that keeps them.
 /** @import { Playground } from "./playground.js" */
 import { asPython } from "./weights.js";
+import { classWord } from "./words.js";
 import { make, refill, upTo } from "./writing.js";
 
 /** @param {Playground} playground */
@@ -57,7 +58,7 @@ export function showSetup(playground) {
     field.style.setProperty("--length", `${field.value.length}`);
   }
   const { model, data, given } = state;
-  const classes = upTo(model.classes).map((k) => [` of class ${k}`, String(k)]);
+  const classes = upTo(model.classes).map((k) => [` of class ${classWord(model, k)}`, String(k)]);
   const adding = model.classes ? classes : [["", "add"]];
   refill($("adding"), ...adding.map(([what, value]) => new Option(`adds a row${what}`, value)));
   $("tools").hidden = !playground.currentMap().isPlane;

@@ -5,11 +5,13 @@
 /** @import { Content } from "./writing.js" */
 import { equation, note, table } from "./notation.js";
 import { scoresOf, winner } from "./rows.js";
+import { classWord, hasClassWords } from "./words.js";
 import { filled, make, sum, written } from "./writing.js";
 
 /** The stages of the working. Each of the four in the middle is a step. */
 export const [LOGITS, EXPS, SUM, CHANCES, LOSS, GRADIENT] = [0, 1, 2, 3, 4, 5];
 const LARGEST_PLAIN = 30; // past this size, the largest logit is taken off before exp
+const MOST_IN_ORDER = 12; // With more words than this, the ones that matter are listed first.
 const STAGES = [
   ["", ""],
   ["Take each logit's exponential", "That makes them all positive, and keeps their order."],
@@ -37,6 +39,15 @@ export function classesOf(graph, node) {
 }
 
 /**
+ * The target, and then the other classes from the likeliest down.
+ * @param {{truth: number, z: number}} a
+ * @param {{truth: number, z: number}} b
+ */
+function likeliestFirst(a, b) {
+  return b.truth - a.truth || b.z - a.z;
+}
+
+/**
  * The working from one stage to another.
  * @param {Notation} say
  * @param {number} node
@@ -54,25 +65,33 @@ export function opened(say, node, [first, last], write, known) {
   const kept = (/** @type {Content[]} */ cells) => cells.filter((_, i) => has(stages[i]));
   const chance = has(EXPS) && has(GRADIENT) ? "P" : "probability"; // all of the columns need the room
   const head = ["logit z", shift ? "exp(z − max)" : "exp(z)", chance, "truth", "P − truth"];
-  const rows = table(["class", ...kept(head), ""], classes, ({ k, z, p, truth, place, marks }) => {
+  const word = (/** @type {number} */ k) => classWord(say.graph.page, k);
+  const isVocabulary = hasClassWords(say.graph.page) && classes.length > MOST_IN_ORDER;
+  const listed = isVocabulary && known >= LOGITS ? classes.toSorted(likeliestFirst) : classes;
+  const rows = table(["class", ...kept(head), ""], listed, ({ k, z, p, truth, place, marks }) => {
     const logit = say.graph.nodes[node].inputs[place];
     const style = `--share:${known < CHANCES ? 0 : p}`;
     const bar = make("span.bar", { style }, write(p, CHANCES));
     const slope = place >= 0 && write(say.graph.local({ node, place }), GRADIENT);
     const told = marks.filter((mark) => mark === "target" || known >= LOGITS);
     const cells = kept([write(z, LOGITS), write(exps[k], EXPS), bar, say.number(truth), slope]);
-    const label = logit === undefined ? String(k) : say.link(logit, String(k));
-    return [label, ...cells, make("b.marks", told.join(", "))];
+    const label = logit === undefined ? word(k) : say.link(logit, word(k));
+    return [
+      make("span.word", { title: word(k) }, label),
+      ...cells,
+      make("b.marks", told.join(", ")),
+    ];
   });
   const wanted = classes.filter(({ truth }) => truth);
   const [ps, slopes] = [wanted.map(({ p }) => p), wanted.map(({ p, truth }) => -truth / p)];
   const shares = wanted.map(({ truth }) => (truth < 1 ? `${written(truth, say.digits)} · ` : ""));
   const cost = shares.map((factor, i) => `−${factor}log {${i}}`).join(" ");
-  const [loss, names] = [say.graph.value(node), wanted.map(({ k }) => `P(${k})`)];
+  const [loss, names] = [say.graph.value(node), wanted.map(({ k }) => `P(${word(k)})`)];
   const numbers = known >= CHANCES && ps.every(Boolean) && say.working(cost, ps, slopes, loss);
   const adding = known >= EXPS && exps.length < 7 && say.sum(exps);
   return [
-    classes[0].place < 0 && note("One logit stands against a fixed 0, so P(1) = sigmoid(z)."),
+    classes[0].place < 0 &&
+      note(`One logit stands against a fixed 0, so P(${word(1)}) = sigmoid(z).`),
     rows,
     has(SUM) && equation("Σ exp", adding, write(sum(exps), SUM)),
     has(LOSS) && equation(say.link(node), filled(cost, names, ""), numbers, write(loss, LOSS)),

@@ -5,6 +5,7 @@
 import { Camera } from "./camera.js";
 import { arrange } from "./layout.js";
 import { activationOf, nodesOf, parametersOf, unitsOf } from "./cells.js";
+import { isToken, longestMark, tokenMenu } from "./words.js";
 import { capitalised, clamp, make } from "./writing.js";
 
 /**
@@ -101,8 +102,9 @@ export class Stage {
         tile: this.tiled && k < lastLayer && cells.every(({ z }) => z !== null),
       };
     });
+    const chanceRoom = CHANCE + longestMark(page) / 2; // A letter is about half an em wide.
     const depths = columns.map(({ cells }, k) => {
-      const chances = cells.some(({ value }) => logits.includes(value)) ? CHANCE : 0;
+      const chances = cells.some(({ value }) => logits.includes(value)) ? chanceRoom : 0;
       return (this.upright ? TALL : this.width(k)) + (page.network ? 4 : GAP) + chances;
     });
     this.plan = arrange(columns, !page.network, depths);
@@ -144,7 +146,8 @@ export class Stage {
       label.ariaLabel = `Explain ${name}`;
       const editable = !inputs.length && kind !== "constant" && !this.page.frozen;
       const field = { type: "number", step: "any", "aria-label": name };
-      const number = editable ? make("input.value", field) : make("data.value");
+      let number = editable ? make("input.value", field) : make("data.value");
+      if (isToken(this.page, node)) number = tokenMenu(this.page, name);
       const grad = make("data.grad");
       const numbers = make("div.numbers", number, grad);
       const box = make(`div.part.${kind}`, { "data-node": node }, label, numbers);

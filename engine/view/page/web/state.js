@@ -74,6 +74,7 @@ export class State {
     const { model, data } = this;
     for (const node of model.nodes.filter(({ term }) => term < model.width))
       node.name = node.inputs.length ? node.name : data.columns[node.term] || `x[${node.term}]`;
+    model.words = this.lab.words; // Python sends them once, however many models there are.
     return new Graph(model);
   }
 

@@ -60,6 +60,13 @@
  * @property {number} digits
  * @property {string[]} notes  what to say at the start
  * @property {string} frozen  why nothing can be edited, or ""
+ * @property {Words} [words]  only a playground has these,
+ * @property {number} [width]  and this many inputs in a row
+ */
+
+/**
+ * A word for each class number, and for each token. Either list may be empty.
+ * @typedef {{classes: string[], tokens: string[]}} Words
  */
 
 /** @typedef {Program & Outline} Page */
@@ -104,6 +111,7 @@
  *     setting such as "model.units"
  * @property {Model[]} models  one for each combination of those choices, the last changing fastest
  * @property {Data[]} datasets
+ * @property {Words} words
  * @property {Record<string, Method>} methods
  * @property {Record<string, string>} settings  those to start with
  * @property {number} seed  of the generator that shuffles the rows

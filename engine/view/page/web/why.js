@@ -6,7 +6,9 @@
 /** @import { Optimizer } from "./optimizer.js" */
 import { parametersOf } from "./cells.js";
 import { chain, equation, note, table } from "./notation.js";
+import { repeatedWeights } from "./sharing.js";
 import { moves } from "./update.js";
+import { wordAt } from "./words.js";
 import { counted, make, sum } from "./writing.js";
 
 const MOST_PATHS = 4;
@@ -35,6 +37,8 @@ export function why(say, node, cell, optimizer, pending) {
   const early = say.asking && ["start", "forward"].includes(pending?.phase ?? "");
   const adding = products.length > 1 && !say.asking && say.sum(others ? [listed, rest] : products);
   const split = others > 0 && `the ${largest.length} largest paths + the rest`;
+  const isRepeated = graph.page.examples.some((columns) => repeatedWeights(columns).has(node));
+  const word = wordAt(graph, node);
 
   const paths = largest.map((path, i) => {
     const label = `Path ${i + 1}${via(say, path, largest)}: `;
@@ -53,13 +57,17 @@ export function why(say, node, cell, optimizer, pending) {
       ? "Multiply the local derivatives along it."
       : "Multiply the local derivatives along each, and add.";
   const leads = `${counted(count, "path")} ${count === 1 ? "leads" : "lead"}`;
+  const aboutPaths = node !== graph.root && note(`${leads} from ${name} to ${root}. ${how}`);
+  const working = isRepeated ? [`the sum of ${graph.uses[node].length} shares`] : [split, adding];
   const text = [
-    equation(say.gradient(node), split, adding, say.answer(total)),
+    word && note(`${name} stands for “${word}”.`),
+    equation(say.gradient(node), ...working, say.answer(total)),
     closed && make("p.notice", say.blame(barrier, "closes every path,")),
-    node !== graph.root && note(`${leads} from ${name} to ${root}. ${how}`),
+    !isRepeated && aboutPaths,
   ];
   const moved = graph.movable.includes(node) && !say.asking; // its update has the gradient in it
   const detail = [
+    ...(isRepeated ? [useByUse(say, node, early), make("h4", "Its paths"), aboutPaths] : []),
     closed && say.slope(barrier[0]),
     ...(node === graph.root ? [] : paths),
     others > 0 && note(`The rest, ${counted(others, "path")}: `, say.answer(rest)),
@@ -67,6 +75,25 @@ export function why(say, node, cell, optimizer, pending) {
     ...(moved ? [make("h4", "Its update"), moves(say, optimizer, [node])] : []),
   ];
   return { title: `The gradient of ${name}`, text, detail };
+}
+
+/**
+ * A term for each use of a weight, from the first to the last.
+ * @param {Notation} say
+ * @param {number} weight
+ * @param {boolean} early  whether the inputs that it meets are still to be predicted
+ */
+function useByUse(say, weight, early) {
+  const { graph } = say;
+  const head = ["used in z", say.gradient("z"), say.derivative("z", weight), "share"];
+  const rows = table(head, graph.uses[weight].toReversed(), (edge) => [
+    say.link(edge.node),
+    say.answer(graph.grads[edge.node]),
+    early ? say.answer(NaN) : say.number(graph.local(edge)),
+    say.answer(graph.share(edge)),
+  ]);
+  rows.classList.add("uses");
+  return rows;
 }
 
 /**
