@@ -98,14 +98,17 @@ class Tape:
 
     def local_grads(self, node: Value) -> list[int]:
         """A term for each of a result's local derivatives."""
-        op = node.op
-        assert op is not None
+        assert node.op is not None
+        out = self.add(node)
+        return self.slopes(node.op, [*self.terms_of(node.inputs), out])
 
-        def slopes(*values: Value) -> Sequence[Value | float]:
+    def slopes(self, op: Op, terms: Sequence[int]) -> list[int]:
+        """The same for an operation, given the terms of its inputs and then that of its output."""
+
+        def rule(*values: Value) -> Sequence[Value | float]:
             return op.slopes(inputs=values[:-1], out=values[-1])
 
-        out = self.add(node)
-        return self.spell(op, slopes, *self.terms_of(node.inputs), out)
+        return self.spell(op, rule, *terms)
 
     def terms_of(self, nodes: Iterable[Value]) -> tuple[int, ...]:
         """The term of each node. One that is not on the tape is taken for a constant."""

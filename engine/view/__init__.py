@@ -14,6 +14,7 @@ from engine.view.page.update_rule import update_rule_json as update_rule_json
 from engine.view.pictures.drawing import draw
 from engine.view.pictures.picture import Picture
 from engine.view.scene import Scene as Scene
+from engine.view.stacks import is_plain_stack as is_plain_stack
 from engine.view.text.paths import Explanation, explain
 from engine.view.text.steps import Step, backward_steps
 from engine.view.writing import number as number

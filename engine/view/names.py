@@ -3,20 +3,19 @@
 import itertools
 import sys
 from collections import Counter
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 from engine.ops import OPS
 from engine.value import Value
+from engine.view.holders import Scope, cells_of, has_attributes, holders_of, written
 from engine.view.network import Network, are_leaves
+from engine.view.tracing.outline import Outline
+from engine.view.writing import numbered, ranked
 
 Names = dict[Value, str]
-Scope = dict[str, Any]  # variables, by their names
 Suggestions = Iterator[tuple[Value, str]]
 
 LONGEST_NAME = 200  # in characters
-MOST_ITEMS = 1000  # No more of a list than this is searched for Values.
-SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def callers_scope() -> Scope:
@@ -33,23 +32,29 @@ def callers_scope() -> Scope:
 
 
 def name_nodes(
-    nodes: list[Value], roots: list[Value], network: Network | None, scope: Scope
+    nodes: list[Value],
+    roots: list[Value],
+    network: Network | None,
+    scope: Scope,
+    outline: Outline | None = None,
 ) -> tuple[Names, set[Value]]:
     """A different name for each node but a bare constant, and the nodes named only v1, v2, ..."""
+    prefixes = prefixes_of(nodes, scope, outline)
     names: Names = {}
     unnamed = set()
     for node in nodes:
         label = printable(str(node.label))
         if label:
-            names[node] = label
+            names[node] = prefixes.get(node, "") + label
         elif node.kind != "constant":
             unnamed.add(node)
 
     # The best names come first. These are generators, so each sees the names given before it.
     suggestions = itertools.chain(
+        from_outline(outline),
         from_variables(scope),
-        from_layers(network),
-        from_containers(scope),
+        from_layers(network, prefixes),
+        from_containers(unnamed, scope),
         from_places(roots, network, names),
         from_operations(nodes),
     )
@@ -65,16 +70,55 @@ def name_nodes(
     return names, unnamed
 
 
+def prefixes_of(nodes: list[Value], scope: Scope, outline: Outline | None) -> Names:
+    """What to put before a weight's label where several layers label theirs alike: `query.`."""
+    weights = [node for node in nodes if node.kind == "parameter" and node.label]
+    if outline is not None:
+        holders = outline.holders
+    elif len({weight.label for weight in weights}) < len(weights):
+        holders = holders_of(weights, [scope])
+    else:
+        return {}
+    models = [holder for holder in holders if holder.is_ours]
+    if len(models) < 2:
+        return {}
+    return {weight: f"{printable(model.name)}." for model in models for _, weight in model.cells}
+
+
 def number_shared_names(nodes: list[Value], names: Names) -> None:
-    """Each example of a batch has its own x[0], so number them: x[0]⁽¹⁾, x[0]⁽²⁾, ..."""
+    """Each example of a batch has its own x[0], so number them: x[0]⁽¹⁾, x[0]⁽²⁾, ...
+
+    Two weights are never one thing at two times, so the second `w` is `w#2`.
+    """
     counts = Counter(names.values())
     last_number: Counter[str] = Counter()
     for node in nodes:
         name = names.get(node)
-        if name is not None and counts[name] > 1:
-            while names[node] in counts:  # A numbered name may be some other node's label.
-                last_number[name] += 1
-                names[node] = numbered(name, last_number[name])
+        if name is None or counts[name] == 1:
+            continue
+        mark = ranked if node.kind == "parameter" else numbered
+        while True:
+            last_number[name] += 1
+            names[node] = mark(name, last_number[name])
+            # A numbered name may be some other node's label.
+            if names[node] == name or names[node] not in counts:
+                break
+
+
+def from_outline(outline: Outline | None) -> Suggestions:
+    """The names in a watched function. A node goes by the outermost variable that holds it."""
+    if outline is None:
+        return
+    named = set()
+    ranks: Counter[str] = Counter()
+    for variable in outline.variables:
+        new = [(path, node) for path, node in variable.cells if node.born not in named]
+        if variable.is_named and new:
+            title = variable.name_of((), rank=1)
+            ranks[title] += 1
+            for path, node in new:
+                named.add(node.born)
+                yield node, variable.name_of(path, ranks[title])
 
 
 def from_variables(scope: Scope) -> Suggestions:
@@ -84,43 +128,32 @@ def from_variables(scope: Scope) -> Suggestions:
 
 
 def held_values(scope: Scope) -> set[Value]:
-    """The Values that the variables hold, by themselves or in lists and dicts."""
-    return {node for name, held in scope.items() for node, _ in items_of(name, held, depth=2)}
+    """The Values that the variables hold, by themselves or in lists, dicts and arrays."""
+    containers = [held for held in scope.values() if not has_attributes(held)]
+    return {node for held in containers for _, node in cells_of(held)}
 
 
-def from_layers(network: Network | None) -> Suggestions:
+def from_layers(network: Network | None, prefixes: Names) -> Suggestions:
     """What a layer calls each neuron's sum and output, such as z1[3] and h1[3]."""
     if network is None:
         return
+    namesakes: dict[str, dict[Value, int]] = {}  # the rank of each neuron, by its first weight
     for z, neuron in network.neurons.items():
-        if neuron.unit is not None:
-            yield z, neuron.unit.sum
-            yield neuron.value, neuron.unit.output
+        if neuron.unit is None:
+            continue
+        weight = neuron.weights[0]
+        prefix = prefixes.get(weight, "")
+        ranks = namesakes.setdefault(prefix + neuron.unit.sum, {})
+        rank = ranks.setdefault(weight, len(ranks) + 1)
+        yield z, ranked(prefix + neuron.unit.sum, rank)
+        yield neuron.value, ranked(prefix + neuron.unit.output, rank)
 
 
-def from_containers(scope: Scope) -> Suggestions:
-    """Names such as ws[1], for the Values that a variable's list, dict or module holds."""
-    for name, held in scope.items():
-        # We ask the type, because some objects, such as mocks, claim to have every attribute.
-        if hasattr(type(held), "named_parameters"):
-            for path, parameter in held.named_parameters():
-                if isinstance(parameter, Value):
-                    yield parameter, path
-        else:
-            yield from items_of(name, held, depth=2)
-
-
-def items_of(name: str, held: object, depth: int) -> Suggestions:
-    """The Values in `held` that can be reached with at most `depth` subscripts."""
-    if isinstance(held, Value):
-        yield held, name
-    elif depth > 0 and isinstance(held, (list, tuple, dict)):
-        items = held.items() if isinstance(held, dict) else enumerate(held)
-        for key, item in itertools.islice(items, MOST_ITEMS):
-            if isinstance(item, (Value, list, tuple)):
-                yield from items_of(f"{name}[{key!r}]", item, depth - 1)
-            elif not isinstance(held, dict):
-                break  # This is a list of data, which may be long.
+def from_containers(wanted: Iterable[Value], scope: Scope) -> Suggestions:
+    """Names such as ws[1], for the Values that a variable's list, dict, array or model holds."""
+    for holder in holders_of(wanted, [scope]):
+        for path, node in holder.cells:
+            yield node, holder.name + written(path)
 
 
 def from_places(roots: list[Value], network: Network | None, names: Names) -> Suggestions:
@@ -161,10 +194,6 @@ def spare_names(taken: set[str]) -> Iterator[str]:
         name = f"v{i}"
         if name not in taken:
             yield name
-
-
-def numbered(name: str, count: int) -> str:
-    return f"{name}⁽{str(count).translate(SUPERSCRIPTS)}⁾"
 
 
 def printable(text: str) -> str:

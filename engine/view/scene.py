@@ -2,19 +2,24 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from engine.order import topological_order
 from engine.plumbing.floats import differ
 from engine.value import Value
-from engine.view.names import Scope, held_values, name_nodes
+from engine.view.holders import Scope
+from engine.view.names import held_values, name_nodes
 from engine.view.network import find_network
+from engine.view.stacks import is_plain_stack
+from engine.view.tracing.outline import Outline
+from engine.view.tracing.trace import Trace, with_inputs
 from engine.view.writing import DIGITS, formula, number, operand
 
-Detail = Literal["auto", "values", "neurons", "top"]
+Detail = Literal["auto", "variables", "values", "neurons", "top"]
 Roots = Value | Iterable[Value]
+Function = Callable[..., Any]
 
 STALE = "Some leaves have changed. These numbers are worked out from the leaves as they are now."
 
@@ -29,22 +34,48 @@ class Scene:
     """The nodes behind `roots`, their names, the network that they form, and their numbers.
 
     No number is read until it is asked for, so the rest also works on a recorded graph.
+    If the roots came from a function that was watched, its `trace` gives the scene an `outline`.
     """
 
-    def __init__(self, roots: Roots, scope: Scope) -> None:
+    def __init__(self, roots: Roots, scope: Scope, trace: Trace | None = None) -> None:
         self.roots = as_roots(roots)
         self.nodes = topological_order(*self.roots)
         self.network = find_network(self.nodes, self.roots, held_values(scope))
-        self.names, self.made_up = name_nodes(self.nodes, self.roots, self.network, scope)
+        self.outline = None if trace is None else Outline(trace, self.nodes, scope)
+        self.names, self.made_up = name_nodes(
+            self.nodes, self.roots, self.network, scope, self.outline
+        )
 
     def symbol(self, node: Value, digits: int = DIGITS) -> str:
         """What stands for a node in a formula: its name, or a constant's number."""
         return self.names.get(node) or operand(node.data, digits)
 
-    def shows_network(self, detail: Detail) -> bool:
-        """Whether this level of detail has a column for each layer, rather than a box a value."""
+    def shows_variables(self, detail: Detail) -> bool:
+        """Whether this level of detail has a box for each variable of a watched function."""
         if detail not in get_args(Detail):
             raise ValueError(f"detail must be one of {get_args(Detail)}, got {detail!r}")
+        if self.outline is None:
+            if detail == "variables":
+                raise ValueError(
+                    "a finished graph has forgotten its variables, so detail='variables' needs "
+                    "the function that builds it, such as lambda: loss(model(x), y)"
+                )
+            return False
+        if detail != "auto":
+            return detail == "variables"
+        return not self.is_small_expression(self.outline) and not is_plain_stack(self.network)
+
+    def is_small_expression(self, outline: Outline) -> bool:
+        """Whether a box for each value is easy to read: it has no layer, and no long loop."""
+        neurons = self.network.neurons.values() if self.network else []
+        if any(neuron.unit is not None for neuron in neurons):
+            return False
+        has_shapes = any(len(v.cells) > 1 or v.passes for v in outline.variables if v.is_named)
+        count = sum(node.kind != "constant" for node in self.nodes)
+        return count <= (EASY_VALUES if has_shapes else READABLE_VALUES)
+
+    def shows_network(self, detail: Detail) -> bool:
+        """Whether this level of detail has a column for each layer, rather than a box a value."""
         if self.network is None:
             return False
         if detail != "auto":
@@ -142,6 +173,27 @@ class Scene:
                 if isinstance(old, float) and differ(old, new):
                     return True
         return False
+
+
+def scene_of(
+    root: Roots | Function, arguments: Sequence[Any], scope: Scope, *, needs_one: bool = False
+) -> Scene:
+    """The scene of what the user gave: its roots, or a function to call once on `arguments`."""
+    roots, trace = roots_and_trace(root, arguments)
+    return Scene(one_value(roots) if needs_one else roots, scope, trace)
+
+
+def roots_and_trace(root: Roots | Function, arguments: Sequence[Any]) -> tuple[Roots, Trace | None]:
+    if not callable(root):
+        if arguments:
+            raise TypeError(
+                f"only a function takes more arguments, got a {type(root).__name__} and "
+                f"{len(arguments)} more. Put several roots in a list, and give options by name"
+            )
+        return root, None
+    trace = Trace(root, with_inputs(arguments))
+    roots = trace.roots
+    return (roots[0] if len(roots) == 1 else roots), trace
 
 
 def as_roots(roots: Roots) -> list[Value]:

@@ -12,6 +12,7 @@ EXACT = 17  # This many digits tell any two floats apart.
 WRITTEN_IN_FULL = 1e7  # A large number below this needs no power of ten.
 COUNTLESS = 1e15  # Not far above this, a float can no longer count in ones.
 TO_ASCII = str.maketrans("∂−·×…⁽⁾⁰¹²³⁴⁵⁶⁷⁸⁹", "d-**~()0123456789")
+SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 FIELD = re.compile(r"\{(\w+)\}")  # such as {0} or {out}
 
 
@@ -35,6 +36,16 @@ def counted(count: float, noun: str) -> str:
     if count > 1:
         noun += "s"
     return f"{count:,.0f} {noun}"
+
+
+def numbered(name: str, count: int) -> str:
+    """The name in one pass of a loop, or for one example of a batch: h⁽³⁾."""
+    return f"{name}⁽{str(count).translate(SUPERSCRIPTS)}⁾"
+
+
+def ranked(name: str, rank: int) -> str:
+    """The name of another thing that is called the same: the second x is x#2."""
+    return name if rank == 1 else f"{name}#{rank}"
 
 
 def enough_digits(f: Callable[[list[float]], float], numbers: Sequence[float], digits: int) -> int:

@@ -29,6 +29,7 @@ def lab(
     seed: Seed = None,
     classes: Iterable[str] | None = None,
     tokens: Iterable[str] | None = None,
+    code: bool = False,
 ) -> Stepper:
     """A playground for `network(**choice)`, for each combination of `choices`, on each data set.
 
@@ -58,7 +59,7 @@ def lab(
         name = ", ".join(f"{key}={label}" for key, label in chosen.items()) or "the network"
         arguments = {key: menus[key][label] for key, label in chosen.items()}
         made = naming(name, partial(network, **arguments))
-        model = naming(name, PageModel, made, loss, datasets)
+        model = naming(name, PageModel, made, loss, datasets, code)
         models.append((name, model))
         parameters += len(model.guard.parameters)
         check_size("parameters in all of its networks", parameters)
@@ -69,7 +70,8 @@ def lab(
         recorded.append(naming(name, model.as_json, tried))
         naming(name, words.check_classes, recorded[-1]["classes"])
     _, first = models[0]
-    return Stepper({"name": "lab", "lab": settings, "packed": packed(recorded)}, first.still())
+    page = {"name": "lab", "lab": settings, "packed": packed(recorded)}
+    return Stepper(page, first.still(), first.detail)
 
 
 def with_bar(networks: list[Any]) -> Any:

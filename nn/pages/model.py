@@ -11,7 +11,9 @@ from engine.order import birth
 from engine.plumbing.errors import blaming
 from engine.plumbing.shapes import flat
 from engine.tape import Recording, record
-from engine.view import Scene, live_graph_json
+from engine.value import as_values
+from engine.view import Scene, is_plain_stack, live_graph_json
+from engine.view.scene import Detail
 from nn.checks import tables
 from nn.fitting import meaning
 from nn.fitting.guards import Guard
@@ -20,6 +22,7 @@ from nn.fitting.targets import are_classes, class_count
 from nn.module import Module
 from nn.optimizers import Optimizer
 from nn.pages.data import Data, check_size
+from nn.pages.watching import watch_hidden, watch_plainly, watched_scene
 from nn.training import Loss
 from nn.weights import parts
 
@@ -28,8 +31,17 @@ class PageModel:
     """A model that is small enough for a page, and runs on the first row of each data set."""
 
     def __init__(
-        self, model: Module, loss: Loss, datasets: list[Data], optimizer: Optimizer | None = None
+        self,
+        model: Module,
+        loss: Loss,
+        datasets: list[Data],
+        code: bool,
+        optimizer: Optimizer | None = None,
     ) -> None:
+        if not isinstance(code, bool):
+            raise TypeError(f"code must be True or False, got {code!r:.60}")
+        self.code = code
+        self.detail: Detail = "auto"  # Recording the model may show that it needs another.
         self.model = model
         self.datasets = datasets
         self.guard = Guard(model, loss, optimizer)
@@ -52,6 +64,9 @@ class PageModel:
 
     def still(self) -> Scene:
         """What to show where scripts may not run."""
+        if self.detail == "variables":
+            trace = watch_plainly(self.guard.cost, self.shown_row)
+            return watched_scene(self.model, trace.result, trace)
         cost = self.guard.cost(*self.shown_row)
         return Scene(cost, {"L": cost, "model": self.model})
 
@@ -89,13 +104,22 @@ class PageModel:
 
     def graph_json(self, recording: Recording, parameters: list[Value]) -> dict[str, Any]:
         root, *outputs = recording.outputs
+        inputs = recording.inputs
         width = len(flat(self.shown_row[0]))
-        label_row(recording.inputs[:width], recording.inputs[width:])
+        label_row(inputs[:width], inputs[width:])
         scene = named_scene(self.model, root, outputs)
-        leaves = dict(zip(recording.inputs, flat(self.shown_row), strict=True))
+        if not is_plain_stack(scene.network):
+            self.detail = "variables"
+        if self.code or self.detail == "variables":
+            with self.guard.differentiating:
+                trace, inputs = watch_hidden(recording, self.shown_row)
+            root, *outputs = as_values(trace.result)
+            label_row(inputs[:width], inputs[width:])
+            scene = watched_scene(self.model, root, trace)
+        leaves = dict(zip(inputs, flat(self.shown_row), strict=True))
         leaves |= {p: p.data for p in parameters}
         moved = self.guard.optimizer.params
-        page = live_graph_json(scene, leaves, moved, "auto", outputs)
+        page = live_graph_json(scene, leaves, moved, self.detail, outputs, with_code=self.code)
 
         # Whatever kind of Value a model holds, here it is a parameter.
         terms_of_parameters = range(len(recording.inputs), len(leaves))

@@ -29,6 +29,7 @@ def playground(
     seed: Seed = None,
     classes: Iterable[str] | None = None,
     tokens: Iterable[str] | None = None,
+    code: bool = False,
 ) -> Stepper:
     """A page that trains a copy of `model` as `fit` does, and steps through a row as `walk` does.
 
@@ -37,7 +38,8 @@ def playground(
     2,500 parameters and 5,000 edges in one row's graph. `model` and `optimizer` do not change.
 
     `classes` has a word for each class number, and `tokens` one for each number in a row of X.
-    The page then shows the words.
+    The page then shows the words. A model that is no plain stack of layers is drawn by its
+    variables, and `code=True` puts the source of its functions in the page too.
 
     >>> import nn
     >>> playground(nn.MLP(2, [8, 2]), [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
@@ -46,8 +48,8 @@ def playground(
     datasets = [Data("", X, y, validation)]
     words = Words(classes, tokens, datasets)
     lab = training(datasets, lr, batch_size, seed, optimizer, menus={})
-    shown = PageModel(model, loss, datasets, optimizer)
+    shown = PageModel(model, loss, datasets, code, optimizer)
     recorded = shown.as_json(tried=set())
     words.check_classes(recorded["classes"])
     lab |= {"models": [recorded], "words": words.as_json()}
-    return Stepper({"name": "playground", "lab": lab}, shown.still())
+    return Stepper({"name": "playground", "lab": lab}, shown.still(), shown.detail)

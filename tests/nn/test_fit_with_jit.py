@@ -2,6 +2,7 @@
 
 import _thread
 import math
+import signal
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -188,6 +189,15 @@ def test_recording_leaves_no_parameters_behind():
     assert len(model.parameters()) == 12
 
 
+@pytest.fixture
+def ctrl_c():
+    """A shell's background job ignores Ctrl+C, and then the run would never end."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("ctrl_c")
 @pytest.mark.parametrize("activation", ["tanh", softplus])
 def test_ctrl_c_stops_a_long_run_at_a_whole_step(activation):
     stopped, twin = mlp([2, 3], activation)(), mlp([2, 3], activation)()

@@ -46,6 +46,7 @@ def test_an_input_is_a_menu_of_the_tokens(page, tmp_path):
     model = Words()
     reader = Reader(page, tmp_path)
     reader.open(nn.playground(model, PAIRS, NEXT, classes=WORDS, tokens=WORDS))
+    reader.pick("view", "Network")
     page.locator("#row").select_option("0")
     page.get_by_label("x[0]", exact=True).select_option(label="sat")
     expect(page.locator("#edited")).to_contain_text("class sat")

@@ -205,7 +205,9 @@ def test_a_chosen_example_with_an_edited_weight_has_pythons_gradients(reader):
 
 
 def test_an_embeddings_entries_are_named_apart_from_the_tokens(visit):
-    names = visit(nn.playground(Words(), PAIRS, NEXT)).locator(".part .link").all_text_contents()
+    page = visit(nn.playground(Words(), PAIRS, NEXT))
+    page.locator("#view").select_option(label="Network")
+    names = page.locator(".part .link").all_text_contents()
     assert names[:8] == ["x[0]", "x[1]", *(f"e[{i}]" for i in range(6))]
 
 

@@ -14,7 +14,7 @@ IMPORT = re.compile(r'^import [^;]* from "\./(\w+\.js)";$', re.MULTILINE)
 JS_COMMENT = re.compile(r"/\*\*.*?\*/|^ *//[^\n]*", re.MULTILINE | re.DOTALL)
 CSS_COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 NEEDLESS_SPACE = re.compile(r"(?<=[{};:,]) | (?=[{}])")  # CSS means the same without these.
-STYLE_SHEETS = ("card.css", "picture.css", "panel.css", "playground.css", "views.css")
+STYLE_SHEETS = ("card.css", "picture.css", "panel.css", "playground.css", "views.css", "code.css")
 
 
 def widget(kind: str, fallback: str, data: object, script: str) -> str:

@@ -4,21 +4,23 @@ import json
 from collections import defaultdict
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from engine.operation import Op
 from engine.ops import LARGEST, SOFTMAX_SUB
-from engine.order import birth
+from engine.order import birth, topological_order
 from engine.tape import Tape
+from engine.tape.terms import is_primitive
 from engine.value import Value
-from engine.view.network import Cell, Column
+from engine.view.page.cells_json import Json as Json
+from engine.view.page.cells_json import column_json
+from engine.view.page.code_json import CodeJson
 from engine.view.page.layout import choose_layout
 from engine.view.probabilities import is_cross_entropy, probabilities
 from engine.view.scene import Detail, Scene
 from engine.view.writing import DIGITS, formula, local_formulas
 
-Json = dict[str, Any]
 Nodes = Sequence[Value]
 
 DEFAULT_LOOK: Json = {"direction": "LR", "digits": DIGITS}
@@ -43,21 +45,31 @@ class Rule(NamedTuple):
 
 
 def live_graph_json(
-    scene: Scene, leaves: dict[Value, float], movable: Nodes, detail: Detail, outputs: Nodes = ()
+    scene: Scene,
+    leaves: dict[Value, float],
+    movable: Nodes,
+    detail: Detail,
+    outputs: Nodes = (),
+    *,
+    with_code: bool = True,
 ) -> Json:
     """The graph, on a tape that starts with `leaves`. Any other leaf cannot be changed.
 
     An update moves the `movable` ones. `outputs` are a model's, for a playground to read.
+    `with_code` says whether the source of a watched function may go in the page.
     """
     tape = Tape(list(leaves), [])
-    add_softmax_shifts(tape, scene.nodes)
+    code = CodeJson(scene, detail, with_code)
+    add_softmax_shifts(tape, topological_order(*scene.roots, *code.extras))
     # All values go on the tape before any derivative. A forward pass can then stop early, and
     # when a term is refused the page can tell which node it belongs to.
     terms_of = {node: NodeTerms(tape.add(node)) for node in scene.nodes}
     output_terms = tape.add_all(outputs)
+    extra_terms = tape.add_all(code.extras)
+    derivatives = Derivatives(tape)
     for node in scene.nodes:
         if node.op is not None:
-            terms_of[node].local_grads = tape.local_grads(node)
+            terms_of[node].local_grads = derivatives.add(node, node.op)
         if is_cross_entropy(node.op):
             rule = partial(probabilities, node.op)
             terms_of[node].chances = tape.spell(node.op, rule, *tape.terms_of(node.inputs))
@@ -65,7 +77,7 @@ def live_graph_json(
 
     page = tape_json(tape, list(leaves.values()))
     page |= {"moved": moved, "outputs": output_terms, "frozen": ""}
-    return page | scene_json(scene, terms_of, leaves, detail)
+    return page | code.fields(extra_terms) | scene_json(scene, terms_of, leaves, detail)
 
 
 def frozen_graph_json(scene: Scene, movable: Nodes, detail: Detail, reason: str) -> Json:
@@ -85,8 +97,40 @@ def frozen_graph_json(scene: Scene, movable: Nodes, detail: Detail, reason: str)
             chances=[add_term(chance) for chance in chances],
         )
     moved = [terms_of[leaf].data for leaf in movable]
+    code = CodeJson(scene, detail, with_code=True)
+    extra_terms = [add_term(node.data) for node in code.extras]
     page = {"terms": terms, "refusals": {}, "moved": moved, "outputs": [], "frozen": reason}
-    return page | scene_json(scene, terms_of, scene.now, detail)
+    return page | code.fields(extra_terms) | scene_json(scene, terms_of, scene.now, detail)
+
+
+class Derivatives:
+    """Puts local derivatives on a tape. Spelling a rule out is slow, so ours are spelled once."""
+
+    def __init__(self, tape: Tape) -> None:
+        self.tape = tape
+        self.recipes: dict[object, tuple[Tape, list[int]]] = {}
+
+    def add(self, node: Value, op: Op) -> list[int]:
+        """A term for each of a result's local derivatives."""
+        tape = self.tape
+        if not is_primitive(op):  # A user's rule may read Values other than its inputs.
+            return tape.local_grads(node)
+        terms = tape.terms_of((*node.inputs, node))
+        # A rule may simplify itself for a constant, as that of x ** 2 does.
+        constants = tuple([t if tape.is_constant(t) else None for t in terms])
+        if (op, constants) not in self.recipes:
+            self.recipes[op, constants] = self.recipe(op, constants)
+        recipe, slopes = self.recipes[op, constants]
+        added = recipe.run(terms, apply=tape.operation, constant=tape.constant)
+        return [added[slope] for slope in slopes]
+
+    def recipe(self, op: Op, constants: tuple[int | None, ...]) -> tuple[Tape, list[int]]:
+        """A tape from an operation's inputs and output to its slopes, and the terms of those."""
+        recipe = Tape([Value(0) for _ in constants], [])
+        terms = []
+        for place, t in enumerate(constants):
+            terms.append(place if t is None else recipe.constant(self.tape.terms[t].constant))
+        return recipe, recipe.slopes(op, terms)
 
 
 def add_softmax_shifts(tape: Tape, nodes: Nodes) -> None:
@@ -116,7 +160,8 @@ def tape_json(tape: Tape, leaves: Sequence[float]) -> Json:
             terms.append(json.dumps(constant))
         else:
             terms.append([op.name, *operands])
-            refusals[op.name] = refusal(op, len(operands))
+            if op.name not in refusals:
+                refusals[op.name] = refusal(op, len(operands))
     return {"terms": terms, "leaves": len(leaves), "refusals": refusals}
 
 
@@ -155,23 +200,6 @@ def scene_json(
     }
 
 
-def column_json(column: Column, index_of: dict[Value, int]) -> Json:
-    cells = [cell_json(cell, index_of) for cell in column.cells]
-    return {"heading": column.heading, "cells": cells}
-
-
-def cell_json(cell: Cell, index_of: dict[Value, int]) -> Json:
-    return {
-        "value": index_of[cell.value],
-        "z": None if cell.z is None else index_of[cell.z],
-        "bias": None if cell.bias is None else index_of[cell.bias],
-        "sources": [index_of[source] for source in cell.sources],
-        "weights": [index_of[weight] for weight in cell.weights],
-        "inside": [index_of[node] for node in cell.inside],
-        "activation": cell.activation,
-    }
-
-
 def rule_json(rule: Rule | None) -> Json:
     if rule is None:
         return {}
@@ -191,6 +219,11 @@ def rule_of(node: Value, scene: Scene) -> Rule | None:
             fields.append(f"{input.data:.0f}")  # A formula may simplify itself, given the class.
         else:
             fields.append(placeholder(i))
+    return written_rule(op, tuple(fields))
+
+
+@lru_cache(maxsize=1024)
+def written_rule(op: Op, fields: tuple[str, ...]) -> Rule:
     derivatives = tuple(local_formulas(op, fields, "{out}"))
     return Rule(formula(op, fields), derivatives, refusal(op, len(fields)))
 

@@ -8,6 +8,7 @@ from engine.view.pictures.boxes import top_of_graph
 from engine.view.scene import Detail, Scene
 
 MOST_BOXES = 250  # in a picture with a box for each value
+MOST_NETWORKED = 20_000  # values in a graph that is searched for a picture of a network
 MOST_CELLS, MOST_LINES = 400, 3000  # in the picture of a network
 
 
@@ -20,9 +21,11 @@ class Layout:
 
 def choose_layout(scene: Scene, detail: Detail) -> Layout:
     """The layout at this level of detail or, if that is too large, at one that fits."""
+    if detail == "variables":  # This is then the page's second picture.
+        detail = "auto"
     root = scene.nodes[-1]
     values = [node for node in scene.nodes if node.kind != "constant" or node is root]
-    if detail == "top":
+    if detail == "top" or len(scene.nodes) > MOST_NETWORKED:
         return top_layout(scene, values)
     boxes_fit = len(values) <= MOST_BOXES
     if scene.network is not None and (scene.shows_network(detail) or not boxes_fit):

@@ -1,21 +1,25 @@
 """`walk`: a live page that steps through the forward pass, the backward pass and the update."""
 
 import html
+import math
 import os
 from functools import cache
+from numbers import Real
+from typing import Any
 
 from engine.order import topological_order
 from engine.tape import ReplayError
 from engine.value import Value
 from engine.view.names import callers_scope
-from engine.view.page.document import asset, joined_modules, save_page, style_sheet, widget
+from engine.view.page.document import asset, joined_modules, packed, save_page, style_sheet, widget
 from engine.view.page.graph_json import DEFAULT_LOOK, Json, frozen_graph_json, live_graph_json
 from engine.view.page.update_rule import update_rule_json
 from engine.view.pictures.artist import Artist, Direction
 from engine.view.pictures.drawing import compose
-from engine.view.scene import STALE, Detail, Scene, one_value
+from engine.view.scene import STALE, Detail, Function, Scene, one_value, roots_and_trace
 
 MOST_VALUES, MOST_EDGES = 10_000, 50_000
+MOST_WATCHED_VALUES, MOST_WATCHED_EDGES = 500_000, 2_000_000  # when it is given a function
 MOST_ROWS = 250  # in the table that stands in for the page
 UNTRUSTED = (
     "This is a still copy. For the buttons, run the cell again or trust the notebook, "
@@ -50,7 +54,9 @@ class Stepper:
         except RuntimeError:  # Without Graphviz, the table stands alone.
             still = self.table
         fallback = f"<p><i>{UNTRUSTED}</i></p>{still}"
-        data = self.page | {"html": asset("page.html"), "css": style_sheet()}
+        is_large = len(self.page.get("nodes", ())) > MOST_VALUES
+        data = {"whole": packed(self.page)} if is_large else self.page
+        data = data | {"html": asset("page.html"), "css": style_sheet()}
         return widget("gradwalk-stepper", fallback, data, joined_modules("main.js"))
 
     def _repr_png_(self) -> bytes | None:
@@ -61,19 +67,29 @@ class Stepper:
 
 
 def walk(
-    root: Value, *, detail: Detail = "auto", direction: Direction = "LR", digits: int = 4
+    root: Value | Function,
+    *arguments: Any,
+    lr: float | None = None,
+    detail: Detail = "auto",
+    direction: Direction = "LR",
+    digits: int = 4,
 ) -> Stepper:
     """Step through the forward pass, the backward pass and an update, in a page that is live.
 
-    `detail` is as for `draw`. It takes graphs of up to 10,000 values and 50,000 edges.
-    The page works on its own copy: no `data` or `grad` changes here.
+    `root` may be a function and its arguments, as for `draw`. The page then steps through its
+    statements, and shows its source. `detail` is as for `draw`, and `lr` is the update's rate.
+
+    It takes a root with up to 10,000 values and 50,000 edges, and a function with up to 500,000
+    and 2,000,000. The page works on its own copy: no `data` or `grad` changes here.
 
     >>> x = Value(3)
     >>> walk(x * x)
     <Stepper: show it in a notebook, or call .save('walk.html')>
     """
-    check_size(one_value(root))
-    scene = Scene(root, callers_scope())
+    method = descent_at(lr)
+    roots, trace = roots_and_trace(root, arguments)
+    check_size(one_value(roots), is_watched=trace is not None)
+    scene = Scene(roots, callers_scope(), trace)
     leaves = {}
     for node in scene.nodes:
         if node.op is None and node.kind != "constant":
@@ -91,19 +107,33 @@ def walk(
             columns[-1]["heading"] = "result"
     if scene.stale:
         page["notes"].append(STALE)
-    page |= {"method": plain_descent(), "direction": direction, "digits": digits}
+    page |= {"method": method, "direction": direction, "digits": digits}
     return Stepper(page, scene, detail)
 
 
-def check_size(root: Value) -> None:
+def check_size(root: Value, is_watched: bool) -> None:
     nodes = topological_order(root)
     edges = sum(len(node.inputs) for node in nodes)
-    if len(nodes) > MOST_VALUES or edges > MOST_EDGES:
+    most_values, most_edges = MOST_VALUES, MOST_EDGES
+    advice = "Give walk the function that builds it, or walk one example"
+    if is_watched:
+        most_values, most_edges = MOST_WATCHED_VALUES, MOST_WATCHED_EDGES
+        advice = "Walk one example"
+    if len(nodes) > most_values or edges > most_edges:
         raise ValueError(
             f"this graph is too large to walk: it has {len(nodes):,} values and {edges:,} edges, "
-            f"and the limits are {MOST_VALUES:,} and {MOST_EDGES:,}. Walk one example or a "
-            "narrower network; draw() and explain() take any size"
+            f"and the limits are {most_values:,} and {most_edges:,}. {advice} or a narrower "
+            "network; draw() and explain() take a root of any size"
         )
+
+
+def descent_at(lr: float | None) -> Json:
+    """Plain descent. With no rate given, the page finds one that does not overshoot."""
+    if lr is None:
+        return plain_descent()
+    if isinstance(lr, bool) or not isinstance(lr, Real) or not 0 <= lr < math.inf:
+        raise ValueError(f"lr must be a number that is not negative, got {lr!r}")
+    return plain_descent() | {"rate": float(lr), "stated": True}
 
 
 @cache

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from engine.ops import times
 from engine.value import Value
 from engine.view.names import callers_scope
-from engine.view.scene import STALE, Scene, one_value
+from engine.view.scene import STALE, Function, Scene, one_value, scene_of
 from engine.view.text import latex
 from engine.view.text.trails import Path, Use, follow, is_only_way, uses_of
 from engine.view.writing import DIGITS, counted, enough_digits, for_printing, number, operand
@@ -24,10 +24,11 @@ MOST_USES = 40  # If a weight has more uses than this, the middle ones are writt
 END_USES = 15  # which has this many on either side of it.
 
 
-def explain(root: Value, value: Value) -> Explanation:
+def explain(root: Value | Function, value: Value) -> Explanation:
     """Why ∂root/∂value is what it is: each path between them, largest first. No `grad` changes.
 
     A weight that is used several times, as at each step of an RNN, gets a term for each use.
+    `root` may be a function of no arguments, whose variables then name the values on the way.
 
     >>> a = Value(1)
     >>> b, c = 3 * a, a + 4
@@ -40,11 +41,12 @@ def explain(root: Value, value: Value) -> Explanation:
         = 3 × 1 = 3
     ∂L/∂a = 15 + 3 = 18
     """
-    scene = Scene(one_value(root), callers_scope())
+    scene = scene_of(root, (), callers_scope(), needs_one=True)
     if one_value(value) not in scene.now:
+        name = scene.names.get(scene.roots[0], "the root")
         raise ValueError(
-            f"{scene.names.get(root, 'the root')} was not computed from {value!r}, so no path "
-            "joins them; explain takes the root first, then a value behind it"
+            f"{name} was not computed from {value!r}, so no path joins them; "
+            "explain takes the root first, then a value behind it"
         )
     return Explanation(scene, value)
 

@@ -8,7 +8,7 @@ from typing import Any
 from engine.ops import times
 from engine.value import Value
 from engine.view.names import callers_scope
-from engine.view.scene import STALE, Scene, one_value
+from engine.view.scene import STALE, Function, Scene, scene_of
 from engine.view.text import latex
 from engine.view.writing import for_printing, number, operand
 
@@ -109,8 +109,10 @@ class Steps(list[Step]):
         return "\n\n".join(f"${latex.name(line)}$" for line in repr(self).splitlines())
 
 
-def backward_steps(root: Value) -> Steps:
+def backward_steps(root: Value | Function, *arguments: Any) -> Steps:
     """What `root.backward()` does from zeroed gradients, one `Step` an edge. No `grad` changes.
+
+    `root` may be a function and its arguments, as for `draw`.
 
     >>> x = Value(3)
     >>> square = x * x
@@ -121,7 +123,7 @@ def backward_steps(root: Value) -> Steps:
     ∂y/∂x += ∂y/∂square · ∂square/∂x along this edge = 2 × 3 = 6  (now 6)
     ∂y/∂x += ∂y/∂square · ∂square/∂x along this edge = 2 × 3 = 6  (now 12)
     """
-    scene = Scene(one_value(root), callers_scope())
+    scene = scene_of(root, arguments, callers_scope(), needs_one=True)
     steps = Steps()
     received = dict.fromkeys(scene.nodes, 0.0)
     for node in reversed(scene.nodes):

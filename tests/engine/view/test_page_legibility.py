@@ -33,7 +33,7 @@ FAULTS = """(card) => {
         const shown = element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
         if (!text.data.trim() || !shown || element.closest(".unseen, option")) continue;
         if (parseFloat(getComputedStyle(element).fontSize) < 12) faults.push(`small: ${text.data}`);
-        if (element.closest("#speech, #sheet")) continue;  // which flows, and may scroll
+        if (element.closest("#speech, #sheet, #listing")) continue;  // which flows, and may scroll
         range.selectNode(text);
         const box = range.getBoundingClientRect();
         const frame = element.closest(".numbers, #frame, #stage, #card").getBoundingClientRect();

@@ -180,7 +180,9 @@ def test_on_the_page_each_step_has_its_own_share(page, tmp_path):
 def test_in_a_playground_a_steps_share_is_that_of_all_rows(page, tmp_path):
     model, X, y = Rnn(), [sequence(5, seed) for seed in range(4)], [0, 1, 1, 0]
     shares = np.mean([by_hand(model, *row)[1] for row in zip(X, y, strict=True)], axis=0)
-    Reader(page, tmp_path).open(nn.playground(model, X, y)).press("update")
+    reader = Reader(page, tmp_path).open(nn.playground(model, X, y))
+    reader.pick("view", "Network")
+    reader.press("update")
     feet = [text.replace("−", "-") for text in page.locator(".foot").all_text_contents()]
     assert list(map(float, feet[1:6])) == approx(list(abs(shares).max(axis=(1, 2))), rel=0.35)
 

@@ -34,7 +34,10 @@ export class Batch {
     this.root = nodes.length - 1;
     this.tape = new Tape(page, count, upTo(width));
     /** The values come first on the tape, and after this term only local derivatives. */
-    this.lastValue = Math.max(...nodes.map(({ term }) => term), ...page.outputs);
+    this.lastValue = [...nodes, ...(page.trace?.extras ?? [])]
+      .map(({ term }) => term)
+      .concat(page.outputs)
+      .reduce((a, b) => Math.max(a, b));
     const lengths = nodes.map((_, node) => this.values(node).length);
     /** With one row, `grads[node]` is that node's gradient. */
     this.grads = new Float64Array(sum(lengths));

@@ -4,24 +4,34 @@ import { clamp } from "./writing.js";
 
 /** @typedef {[number, number]} Pair */
 
+/**
+ * A picture. `place` lays its `world` out at so many pixels an em, and gives its size.
+ * @typedef {{world: HTMLElement, place: (scale: number) => Pair}} Subject
+ */
+
 const DRAG = 6; // pixels that a pointer moves before a click becomes a drag
 const LARGEST = 36; // pixels an em
 
 export class Camera {
-  /**
-   * @param {HTMLElement} frame
-   * @param {(scale: number) => Pair} resize  lays the picture out at so many pixels an em
-   * @param {HTMLElement} world  the picture
-   */
-  constructor(frame, resize, world) {
+  /** @param {HTMLElement} frame @param {Subject} subject */
+  constructor(frame, subject) {
     this.frame = frame;
-    this.resize = resize;
-    this.world = world;
+    this.subject = subject;
     this.fitting = this.scale = 1;
     this.size = [1, 1];
     this.corner = [0, 0];
     this.margins = [0, 0];
     this.listen();
+  }
+
+  /**
+   * Show this picture in the frame, in place of another.
+   * @param {Subject} subject
+   */
+  turnTo(subject) {
+    this.subject.world.hidden = true;
+    this.subject = subject;
+    subject.world.hidden = false;
   }
 
   /** The room in the frame. */
@@ -35,7 +45,7 @@ export class Camera {
    */
   fit(scale = this.fitting) {
     this.scale = scale;
-    this.size = this.resize(scale);
+    this.size = this.subject.place(scale);
     this.corner = this.room.map((room, i) => this.margins[i] + (room - this.size[i]) / 2);
     this.pan(0, 0);
   }
@@ -46,7 +56,7 @@ export class Camera {
     this.corner = this.room.map((room, i) =>
       clamp(this.corner[i] + by[i], room / 4 - this.size[i], room * 0.75),
     );
-    this.world.style.translate = this.corner.map((x) => `${Math.round(x)}px`).join(" ");
+    this.subject.world.style.translate = this.corner.map((x) => `${Math.round(x)}px`).join(" ");
     this.frame.classList.toggle("zoomed", this.scale > this.fitting);
   }
 
@@ -62,7 +72,7 @@ export class Camera {
     const point = about ? [about[0] - x, about[1] - y] : [width / 2, height / 2];
     const fractions = point.map((at, i) => (at - this.corner[i]) / this.size[i]);
     this.scale = scale;
-    this.size = this.resize(scale);
+    this.size = this.subject.place(scale);
     this.corner = point.map((at, i) => at - fractions[i] * this.size[i]);
     this.pan(0, 0);
   }

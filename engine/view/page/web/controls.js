@@ -19,7 +19,7 @@ export function wireButtons(stepper) {
   const actions = {
     previous: () => stepper.go(stepper.steps.beside(stepper.step, -1)),
     next: () => stepper.next(),
-    into: () => stepper.go(stepper.step.parts[0]),
+    into: () => stepper.go(stepper.steps.partsOf(stepper.step)[0]),
     out: () => stepper.go(stepper.step.parent),
     forward: jump("forward"),
     backward: jump("backward"),
@@ -108,6 +108,7 @@ export function wireFields(stepper) {
   $("predict").onchange = () => stepper.choose(stepper.chosen);
   for (const field of [$("leaf"), $("drag")])
     field.oninput = () => stepper.edit([stepper.chosen ?? 0], [field.valueAsNumber], field);
+  $("token").oninput = () => stepper.edit([stepper.chosen ?? 0], [Number($("token").value)]);
   $("frame").oninput = ({ target }) => {
     const nodes = [nodeAt(target) ?? 0];
     if (target instanceof HTMLInputElement) stepper.edit(nodes, [target.valueAsNumber], target);
@@ -130,7 +131,6 @@ export function wireFields(stepper) {
     setTimeout(() => stepper.show());
   });
 
-  $("examples").hidden = page.examples.length < 2;
   for (const i of page.examples.keys())
     $("example").add(new Option(`${i + 1} of ${page.examples.length}`, String(i)));
   for (const menu of [$("example"), $("row")])
@@ -177,6 +177,7 @@ export function wirePointer(stepper) {
     for (const marked of frame.querySelectorAll("[data-pointed]"))
       marked.removeAttribute("data-pointed");
     if (node === undefined) return;
+    frame.querySelector(`.board [data-node="${node}"]`)?.setAttribute("data-pointed", "");
     const wires = stage.wires.filter(({ weight }) => weight === node);
     if (wires.length > 1 && node === stepper.chosen) return; // A mark would hide their shares.
     for (const { path } of wires) path.setAttribute("data-pointed", "");
@@ -221,10 +222,11 @@ export function wirePointer(stepper) {
   const find = (target) => {
     const path =
       target instanceof Element ? target.closest("[data-path]")?.getAttribute("data-path") : null;
-    if (stepper.chosen !== null) stepper.light(path ? Number(path) : undefined);
+    if (stepper.chosen !== null && !stepper.byStatements)
+      stepper.light(path ? Number(path) : undefined);
     mark(nodeAt(target));
   };
-  for (const text of [$("speech"), $("sheet")]) {
+  for (const text of [$("speech"), $("sheet"), $("listing")]) {
     text.onclick = ({ target }) => void (nodeAt(target) !== undefined && choose(nodeAt(target)));
     text.onpointerover = ({ target }) => find(target);
     text.addEventListener("focusin", ({ target }) => find(target));

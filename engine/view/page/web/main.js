@@ -1,7 +1,7 @@
 // Turns each still picture that `walk`, `playground` or `lab` has written into a live page.
 //
 // The numbers, with no DOM: tape.js runs Python's rules, batch.js applies the chain rule to rows,
-// graph.js follows one row edge by edge, steps.js orders that, and optimizer.js makes an update.
+// graph.js follows one row edge by edge, steps.js and columns.js order that, and optimizer.js makes an update.
 // Training, with no DOM: trainer.js is one run, findings.js says what it sees in it, weights.js
 // draws and exports weights, and state.js holds the settings and the runs.
 // The picture: layout.js, stage.js, paint.js, sharing.js and camera.js.
@@ -9,6 +9,8 @@
 // The other views: views.js chooses softmax.js, matrices.js, hidden.js, surface.js or plane.js.
 // Those that are charts draw rows.js and field.js on a chart.js.
 // Training's panels: playground.js, with setup.js, curve.js and words.js.
+// A watched function: code.js, with statements.js, board.js, packing.js, listing.js, grids.js and
+// narration.js.
 // stepper.js and controls.js hold those together, and host.js suits them to the page around.
 /** @import { Lab, Method, Page } from "./types.js" */
 import { wireButtons, wireFields, wirePointer } from "./controls.js";
@@ -25,7 +27,7 @@ import { clamp, make } from "./writing.js";
  * @typedef {<Id extends string>(id: Id) =>
  *   Id extends "slider" | "predict" | "leaf" | "drag" | "rate" | `${string}-rate` | "target" | "code"
  *     ? HTMLInputElement
- *   : Id extends "example" | "row" | "tool" | "view" | "layer" | "across" | "up"
+ *   : Id extends "example" | "row" | "token" | "tool" | "view" | "layer" | "across" | "up"
  *     ? HTMLSelectElement
  *   : Id extends "map" | "losses" | "large" ? HTMLCanvasElement : HTMLElement} Find
  */
@@ -33,7 +35,7 @@ import { clamp, make } from "./writing.js";
 const PANEL = 370; // pixels that the panel takes when it is beside the picture
 
 /**
- * A lab's models, which come compressed.
+ * A lab's models, or a large graph, which come compressed.
  * @param {string} base64
  */
 function unpacked(base64) {
@@ -66,7 +68,9 @@ async function upgrade(host, page) {
   for (const wire of [wireButtons, wireFields, wirePointer]) wire(stepper);
   stepper.show();
   const across = stepper.stage.need[stepper.stage.upright ? 0 : 1];
-  const wanted = lab ? 680 : clamp(140 + 14 * across, page.network ? 520 : 420, 680);
+  const hasCode = stepper.code.hasSource || stepper.byStatements;
+  const least = (page.network ? 520 : 420) + (hasCode ? 120 : 0);
+  const wanted = lab || stepper.byStatements ? 680 : clamp(140 + 14 * across, least, 680);
   card.style.setProperty("--wanted", `${wanted}px`);
 
   const saved = document.body.style.getPropertyValue("--gradwalk-height");
@@ -83,12 +87,13 @@ async function upgrade(host, page) {
     const { upright, need } = stepper.stage;
     const long = !upright && (width - PANEL) / need[0] < 9 && need[0] > 3 * need[1] && height > 500;
     // In a lab the charts keep their place, whichever network is chosen.
-    card.dataset.layout = width < 620 ? "narrow" : long && !page.packed ? "below" : "beside";
+    card.dataset.layout =
+      width < 620 ? "narrow" : long && !page.packed && !hasCode ? "below" : "beside";
     card.classList.toggle("low", height < 500 && width >= 620);
   }).observe(card);
   new ResizeObserver(() => {
     if (!$("frame").clientWidth) return; // not on screen yet
-    stepper.stage.refit();
+    stepper.refit();
     stepper.follow();
     matchTheme();
   }).observe($("frame"));
@@ -102,5 +107,8 @@ async function upgrade(host, page) {
 for (const data of document.querySelectorAll(".gradwalk-stepper > script")) {
   const host = data.parentElement;
   data.remove(); // so that the next page's script does not find it while this one unpacks
-  if (host) upgrade(host, JSON.parse(data.textContent ?? ""));
+  const given = JSON.parse(data.textContent ?? "");
+  if (host && given.whole)
+    unpacked(given.whole).then((page) => upgrade(host, { ...given, ...page }));
+  else if (host) upgrade(host, given);
 }

@@ -86,12 +86,14 @@ export class Optimizer {
 }
 
 /**
- * A walk's state: its graph, and an optimizer whose η is lowered until it does not overshoot.
+ * A walk's state: its graph, and an optimizer whose η is lowered until it does not overshoot,
+ * unless Python has stated it.
  * @param {Graph} graph
  * @param {Method} method
  */
 export function walkOf(graph, method) {
   const optimizer = new Optimizer(method, graph);
+  if (method.stated) return { graph, optimizer };
   const root = () => graph.value(graph.root);
   /** @param {number} rate */
   const falls = (rate) => {

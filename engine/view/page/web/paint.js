@@ -28,7 +28,7 @@ const MOST_STACKED = 4; // classes or tokens that have room on a phone for a wor
  * The largest finite size.
  * @param {number[]} numbers
  */
-function largest(numbers) {
+export function largest(numbers) {
   return numbers.reduce((most, x) => (Number.isFinite(x) ? Math.max(most, Math.abs(x)) : most), 0);
 }
 
@@ -47,7 +47,7 @@ export function hue(x) {
 }
 
 /** @param {HTMLElement} element @param {number | null} x @param {number} most */
-function shade(element, x, most) {
+export function shade(element, x, most) {
   element.style.setProperty("--hue", hue(x ?? 0));
   element.style.setProperty("--depth", `${Math.round(100 * strength(x ?? 0, most))}%`);
 }
@@ -123,7 +123,7 @@ export class Painter {
     const inner = nodes.filter((node) => node !== graph.root);
     const most = {
       value: Math.max(largest(graph.numbersOf(inner)), 1),
-      grad: largest((stage.page.network ? inner : nodes).map((node) => graph.grads[node])),
+      grad: largest((stage.network ? inner : nodes).map((node) => graph.grads[node])),
     };
     const pointed = new Set(moment.nodes);
     const passedThrough = new Set([...pointed, ...moment.edges.map((edge) => edge.node)]);
@@ -169,8 +169,8 @@ export class Painter {
    */
   paintCell({ spot: { cell }, parts, element }, pointed, most) {
     const { graph, moment } = this;
-    const { page } = this.stage;
-    const text = (/** @type {number} */ x) => (page.network ? brief(x) : written(x, page.digits));
+    const { page, network } = this.stage;
+    const text = (/** @type {number} */ x) => (network ? brief(x) : written(x, page.digits));
     /** @param {HTMLElement} data @param {number | null} x @param {boolean} asked */
     const write = (data, x, asked) => {
       data.textContent = asked ? "?" : x === null ? "" : text(x);
@@ -180,13 +180,13 @@ export class Painter {
       const x = this.value(node);
       const slope = this.gradient(node);
       const asked = moment.asking && pointed.has(node);
-      const digits = page.network ? 2 + Number(Math.abs(x ?? 0) >= 0.1) : Math.max(page.digits, 6);
+      const digits = network ? 2 + Number(Math.abs(x ?? 0) >= 0.1) : Math.max(page.digits, 6);
       if (value instanceof HTMLInputElement) fillField(value, graph.value(node), digits);
       else if (value instanceof HTMLSelectElement) this.showToken(node, value, box);
       else write(value, x, asked && !moment.backward);
       write(grad, slope, asked && moment.backward);
       if (moment.backward) shade(box, slope, most.grad);
-      else shade(box, page.network ? x : null, most.value);
+      else shade(box, network ? x : null, most.value);
       box.classList.toggle("waiting", x === null);
       box.classList.toggle("reached", slope !== null || (asked && moment.backward));
       const ringed = pointed.has(node) && !moment.column && pointed.size <= MOST_RINGS;
@@ -268,7 +268,7 @@ export class Painter {
     for (const wire of stage.wires) {
       const { path, weight } = wire;
       const edges = lit.size || backward ? this.edgesOf(wire) : [];
-      const own = stage.page.network ? edges : edges.slice(wire.nth, wire.nth + 1); // x * x has two
+      const own = stage.network ? edges : edges.slice(wire.nth, wire.nth + 1); // x * x has two
       const isLit = own.some(({ node, place }) => lit.has(`${node} ${place}`));
       const passed =
         chosen === undefined &&

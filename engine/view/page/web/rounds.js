@@ -12,8 +12,9 @@ function nextButton() {
 }
 
 /** @param {Page} page */
-function invitation({ network }) {
-  return `Click ${network ? "a unit or a weight" : "a value"} to see why its gradient is what it is.`;
+function invitation({ network, trace }) {
+  const what = trace?.isPictured ? "a cell" : network ? "a unit or a weight" : "a value";
+  return `Click ${what} to see why its gradient is what it is.`;
 }
 
 /** @param {Notation} say @param {Page} page @returns {Speech} */
@@ -22,7 +23,7 @@ export function firstRound(say, page) {
   const then = "Then the backward pass finds how much each value matters to it.";
   const text = [
     note("Press ", nextButton(), ` to compute ${root}. ${then}`),
-    note(invitation(page), !page.frozen && " Change a number, and everything follows."),
+    note(invitation(page), !page.frozen && " Change a number, and the same operations run on it."),
     ...[...page.notes, page.frozen].map((line) => line && make("p.notice", line)),
   ];
   return { title: "Forward, backward, update", text };

@@ -46,7 +46,21 @@ const SMALLEST = 12; // pixels an em
 const LARGEST_FIT = 19;
 const HEADINGS = [70, 40]; // pixels that they take beside the picture, or above it
 const FEET = 20; // and that the numbers under a deep network take
-const SVG = "http://www.w3.org/2000/svg";
+export const SVG = "http://www.w3.org/2000/svg";
+
+/**
+ * A smooth line through `points`.
+ * @param {number[][]} points
+ * @param {boolean} upright
+ */
+export function curve(points, upright) {
+  const bends = points.slice(1).map(([x, y], i) => {
+    const [x0, y0] = points[i];
+    const [mx, my] = [(x0 + x) / 2, (y0 + y) / 2];
+    return `C${upright ? [x0, my, x, my] : [mx, y0, mx, y]} ${x},${y}`;
+  });
+  return `M${points[0]}${bends.join("")}`;
+}
 
 export class Stage {
   /** @param {HTMLElement} frame @param {Notation} notation */
@@ -56,10 +70,12 @@ export class Stage {
     this.notation = notation;
     /** Whether hidden units show what they respond to. */
     this.tiled = false;
+    /** Whether the cells are neurons. */
+    this.network = page.network;
     this.upright = page.direction === "TB" || page.direction === "BT";
     this.mirrored = page.direction === "RL" || page.direction === "BT";
     this.world = frame.appendChild(make("div.world"));
-    this.camera = new Camera(frame, (scale) => this.place(scale), this.world);
+    this.camera = new Camera(frame, this);
     /** @type {Column[]} */ this.columns = [];
     /** @type {Map<number, Drawn>} by each cell's value */ this.cells = new Map();
     /** @type {Wire[]} */ this.wires = [];
@@ -81,8 +97,9 @@ export class Stage {
    * Draw one example's columns.
    * @param {Column[]} columns
    */
-  build(columns) {
+  build(columns, network = this.page.network) {
     const { page } = this;
+    this.network = network;
     const first = this.columns.length === 0;
     const lastLayer = columns.findLastIndex((column) => unitsOf(column).length);
     this.loss = this.notation.graph.crossEntropyIn(columns);
@@ -95,7 +112,7 @@ export class Stage {
         head: make("div.heading", { title: capitalised(heading) }, make("b"), make("span")),
         foot: make("div.foot"),
         band: make("div.band"),
-        part: page.network
+        part: this.network
           ? clamp(longest * 0.5, PART, 7)
           : clamp(longest * 0.6, 3.4 + page.digits * 0.6, 15),
         parts: cells.some(({ z, value }) => z !== null && z !== value) ? 2 : 1,
@@ -105,15 +122,15 @@ export class Stage {
     const chanceRoom = CHANCE + longestMark(page) / 2; // A letter is about half an em wide.
     const depths = columns.map(({ cells }, k) => {
       const chances = cells.some(({ value }) => logits.includes(value)) ? chanceRoom : 0;
-      return (this.upright ? TALL : this.width(k)) + (page.network ? 4 : GAP) + chances;
+      return (this.upright ? TALL : this.width(k)) + (this.network ? 4 : GAP) + chances;
     });
-    this.plan = arrange(columns, !page.network, depths);
+    this.plan = arrange(columns, !this.network, depths);
 
     const svg = document.createElementNS(SVG, "svg");
     const newPath = () => svg.appendChild(document.createElementNS(SVG, "path"));
     this.wires = this.plan.links.map((link) => ({ ...link, path: newPath(), ends: [] }));
     this.cells = new Map(this.plan.spots.map((spot) => [spot.value, this.draw(spot)]));
-    const lanes = page.network ? this.lanes.flatMap((l) => [l.band, l.head, l.foot]) : [];
+    const lanes = this.network ? this.lanes.flatMap((l) => [l.band, l.head, l.foot]) : [];
     const cells = [...this.cells.values()].map((cell) => cell.element);
     this.world.replaceChildren(...lanes, svg, ...cells, this.tags);
     if (!first) this.place(this.camera.scale);
@@ -122,7 +139,7 @@ export class Stage {
   /** @param {number} node */
   label(node) {
     const name = this.notation.name(node);
-    if (this.page.network || !this.page.nodes[node].inputs.length) return name;
+    if (this.network || !this.page.nodes[node].inputs.length) return name;
     const full = `${name} = ${this.notation.formula(node)}`;
     return full.length <= 24 ? full : name;
   }
@@ -181,7 +198,7 @@ export class Stage {
   /** Start afresh in the frame as it is now. A network is in view whole; other graphs stay readable. */
   refit() {
     const { camera } = this;
-    const { network } = this.page;
+    const { network } = this;
     camera.margins = !network ? [0, 14] : this.upright ? [HEADINGS[0], 0] : [0, HEADINGS[1]];
     const fitting = Math.min(...this.room.map((room, i) => room / this.need[i]));
     camera.fitting = clamp(fitting, 0.01, LARGEST_FIT);
@@ -195,7 +212,7 @@ export class Stage {
    */
   place(scale) {
     const { need } = this;
-    const { network } = this.page;
+    const { network } = this;
     const zoom = scale / this.camera.fitting;
     // The picture fills its room, but a small one does not sprawl.
     const sprawl = [network ? 2 : 1.45, 1.45];
@@ -239,7 +256,7 @@ export class Stage {
     const slot = plan.shares[k] * this.length;
     const pitch = plan.pitches[k] * this.breadth;
     // The edges come first, and the steep ones between tall layers need the most room.
-    const gap = (!this.page.network ? 1 : plan.tallest > 10 ? 5 : 1.7) * em;
+    const gap = (!this.network ? 1 : plan.tallest > 10 ? 5 : 1.7) * em;
     const [wide, high] = upright ? [pitch - 6, slot - 14] : [slot - gap, pitch];
 
     const side = Math.min(high - 3, wide * 0.55, TILE * em);
@@ -307,8 +324,8 @@ export class Stage {
     const between = wire.through.flatMap((spot) => [at(spot, -1), at(spot, 1)]);
     const points = [at(wire.from, 1, apart), ...between, at(wire.to, -1, apart)];
     wire.ends = points.slice(-2).flat();
-    const straight = this.page.network && !between.length;
-    wire.path.setAttribute("d", straight ? `M${points.join("L")}` : this.curve(points));
+    const straight = this.network && !between.length;
+    wire.path.setAttribute("d", straight ? `M${points.join("L")}` : curve(points, this.upright));
   }
 
   /**
@@ -345,25 +362,13 @@ export class Stage {
   }
 
   /**
-   * A smooth line through `points`.
-   * @param {number[][]} points
-   */
-  curve(points) {
-    const bends = points.slice(1).map(([x, y], i) => {
-      const [x0, y0] = points[i];
-      const [mx, my] = [(x0 + x) / 2, (y0 + y) / 2];
-      return `C${this.upright ? [x0, my, x, my] : [mx, y0, mx, y]} ${x},${y}`;
-    });
-    return `M${points[0]}${bends.join("")}`;
-  }
-
-  /**
    * The weight whose edge passes nearest a point in the window, if any is near.
    * @param {number} clientX
    * @param {number} clientY
    * @param {number} within
    */
   wireAt(clientX, clientY, within) {
+    if (this.world.hidden) return undefined;
     const corner = this.world.getBoundingClientRect();
     const x = clientX - corner.x;
     const y = clientY - corner.y;

@@ -7,22 +7,27 @@
 /** @import { Moment } from "./paint.js" */
 /** @import { Find } from "./main.js" */
 import { aboutBackward } from "./backward.js";
+import { Code } from "./code.js";
+import { ColumnSteps } from "./columns.js";
 import { aboutForward } from "./forward.js";
+import { titlesOf } from "./narration.js";
 import { Notation } from "./notation.js";
 import { fillField, Painter } from "./paint.js";
 import { Playground } from "./playground.js";
 import { aboutTraining, firstRound, laterRound } from "./rounds.js";
 import { winner } from "./rows.js";
 import { Stage } from "./stage.js";
-import { Steps } from "./steps.js";
+import { CodeSteps } from "./statements.js";
 import { aboutUpdate } from "./update.js";
 import { Views } from "./views.js";
 import { why } from "./why.js";
+import { isToken, tokenMenu } from "./words.js";
 import { capitalised, make, refill } from "./writing.js";
 
 const PLAY_MS = 1600;
+const NETWORK_VIEWS = ["network", "probabilities", "matrices", "hidden"];
 /** @type {Record<string, string>} what a step of each size is called; any other is a part */
-const NOUNS = { column: "layer", cell: "unit", edge: "edge" };
+const NOUNS = { statement: "statement", column: "layer", cell: "unit", edge: "edge" };
 
 export class Stepper {
   /** @type {number | null} the node whose gradient is being explained */
@@ -43,7 +48,7 @@ export class Stepper {
   constructor(state, $) {
     this.state = state;
     this.$ = $;
-    this.say = new Notation(new Steps(state.graph), state.graph.page.digits);
+    this.say = new Notation(this.newSteps(), state.graph.page.digits);
     this.stage = new Stage($("frame"), this.say);
     this.painter = new Painter(this.stage);
     this.playground = "trainer" in state ? new Playground(state, $, this.show.bind(this)) : null;
@@ -55,6 +60,7 @@ export class Stepper {
 
     this.step = this.steps.top[0];
     this.example = this.steps.lead;
+    this.code = new Code(this);
     this.views = new Views(this);
   }
 
@@ -75,9 +81,33 @@ export class Stepper {
     return this.say.steps;
   }
 
+  /** Whether the pass goes through a function's statements, rather than a picture's columns. */
+  get byStatements() {
+    return this.steps instanceof CodeSteps;
+  }
+
+  /** Whether it should, in the view that is chosen. */
+  get wantsStatements() {
+    return Boolean(this.page.trace?.isPictured) && !NETWORK_VIEWS.includes(this.$("view").value);
+  }
+
+  /** Whether the picture in the frame is the one by variables. */
+  get isBoxed() {
+    return this.stage.camera.subject === this.code.board;
+  }
+
   /** @param {number} [lead]  the example that goes first */
+  newSteps(lead) {
+    const { graph } = this;
+    const { trace } = graph.page;
+    return trace && this.wantsStatements
+      ? new CodeSteps(graph, trace)
+      : new ColumnSteps(graph, lead);
+  }
+
+  /** @param {number} [lead] */
   planSteps(lead) {
-    this.say = this.stage.notation = new Notation(new Steps(this.graph, lead), this.page.digits);
+    this.say = this.stage.notation = new Notation(this.newSteps(lead), this.page.digits);
     this.painter = new Painter(this.stage);
     [this.step, this.example, this.chosen] = [this.steps.top[0], this.steps.lead, null];
   }
@@ -85,11 +115,19 @@ export class Stepper {
   /** Start a pass through another of a lab's models. */
   changeModel() {
     this.pause();
+    if (this.page.trace?.isPictured && !this.say.graph.page.trace?.isPictured)
+      this.$("view").value = "variables";
     this.planSteps();
     this.views = new Views(this);
     this.stage.columns = [];
     this.stage.build(this.page.examples[0]);
-    this.stage.refit();
+    this.refit();
+  }
+
+  /** Fit the picture to its frame. */
+  refit() {
+    if (this.isBoxed) this.code.board.refit(this.page.direction);
+    else this.stage.refit();
   }
 
   /**
@@ -117,6 +155,7 @@ export class Stepper {
 
   /** Bring what is explained into view. The cell that changes comes last, so that it wins. */
   follow() {
+    if (this.isBoxed) return this.code.follow();
     const { edges, nodes } = this.painter.moment;
     const near = edges.slice(0, this.chosen === null ? 9 : 1);
     const around = near.flatMap((edge) => [edge.node, this.graph.source(edge)]);
@@ -212,10 +251,13 @@ export class Stepper {
   show(problem = this.problem) {
     const { stage, playground } = this;
     this.problem = problem;
-    stage.tiled = playground?.currentMap().isPlane ?? false;
+    stage.tiled = !this.wantsStatements && (playground?.currentMap().isPlane ?? false);
     if (this.say.graph !== this.graph) this.changeModel();
+    if (this.byStatements !== this.wantsStatements) this.planSteps();
     this.$("card").dataset.view = this.$("view").value;
+    this.$("listing").hidden = !this.code.hasSource;
     this.light();
+    this.code.show();
     this.showControls();
     playground?.show(stage);
     this.views.show();
@@ -238,8 +280,10 @@ export class Stepper {
     const { parts } = step.parent;
     const crumbs = [`${NOUNS[step.size] ?? "part"} ${parts.indexOf(step) + 1} of ${parts.length}`];
     for (let outer = step; outer.parent; outer = outer.parent) {
-      const { size, nodes, cell, column, example = 0 } = outer.parent;
-      if (size === "cell") crumbs.unshift(say.name(cell?.value ?? nodes[0]));
+      const { size, nodes, cell, column, piece, example = 0 } = outer.parent;
+      if (piece) crumbs.unshift(piece.calls ?? titlesOf(this.code.trace, piece.writes));
+      else if (size === "cell") crumbs.unshift(say.name(cell?.value ?? nodes[0]));
+      else if (column && this.byStatements) crumbs.unshift(column.heading);
       else if (column) crumbs.unshift(capitalised(column.heading) || say.range(column.cells));
       else crumbs.unshift(`Example ${example + 1}`);
     }
@@ -251,7 +295,7 @@ export class Stepper {
    * @param {number} [path]  the only one of the chosen node's paths to light
    */
   light(path) {
-    const { $, step, chosen, stage, page } = this;
+    const { $, step, chosen, stage } = this;
     const { asking } = this.say;
     /** @type {Moment} */
     let moment = { time: this.time, backward: true, nodes: step.nodes, edges: step.edges, asking };
@@ -260,25 +304,56 @@ export class Stepper {
       moment.column = step.size === "column" ? step.column : undefined;
       this.example = step.example ?? this.exampleWith(step.parts.length ? [] : step.nodes);
     } else {
-      const { edges, largest } = this.graph.paths(chosen, (path ?? 0) + 1);
-      const barrier = asking ? [] : this.graph.barrier([chosen]);
-      const nodes = [chosen, ...barrier.map((edge) => edge.node)];
       const time = asking ? Math.min(this.time, this.steps.seeded) : Infinity;
-      const way = largest[path ?? 0].edges;
-      moment = { ...moment, time, nodes, chosen, edges: path === undefined ? edges : way };
-      this.example = this.exampleWith([chosen, ...way.map((edge) => edge.node)]);
+      moment = { ...moment, time, chosen, ...this.behind(chosen, path) };
     }
-    if (stage.columns !== page.examples[this.example]) stage.build(page.examples[this.example]);
+    this.painter.moment = moment;
+    $("stage").dataset.shows = moment.backward ? "gradients" : "values";
+    this.setPicture();
+    if (this.isBoxed) return this.code.paintBoard();
     if (stage.deep && moment.backward) moment.rows = this.playground?.trainer.overAllRows();
     this.painter.paint(moment);
     $("example").value = String(this.example);
-    $("stage").dataset.shows = moment.backward ? "gradients" : "values";
+  }
+
+  /**
+   * What to point out for a chosen node. It also turns to the example that has its largest path.
+   * @param {number} chosen
+   * @param {number} [path]
+   */
+  behind(chosen, path) {
+    const { graph } = this;
+    if (this.byStatements) return { nodes: [chosen], edges: graph.uses[chosen] };
+    const { edges, largest } = graph.paths(chosen, (path ?? 0) + 1);
+    const barrier = this.say.asking ? [] : graph.barrier([chosen]);
+    const way = largest[path ?? 0].edges;
+    this.example = this.exampleWith([chosen, ...way.map((edge) => edge.node)]);
+    const nodes = [chosen, ...barrier.map((edge) => edge.node)];
+    return { nodes, edges: path === undefined ? edges : way };
+  }
+
+  /** Put in the frame the picture that suits the step: an example, a layer, or the variables. */
+  setPicture() {
+    const { $, stage, code, page, byStatements } = this;
+    const columns = byStatements ? code.layer : page.examples[this.example];
+    const picture = columns ? stage : code.board;
+    let isNew = picture !== stage.camera.subject;
+    stage.camera.turnTo(picture);
+    if (!columns) isNew = code.buildBoard() || isNew;
+    else if (stage.columns !== columns) {
+      stage.build(columns, byStatements || page.network);
+      isNew ||= Boolean(page.trace?.isPictured);
+    }
+    $("card").classList.toggle("boxed", !columns);
+    $("card").classList.toggle("network", !columns || stage.network);
+    if (isNew) this.refit();
   }
 
   /** How far the pass has come. Between passes a playground, or a view, shows all of the values. */
   get time() {
     const { $, step } = this;
-    const live = this.playground || ($("view").value !== "network" && !$("predict").checked);
+    const isPicture = ["network", "variables"].includes($("view").value);
+    const live = this.playground || (!isPicture && !$("predict").checked);
     if (step.phase === "start" && live) return Infinity;
     return $("predict").checked && !this.revealed ? step.start : step.end;
   }
@@ -308,11 +383,11 @@ export class Stepper {
     // Not `disabled`: that would drop the focus, and the arrow keys with it.
     $("next").ariaDisabled = String(!goesOn);
     $("previous").ariaDisabled = String(!steps.beside(step, -1));
-    $("into").ariaDisabled = String(!step.parts.length);
+    const opens = steps.opens(step);
+    $("into").ariaDisabled = String(!opens);
     $("out").ariaDisabled = String(!step.parent);
-    const by = NOUNS[step.parts[0]?.size] ?? "part";
-    $("finer").textContent =
-      step.parts.length && chosen === null ? `Step into it to go ${by} by ${by}.` : "";
+    const by = step.piece?.inner ? "statement" : (NOUNS[step.parts[0]?.size] ?? "part");
+    $("finer").textContent = opens && chosen === null ? `Step into it to go ${by} by ${by}.` : "";
     $("card").dataset.phase = chosen === null ? step.phase : "chosen";
     for (const phase of /** @type {const} */ (["forward", "backward", "update"])) {
       $(phase).ariaCurrent = chosen === null && step.phase === phase ? "step" : null;
@@ -326,11 +401,15 @@ export class Stepper {
       $("leaf-name").textContent = this.say.name(chosen);
       fillField($("leaf"), graph.value(chosen), Math.max(page.digits, 6));
       $("drag").value = String(graph.value(chosen));
+      const isWord = isToken(page, chosen);
+      [$("leaf").hidden, $("drag").hidden, $("token").hidden] = [isWord, isWord, !isWord];
+      if (isWord && !$("token").length) $("token").append(...tokenMenu(page, "").children);
+      if (isWord) $("token").value = String(graph.value(chosen));
     }
     $("updater").hidden = !updating;
     $("apply").hidden = Boolean(page.frozen);
-    $("card").classList.toggle("network", page.network);
-    $("depth").hidden = !steps.top.some(({ parts }) => parts.length);
+    $("examples").hidden = page.examples.length < 2 || this.byStatements;
+    $("depth").hidden = !steps.top.some((each) => steps.opens(each));
     for (const field of this.rateFields) fillField(field, this.state.optimizer.rate, 17);
   }
 
@@ -339,6 +418,8 @@ export class Stepper {
     const { step, say, chosen, page, playground } = this;
     const { optimizer } = this.state;
     const pending = this.time < this.steps.seeded - 1 || !this.revealed ? step : undefined;
+    const aboutCode = this.byStatements && this.code.speech();
+    if (aboutCode) return aboutCode;
     if (chosen !== null)
       return why(say, chosen, this.stage.home(chosen)?.spot.cell, optimizer, pending);
     if (step.phase === "forward") return aboutForward(say, step);

@@ -1,16 +1,18 @@
-// The steps of a pass, as a tree: an example holds layers, a layer units, and a unit edges.
-/** @import { Cell, Column } from "./types.js" */
+// The steps of a pass, as a tree: an example or a statement holds layers, a layer units, and a
+// unit edges.
+/** @import { Cell, Column, Level, Piece } from "./types.js" */
 /** @import { Edge, Graph } from "./graph.js" */
-import { nodesOf, valuesOf } from "./cells.js";
-import { fullest } from "./rows.js";
+import { nodesOf } from "./cells.js";
 import { sum } from "./writing.js";
 
 /**
- * Time counts the smallest steps, and a step lasts from `start` until `end`.
+ * A step lasts from `start` until `end`.
  * @typedef {object} Step
  * @property {"start" | "forward" | "backward" | "update"} phase
- * @property {"whole" | "example" | "column" | "cell" | "node" | "term" | "edge"} size
+ * @property {"whole" | "statement" | "example" | "column" | "cell" | "node" | "term" | "edge"} size
  * @property {number} [example]
+ * @property {Piece} [piece]  a statement's,
+ * @property {Level} [level]  and the level that it is in
  * @property {Column} [column]
  * @property {Cell} [cell]
  * @property {number} [term]  which of a neuron's products it adds
@@ -24,7 +26,7 @@ import { sum } from "./writing.js";
  */
 
 /** @param {Partial<Step>} fields @returns {Step} */
-function newStep(fields) {
+export function newStep(fields) {
   const none = { nodes: [], edges: [], parts: [], start: 0, end: 0 };
   return { phase: "forward", size: "whole", ...none, ...fields };
 }
@@ -34,79 +36,63 @@ function newStep(fields) {
  * @param {Step[]} parts
  * @param {Partial<Step>} fields
  */
-function grouped(parts, fields) {
+export function grouped(parts, fields) {
   if (parts.length < 2) return parts;
   const nodes = [...new Set(parts.flatMap((part) => part.nodes))];
   const edges = [...new Set(parts.flatMap((part) => part.edges))];
   return [newStep({ ...fields, parts, nodes, edges })];
 }
 
+/** What any pass has. columns.js and statements.js each fill `top` in their own way. */
 export class Steps {
-  /** @param {Graph} graph @param {number} [lead]  the example that goes first, layer by layer */
-  constructor(graph, lead) {
-    const { page } = graph;
-    const inputs = page.examples.map(([{ cells }]) => graph.numbersOf(valuesOf(cells)));
-    this.graph = graph;
-    this.lead = lead ?? fullest(inputs);
-    this.order = [...new Set([this.lead, ...page.examples.keys()])];
-    this.columns = this.order.flatMap((example) => page.examples[example]);
-    /**
-     * Each result belongs to the first cell that stands for it.
-     * @type {Map<number, Cell>}
-     */
-    this.owners = new Map();
-    for (const cell of this.columns.flatMap((column) => column.cells)) {
-      for (const node of nodesOf(cell)) {
-        const isResult = graph.nodes[node].inputs.length > 0;
-        if (isResult && !this.owners.has(node)) this.owners.set(node, cell);
-      }
-    }
-    const results = [...this.owners.keys()].sort((a, b) => a - b);
-    const forward = page.network
-      ? this.throughNetwork(page.examples, "forward")
-      : results.flatMap((node) => grouped(this.computing(node, {}), { size: "cell" }));
-    const backward = page.network
-      ? this.throughNetwork(page.examples, "backward")
-      : results.reverse().flatMap((node) => this.passingBack(node, {}));
-    const seeded = graph.nodes[graph.root].kind !== "constant";
-    this.top = [
-      newStep({ phase: "start" }),
-      ...forward,
-      ...(seeded ? [newStep({ phase: "backward", nodes: [graph.root] })] : []),
-      ...backward,
-      ...(graph.movable.length ? [newStep({ phase: "update" })] : []),
-    ];
+  /** @type {Step[]} */
+  top = [];
+  /** The example that goes first. */
+  lead = 0;
+  /** @type {Column[]} those of the picture */
+  columns = [];
+  /** @type {Map<number, Cell>} the cell that each result belongs to */
+  owners = new Map();
+  /** When the root gets its gradient of 1. */
+  seeded = 0;
 
+  /** @param {Graph} graph */
+  constructor(graph) {
+    this.graph = graph;
     /** When each value is known, and when each edge has been passed back along. */
     this.computed = graph.nodes.map(() => 0);
     this.passed = graph.nodes.map((node) => node.inputs.map(() => 0));
-    this.seeded = 0;
-    this.schedule(this.top, 0);
-    // A node that is out of the picture passes its gradient on as soon as it has it.
-    for (let node = graph.root; node >= 0; node--) {
-      if (this.owners.has(node)) continue;
-      const times = graph.uses[node].map((edge) => this.passed[edge.node][edge.place]);
-      this.passed[node].fill(times.reduce((a, b) => Math.max(a, b), 0));
-    }
   }
 
-  /** @param {Column[][]} examples @param {"forward" | "backward"} phase */
-  throughNetwork(examples, phase) {
-    /** @type {<T>(items: T[]) => T[]} */
-    const ordered = (items) => (phase === "forward" ? items : [...items].reverse());
-    /** @param {Column} column @param {number} [example] */
-    const overColumn = (column, example) => {
-      const where = { phase, example, column };
-      const parts = column.cells.flatMap((cell) => this.overCell(cell, { ...where, cell }));
-      return grouped(parts, { ...where, size: "column" });
-    };
-    // The examples meet in the last column. The first goes layer by layer, the rest at a stroke.
-    const each = this.order.flatMap((example, i) => {
-      const parts = ordered(examples[example].slice(0, -1)).flatMap((c) => overColumn(c, example));
-      return i ? grouped(parts, { phase, example, size: "example" }) : parts;
-    });
-    const meeting = overColumn(examples[this.lead][examples[this.lead].length - 1]);
-    return ordered([each, meeting]).flat();
+  /**
+   * The steps of a whole round.
+   * @param {Step[]} steps  those of its forward and backward pass
+   */
+  round(steps) {
+    const update = this.graph.movable.length ? [newStep({ phase: "update" })] : [];
+    return [newStep({ phase: "start" }), ...steps, ...update];
+  }
+
+  /**
+   * Whether a step has parts.
+   * @param {Step} step
+   */
+  opens({ parts, piece }) {
+    return parts.length > 0 || Boolean(piece && piece.first < piece.end);
+  }
+
+  /** @param {Step} step */
+  partsOf(step) {
+    return step.parts;
+  }
+
+  /**
+   * Note that what one of the smallest steps works out is known once it ends.
+   * @param {Step} step
+   */
+  finish({ size, nodes, edges, end }) {
+    if (size === "node") this.computed[nodes[0]] = end;
+    if (size === "edge") this.passed[edges[0].node][edges[0].place] = end;
   }
 
   /** @param {Cell} cell @param {Partial<Step>} where */
@@ -145,19 +131,6 @@ export class Steps {
       const nodes = [this.graph.source(edge)];
       return newStep({ ...where, phase: "backward", size: "edge", nodes, edges: [edge] });
     });
-  }
-
-  /** @param {Step[]} steps @param {number} time @param {Step} [parent] @returns {number} */
-  schedule(steps, time, parent) {
-    for (const step of steps) {
-      step.parent = parent;
-      step.start = time;
-      time = step.end = step.parts.length ? this.schedule(step.parts, time, step) : time + 1;
-      if (step.size === "node") this.computed[step.nodes[0]] = time;
-      if (step.size === "edge") this.passed[step.edges[0].node][step.edges[0].place] = time;
-      if (step.size === "whole" && step.phase === "backward") this.seeded = time;
-    }
-    return time;
   }
 
   /**

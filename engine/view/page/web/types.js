@@ -41,6 +41,49 @@
 /** @typedef {{heading: string, cells: Cell[]}} Column */
 
 /**
+ * A variable's cells. Each is a node; one of the extras, counting down from -1; or, as text, a gap.
+ * @typedef {object} Table
+ * @property {string} title
+ * @property {string} shape  such as "3×4", or "" if that is plain to see
+ * @property {string} kind  as for a node
+ * @property {(number | string)[][]} rows
+ * @property {string[]} rowNames  in a loop that is rolled up, the number of each row's pass
+ */
+
+/** @typedef {{table: number, column: number, closed: boolean}} Box  a closed one shows no cells */
+
+/**
+ * One step: a statement, one of several calls in it, or what it does between them.
+ * @typedef {object} Piece
+ * @property {number} first  it made the nodes from this one
+ * @property {number} end  to the one before this
+ * @property {number[]} passes  which pass it is, for each loop around it
+ * @property {{box: number, table: number}[]} writes
+ * @property {{box: number, table: number}[]} reads
+ * @property {number} [function]  the one that it stands in,
+ * @property {number[]} [lines]  and its first line there and the one after its last
+ * @property {string} [calls]  the name of the function, if it is a call
+ * @property {Level} [inner]  what it opens into, if it calls the user's functions
+ */
+
+/** @typedef {{pieces: Piece[], boxes: Box[], arrows: number[][]}} Level */
+
+/** @typedef {{first: number, end: number, column?: Column}} Group  a layer, or else a softmax */
+
+/**
+ * What Python saw as a function ran.
+ * @typedef {object} Trace
+ * @property {Level} top
+ * @property {boolean} isPictured  whether the page starts with the picture by variables
+ * @property {Table[]} tables
+ * @property {{name: string, text: string[]}[]} functions  no text if it is unknown, or not to be shown
+ * @property {{name: string, term: number}[]} extras  values that do not lead to the root
+ * @property {number[]} depths  for each node, how many calls deep it has a name, or -1
+ * @property {Group[]} groups
+ * @property {{sign: string, sides: number[], outcome: boolean}[]} comparisons  sides are cells
+ */
+
+/**
  * @typedef {object} Program
  * @property {Term[]} terms
  * @property {number} leaves  how many of the first terms can be changed
@@ -60,6 +103,7 @@
  * @property {number} digits
  * @property {string[]} notes  what to say at the start
  * @property {string} frozen  why nothing can be edited, or ""
+ * @property {Trace} [trace]  if Python watched the function that built it
  * @property {Words} [words]  only a playground has these,
  * @property {number} [width]  and this many inputs in a row
  */

@@ -27,6 +27,7 @@ export class Views {
     const hidden = layers.slice(0, -1).filter(alike);
     /** @type {Record<string, unknown>} */
     const offered = {
+      variables: page.trace?.isPictured,
       network: true,
       probabilities: page.examples.every((each) => graph.crossEntropyIn(each)),
       matrices: layers.length,
@@ -36,13 +37,14 @@ export class Views {
     };
     for (const option of $("view").options)
       option.hidden = option.disabled = !offered[option.value];
-    $("view").options[0].text = page.network ? "Network" : "Graph";
-    if (!offered[$("view").value]) $("view").value = "network";
+    $("view").options[1].text = page.network ? "Network" : "Graph";
+    if (!offered[$("view").value]) $("view").value = offered.variables ? "variables" : "network";
 
     const layerMenu = hidden.map((k) => new Option(columns[k].heading, `${k}`, true, true));
     $("layer").replaceChildren(...layerMenu);
     [$("across"), $("up")].forEach((menu, i) => {
-      menu.replaceChildren(...graph.movable.map((node) => new Option(say.name(node), `${node}`)));
+      menu.replaceChildren();
+      for (const node of graph.movable) menu.add(new Option(say.name(node), `${node}`));
       menu.selectedIndex = Math.min(i, graph.movable.length - 1);
     });
     $("pair").hidden = graph.movable.length < 3;

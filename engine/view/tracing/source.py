@@ -1,0 +1,174 @@
+"""A function's text and its statements, so that a line that runs can be told its statement."""
+
+import ast
+import inspect
+import textwrap
+from dataclasses import dataclass, field
+from functools import lru_cache
+from types import CodeType
+
+Definition = ast.FunctionDef | ast.Lambda
+
+RESULT_NAMES = {"__call__": "output", "forward": "output", "<lambda>": "result"}
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
+
+@dataclass(eq=False)
+class Statement:
+    """A simple statement, or the head of a compound one such as `for`."""
+
+    lines: range  # counted from 0, within its function's text
+    assigned: list[ast.expr] = field(default_factory=list)  # what stands on the left of its `=`
+    appended: list[ast.expr] = field(default_factory=list)  # `keys` in `keys.append(k)`
+    touched: list[ast.expr] = field(default_factory=list)  # what else it may put Values in
+    loops: tuple[int, ...] = ()  # the first line of each loop that it is in, or starts
+    starts_loop: bool = False
+
+
+class Function:
+    """One of the user's functions. With no source to read, each line counts as a statement."""
+
+    def __init__(self, code: CodeType, owner: object) -> None:
+        """The `owner` of a method is its `self`."""
+        self.code = code
+        self.name = code.co_name.strip("<>")
+        if code.co_name == "__call__" and owner is not None:
+            self.name = type(owner).__name__
+        self.result_name = RESULT_NAMES.get(code.co_name, code.co_name)
+        self.text: list[str] = []
+        self.statements: dict[int, Statement] = {}  # by each of their lines in the file
+        self.first_line = code.co_firstlineno
+
+        found = find_definition(code)
+        if found is None:
+            return
+        source, definition = found
+        self.first_line = definition.lineno
+        if isinstance(definition, ast.Lambda):
+            # Only the lambda's own text is kept, since the rest of its line is not ours to show.
+            self.text = (ast.get_source_segment(source, definition) or "").split("\n")
+            self.add(definition, Statement(self.lines_of(definition)))
+        else:
+            text = ast.get_source_segment(source, definition, padded=True) or ""
+            self.text = textwrap.dedent(text).split("\n")
+            self.read(definition.body, loops=())
+
+    def statement_at(self, line: int) -> Statement:
+        if line not in self.statements:
+            names = (*self.code.co_varnames, *self.code.co_cellvars)
+            self.statements[line] = Statement(range(0), touched=[ast.Name(name) for name in names])
+        return self.statements[line]
+
+    def read(self, body: list[ast.stmt], loops: tuple[int, ...]) -> None:
+        for node in body:
+            inner = inner_statements(node)
+            if not inner or inner[0].lineno == node.lineno:  # as in `for x in xs: h = f(x, h)`
+                self.add(node, self.simple_statement(node, loops))
+                continue
+            starts_loop = isinstance(node, (ast.For, ast.While))
+            around = (*loops, node.lineno) if starts_loop else loops
+            head = range(self.lines_of(node).start, self.lines_of(inner[0]).start)
+            self.add(node, Statement(head, loops=around, starts_loop=starts_loop))
+            self.read(inner, around)  # These take their own lines over from the head.
+
+    def simple_statement(self, node: ast.stmt, loops: tuple[int, ...]) -> Statement:
+        statement = Statement(self.lines_of(node), loops=loops)
+        # Where two statements share a line, Python runs them as one.
+        earlier = self.statements.get(node.lineno)
+        if earlier is not None and earlier.lines == statement.lines and not earlier.starts_loop:
+            statement = earlier
+        for part in (node, *inner_statements(node)):
+            note_targets(part, statement)
+        return statement
+
+    def add(self, node: ast.stmt | ast.expr, statement: Statement) -> None:
+        for line in self.lines_of(node):
+            self.statements[self.first_line + line] = statement
+
+    def lines_of(self, node: ast.stmt | ast.expr) -> range:
+        last = node.end_lineno or node.lineno
+        return range(node.lineno - self.first_line, last - self.first_line + 1)
+
+
+def inner_statements(node: ast.AST) -> list[ast.stmt]:
+    """The statements in the bodies of a compound statement. A definition runs none of its own."""
+    if isinstance(node, DEFINITIONS):
+        return []
+    inner = []
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.stmt):
+            inner.append(child)
+        elif isinstance(child, (ast.ExceptHandler, ast.match_case)):
+            inner += child.body
+    return inner
+
+
+def note_targets(node: ast.stmt, statement: Statement) -> None:
+    """Tell `statement` where `node` may leave the Values that it makes."""
+    if isinstance(node, ast.Assign):
+        for target in node.targets:
+            statement.assigned += unpacked(target)
+    elif isinstance(node, (ast.AugAssign, ast.AnnAssign)):
+        statement.assigned.append(node.target)
+    elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+        called = node.value.func
+        if isinstance(called, ast.Attribute) and called.attr == "append":
+            statement.appended.append(called.value)
+        elif isinstance(called, ast.Attribute):
+            statement.touched += [called.value, *node.value.args]
+        else:
+            statement.touched += node.value.args
+
+
+def unpacked(target: ast.expr) -> list[ast.expr]:
+    """Each of the targets in `h, (c, *rest) = ...`."""
+    if isinstance(target, (ast.Tuple, ast.List)):
+        return [each for part in target.elts for each in unpacked(part)]
+    return [target.value if isinstance(target, ast.Starred) else target]
+
+
+def find_definition(code: CodeType) -> tuple[str, Definition] | None:
+    """The text of the file or cell that `code` comes from, and its definition in there."""
+    try:
+        lines, _ = inspect.findsource(code)
+        source = "".join(lines)
+        candidates = definitions_in(source).get((code.co_name, code.co_firstlineno), [])
+    except (OSError, SyntaxError):
+        return None
+    if len(candidates) > 1:  # Several lambdas share the line.
+        candidates = [node for node in candidates if names_in(node) == names_used_by(code)]
+    return (source, candidates[0]) if len(candidates) == 1 else None
+
+
+@lru_cache(maxsize=8)
+def definitions_in(source: str) -> dict[tuple[str, int], list[Definition]]:
+    """Every function, under the name and the first line that its code object has."""
+    found: dict[tuple[str, int], list[Definition]] = {}
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Lambda):
+            found.setdefault(("<lambda>", node.lineno), []).append(node)
+        elif isinstance(node, ast.FunctionDef):
+            start = node.decorator_list[0] if node.decorator_list else node
+            found.setdefault((node.name, start.lineno), []).append(node)
+    return found
+
+
+def names_in(definition: Definition) -> set[str]:
+    names = set()
+    for node in ast.walk(definition):
+        if isinstance(node, ast.Name):
+            names.add(node.id)
+        elif isinstance(node, ast.Attribute):
+            names.add(node.attr)
+        elif isinstance(node, ast.arg):
+            names.add(node.arg)
+    return names
+
+
+def names_used_by(code: CodeType) -> set[str]:
+    """The names of the variables and attributes in a function and in its comprehensions."""
+    names = {*code.co_names, *code.co_varnames, *code.co_freevars, *code.co_cellvars}
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            names |= names_used_by(constant)
+    return {name for name in names if name.isidentifier()}
