@@ -3,5 +3,5 @@
 import importlib
 import sys
 
-for part in sys.argv[1:] or ["eager", "jacobians", "native", "whole", "page", "calls"]:
+for part in sys.argv[1:] or ["eager", "jacobians", "native", "whole", "page", "watching", "calls"]:
     importlib.import_module(f"benchmarks.{part}").main()

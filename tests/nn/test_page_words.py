@@ -51,7 +51,7 @@ def test_an_input_is_a_menu_of_the_tokens(page, tmp_path):
     page.get_by_label("x[0]", exact=True).select_option(label="sat")
     expect(page.locator("#edited")).to_contain_text("class sat")
     press(page, "Next")
-    assert "e[0] = E[2][0] (the entry for “sat”)" in said(page)
+    assert "e[0] = embed.E[2][0] (the entry for “sat”)" in said(page)
     press(page, "Backward")
     reader.pick("view", "Probabilities")
     expected = chances(model, [2, 1])

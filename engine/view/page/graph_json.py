@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from engine.operation import Op
 from engine.ops import LARGEST, SOFTMAX_SUB
-from engine.order import birth, topological_order
+from engine.order import birth, results_in_order
 from engine.tape import Tape
 from engine.tape.terms import is_primitive
 from engine.value import Value
@@ -60,10 +60,10 @@ def live_graph_json(
     """
     tape = Tape(list(leaves), [])
     code = CodeJson(scene, detail, with_code)
-    add_softmax_shifts(tape, topological_order(*scene.roots, *code.extras))
+    add_softmax_shifts(tape, [*scene.nodes, *results_in_order(code.extras)])
     # All values go on the tape before any derivative. A forward pass can then stop early, and
     # when a term is refused the page can tell which node it belongs to.
-    terms_of = {node: NodeTerms(tape.add(node)) for node in scene.nodes}
+    terms_of = dict(zip(scene.nodes, map(NodeTerms, tape.add_all(scene.nodes)), strict=True))
     output_terms = tape.add_all(outputs)
     extra_terms = tape.add_all(code.extras)
     derivatives = Derivatives(tape)
@@ -110,7 +110,7 @@ class Derivatives:
         self.tape = tape
         self.recipes: dict[object, tuple[Tape, list[int]]] = {}
 
-    def add(self, node: Value, op: Op) -> list[int]:
+    def add(self, node: Value, op: Op) -> Sequence[int]:
         """A term for each of a result's local derivatives."""
         tape = self.tape
         if not is_primitive(op):  # A user's rule may read Values other than its inputs.
@@ -122,7 +122,7 @@ class Derivatives:
             self.recipes[op, constants] = self.recipe(op, constants)
         recipe, slopes = self.recipes[op, constants]
         added = recipe.run(terms, apply=tape.operation, constant=tape.constant)
-        return [added[slope] for slope in slopes]
+        return tuple([added[slope] for slope in slopes])
 
     def recipe(self, op: Op, constants: tuple[int | None, ...]) -> tuple[Tape, list[int]]:
         """A tape from an operation's inputs and output to its slopes, and the terms of those."""
@@ -139,14 +139,14 @@ def add_softmax_shifts(tape: Tape, nodes: Nodes) -> None:
     A softmax subtracts its largest score from them all, so that exp cannot overflow. In the graph
     that shift is a constant, but on the page the scores change, so there it has to be computed.
     """
-    scores_of = defaultdict(list)
+    scores_of: dict[Value, dict[Value, None]] = defaultdict(dict)
     for node in nodes:
         if node.op is SOFTMAX_SUB:
             score, shift = node.inputs
             if shift.kind == "constant":
-                scores_of[shift].append(score)
+                scores_of[shift][score] = None
     for shift in sorted(scores_of, key=birth):
-        score_terms = tuple(tape.add_all(scores_of[shift]))
+        score_terms = tuple(tape.add_all(list(scores_of[shift])))
         tape.term_of[shift.born] = tape.operation(LARGEST, score_terms)
 
 
@@ -159,7 +159,7 @@ def tape_json(tape: Tape, leaves: Sequence[float]) -> Json:
         if isinstance(op, str):  # After the leaves, only a constant has no operation.
             terms.append(json.dumps(constant))
         else:
-            terms.append([op.name, *operands])
+            terms.append((op.name, *operands))
             if op.name not in refusals:
                 refusals[op.name] = refusal(op, len(operands))
     return {"terms": terms, "leaves": len(leaves), "refusals": refusals}
@@ -179,8 +179,8 @@ def scene_json(
             "name": scene.names.get(node, ""),
             "kind": "constant" if is_fixed_leaf else node.kind,
             "term": terms.data,
-            "locals": list(terms.local_grads),
-            "inputs": [index_of[input] for input in node.inputs],
+            "locals": terms.local_grads,
+            "inputs": tuple([index_of[input] for input in node.inputs]),
             "rule": rules.setdefault(rule_of(node, scene), len(rules)),
         }
         if terms.chances:

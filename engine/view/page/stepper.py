@@ -19,7 +19,7 @@ from engine.view.pictures.drawing import compose
 from engine.view.scene import STALE, Detail, Function, Scene, one_value, roots_and_trace
 
 MOST_VALUES, MOST_EDGES = 10_000, 50_000
-MOST_WATCHED_VALUES, MOST_WATCHED_EDGES = 500_000, 2_000_000  # when it is given a function
+MOST_WATCHED_VALUES, MOST_WATCHED_EDGES = 800_000, 3_000_000  # when it is given a function
 MOST_ROWS = 250  # in the table that stands in for the page
 UNTRUSTED = (
     "This is a still copy. For the buttons, run the cell again or trust the notebook, "
@@ -79,8 +79,8 @@ def walk(
     `root` may be a function and its arguments, as for `draw`. The page then steps through its
     statements, and shows its source. `detail` is as for `draw`, and `lr` is the update's rate.
 
-    It takes a root with up to 10,000 values and 50,000 edges, and a function with up to 500,000
-    and 2,000,000. The page works on its own copy: no `data` or `grad` changes here.
+    It takes a root with up to 10,000 values and 50,000 edges, and a function with up to 800,000
+    and 3,000,000. The page works on its own copy: no `data` or `grad` changes here.
 
     >>> x = Value(3)
     >>> walk(x * x)

@@ -1,7 +1,7 @@
 // Joins the buttons, the keys and the pointer to a stepper.
 /** @import { Stepper } from "./stepper.js" */
 import { wordAt } from "./words.js";
-import { make, refill, upTo } from "./writing.js";
+import { make, refill } from "./writing.js";
 
 const DESCENT = 10; // updates at one press, on a walk's loss surface
 
@@ -24,13 +24,16 @@ export function wireButtons(stepper) {
     forward: jump("forward"),
     backward: jump("backward"),
     update: jump("update"),
-    apply: () => stepper.update(),
+    apply: () => {
+      stepper.update();
+      stepper.show();
+    },
     close: () => stepper.choose(null),
     reset: () => stepper.reset(),
     "zoom-in": zoom(1.4),
     "zoom-out": zoom(1 / 1.4),
     fit: () => camera.fit(),
-    descend: () => upTo(DESCENT).every(() => stepper.update()) && stepper.go(stepper.steps.top[0]),
+    descend: () => stepper.updateAndRestart(DESCENT),
     enlarge: () => {
       $("view").value = "inputs";
       stepper.show();

@@ -22,7 +22,7 @@ import { aboutUpdate } from "./update.js";
 import { Views } from "./views.js";
 import { why } from "./why.js";
 import { isToken, tokenMenu } from "./words.js";
-import { capitalised, make, refill } from "./writing.js";
+import { capitalised, make, refill, upTo } from "./writing.js";
 
 const PLAY_MS = 1600;
 const NETWORK_VIEWS = ["network", "probabilities", "matrices", "hidden"];
@@ -171,7 +171,7 @@ export class Stepper {
       if (this.timer) this.play(); // afresh, so that the answer stays for a whole beat
       this.show();
     } else if (this.step.phase !== "update") this.go(this.steps.beside(this.step, 1));
-    else if (this.update()) this.go(this.steps.top[0]);
+    else this.updateAndRestart(1);
   }
 
   /** Whether a field holds a number that was refused. Nothing is updated until that is mended. */
@@ -188,8 +188,16 @@ export class Stepper {
     const before = this.graph.value(this.graph.root);
     this.problem = this.playground?.trainer.learn() ?? this.state.optimizer.step(this.graph);
     if (!this.problem) this.past.push([before, this.graph.value(this.graph.root)]);
-    this.show();
     return !this.problem;
+  }
+
+  /**
+   * Make some updates and, unless one is refused, go back to the start of the pass.
+   * @param {number} count
+   */
+  updateAndRestart(count) {
+    if (upTo(count).every(() => this.update())) this.go(this.steps.top[0]);
+    else this.show();
   }
 
   /** Step on at each beat. That never gives an answer away, and never changes a weight. */

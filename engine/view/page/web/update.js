@@ -4,9 +4,10 @@
 /** @import { Trainer } from "./trainer.js" */
 import { equals, note, table } from "./notation.js";
 import { entry } from "./tape.js";
-import { clamp, filled, filledWithNumbers, make, written } from "./writing.js";
+import { clamp, counted, filled, filledWithNumbers, make, written } from "./writing.js";
 
 const MOST_WORKED = 4; // weights whose update is written out; more stand in columns
+const [MOST_LISTED, STEEPEST] = [1000, 30]; // Of more weights than the first, so many are listed.
 
 /** @param {Optimizer} optimizer */
 function linesOf({ method, decay }) {
@@ -25,12 +26,17 @@ export function aboutUpdate(say, optimizer, trainer) {
   const next = note(page.frozen || `${alone || ""}Next applies it and goes round again.`);
   const [warning, change] = page.frozen ? [] : outcome(say, optimizer, trainer);
   // Of many weights, the one with the largest gradient is written out.
-  const steepest = movable.reduce((a, b) => (Math.abs(grads[b]) > Math.abs(grads[a]) ? b : a));
-  const worked = movable.length > MOST_WORKED ? working(say, optimizer, steepest) : [];
+  const steepest = movable.toSorted((a, b) => Math.abs(grads[b]) - Math.abs(grads[a]));
+  const worked = movable.length > MOST_WORKED ? working(say, optimizer, steepest[0]) : [];
+  const isMany = movable.length > MOST_LISTED;
+  const which = `These have the largest gradients, of ${counted(movable.length, "weight")}.`;
   return {
     title: `Update each ${nodes[movable[0]].kind}`,
     text: [warning, ...rule, ...worked.map((line) => make("p.note.worked", ...line)), change, next],
-    detail: [moves(say, optimizer, movable)],
+    detail: [
+      isMany && note(which),
+      moves(say, optimizer, isMany ? steepest.slice(0, STEEPEST) : movable),
+    ],
   };
 }
 
