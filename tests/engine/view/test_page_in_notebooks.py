@@ -174,6 +174,16 @@ def test_in_a_running_jupyterlab(lab, tmp_path):
     lab.keyboard.press("Shift+Enter")
     expect(cells.first.locator(".jp-InputPrompt")).to_have_text("[2]:", **slowly)
 
+    # A function that is defined in a cell has its source in the page.
+    cells.last.locator(".cm-content").fill(
+        "def f(xs):\n    squares = [x * x for x in xs]\n    return sum(squares)\n"
+        "walk(f, [1, 2, 3], detail='variables')"
+    )
+    lab.keyboard.press("Control+Enter")
+    press(cells.last.locator("#card"), "Next")
+    expect(lab.locator(".marked code")).to_have_text("squares = [x * x for x in xs]")
+    expect(lab.locator(".marked data")).to_have_text(["1", "4", "9"])
+
     # A lab unpacks itself in a notebook too, and its fields have the digits.
     cells.last.locator(".cm-content").fill(
         "import nn; from nn.xor import X, Y; "

@@ -3,9 +3,11 @@
 import pytest
 
 import nn
+from engine import walk
 from nn.xor import candidate
 from tests.engine.view.reading import X, Y
 from tests.pages import PHONE, Words, batch, example, keys, network, ring
+from tests.watched import WATCHED
 
 PAGES = {
     "c(a + 2b)": example,
@@ -75,3 +77,12 @@ def test_it_is_legible_through_a_whole_pass(page, visit, name, screen):
         page.locator("#view").select_option(label=view)
         page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
         assert page.locator("#card").evaluate(FAULTS) == [], view
+
+
+@pytest.mark.parametrize("name", WATCHED)
+def test_a_watched_function_is_in_view_whole_and_legible(page, visit, name):
+    visit(walk(*WATCHED[name]()[0]))
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+    for key in ("Home", "ArrowRight", "ArrowDown", "End", "ArrowDown", "ArrowDown"):
+        keys(page, key)
+        assert page.locator("#card").evaluate(FAULTS) == [], key

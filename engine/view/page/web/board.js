@@ -22,7 +22,9 @@ import { brief, clamp, make, written } from "./writing.js";
  * @property {Table} of
  * @property {HTMLElement} element
  * @property {Tile[]} tiles
- * @property {number} letters  the room that its title needs
+ * @property {HTMLElement} title
+ * @property {number} spare  the room that its title may need beyond what it says now,
+ * @property {number} least  and with that the room that the title needs
  * @property {boolean} worded  whether its cells hold words
  * @property {HTMLElement} [answer]  the predicted class's word, if its cells are the logits
  */
@@ -79,6 +81,9 @@ export class Board {
     camera.margins = [0, 0];
     this.upright = ["TB", "BT"].includes(direction) || camera.frame.clientWidth < NARROW;
     this.mirrored = ["RL", "BT"].includes(direction);
+    for (const drawing of this.drawings)
+      drawing.least =
+        drawing.title.offsetWidth + drawing.spare - (drawing.answer?.offsetWidth ?? 0);
     const [width, height] = camera.room;
     const size = (/** @type {number} */ scale) => this.extent(this.plan(scale, this.rowHeight));
     const scale = SCALES.find((each) => size(each)[0] <= width) ?? SCALES[SCALES.length - 1];
@@ -96,11 +101,11 @@ export class Board {
    * @param {number} scale
    * @param {number} rowHeight
    */
-  cellSize({ of: { rows }, worded, letters }, scale, rowHeight) {
+  cellSize({ of: { rows }, worded, least }, scale, rowHeight) {
     const columns = rows[0].length;
     if (columns * rows.length <= (worded ? MOST_WORDS : 1)) return [LONE_CELL, TALLEST_CELL];
     // The cells also take up whatever room the title needs anyway.
-    const wanted = Math.max((6 * scale) / columns ** 0.75, (LETTER * letters) / columns);
+    const wanted = Math.max((6 * scale) / columns ** 0.75, least / columns);
     const width = Math.floor(Math.min(WIDEST_CELL, wanted));
     const height = clamp(width, LEAST_HEIGHT, TALLEST_CELL);
     if (rows.length === 1) return [width, Math.max(height, NUMBER_HEIGHT)];
@@ -114,7 +119,10 @@ export class Board {
       const [width, height] = drawing.closed ? [0, 0] : this.cellSize(drawing, scale, rowHeight);
       const cells = width * rows[0].length + (rowNames.length ? ROW_NAMES : 0);
       const body = drawing.closed ? NUMBER_HEIGHT : height * rows.length;
-      const size = [Math.max(LETTER * drawing.letters, cells), TITLE + body - PADDING / 2];
+      const size = [
+        Math.max(drawing.least, cells, drawing.closed ? LETTER * drawing.of.shape.length : 0),
+        TITLE + body - PADDING / 2,
+      ];
       const padded = size.map((pixels) => Math.round(pixels + 2 * PADDING));
       return this.upright ? padded.reverse() : padded;
     });
@@ -191,18 +199,13 @@ export class Board {
         }
       }
     });
+    // An arrow to the next pass of a loop runs the other way, a little to one side.
     for (const [from, to] of this.level.arrows) {
       if (from <= to) continue;
-      const [start, end] = [slots[from], slots[to]];
-      const [low0, low1] = [start, end].map(({ across, size }) => across + size[1] / 2);
-      const sag = Math.max(low0, low1) + 2 * LEAST_GAP;
-      const bends = [point(start.along, sag), point(end.along, sag), point(end.along, low1)];
-      add(
-        `M${point(start.along, low0)}C${bends.join(" ")}`,
-        from,
-        to,
-        this.level.boxes[from].column,
-      ).classList.add("back");
+      const ends = [slots[from], slots[to]].map(({ along, across, size }, i) =>
+        point(along + (i - 0.5) * size[0], across - size[1] / 4),
+      );
+      add(curve(ends, this.upright), from, to, this.level.boxes[from].column).classList.add("back");
     }
   }
 
@@ -281,11 +284,11 @@ function drawBox(box, of, loops, graph) {
     answer,
   );
   const element = make(`div.box.${of.kind}`, title);
-  const letters = (title.textContent ?? "").length + (answer ? longestMark(graph.page) + 2 : 0);
+  const spare = answer ? LETTER * (longestMark(graph.page) + 2) : 0;
   const worded = cells.some((cell) => cell >= 0 && wordAt(graph, cell));
   /** @type {Tile[]} */
   const tiles = [];
-  const drawing = { ...box, of, element, tiles, letters, worded, answer };
+  const drawing = { ...box, of, element, tiles, title, spare, least: 0, worded, answer };
   if (box.closed) {
     element.append(make("small", of.shape));
     return drawing;

@@ -29,6 +29,12 @@ const NETWORK_VIEWS = ["network", "probabilities", "matrices", "hidden"];
 /** @type {Record<string, string>} what a step of each size is called; any other is a part */
 const NOUNS = { statement: "statement", column: "layer", cell: "unit", edge: "edge" };
 
+/** @param {Step | undefined} step */
+function nounOf(step) {
+  if (!step || (step.size === "cell" && step.cell?.z === null)) return "part";
+  return NOUNS[step.size] ?? "part";
+}
+
 export class Stepper {
   /** @type {number | null} the node whose gradient is being explained */
   chosen = null;
@@ -121,7 +127,7 @@ export class Stepper {
     this.views = new Views(this);
     this.stage.columns = [];
     this.stage.build(this.page.examples[0]);
-    this.refit();
+    if (!this.isBoxed) this.stage.refit(); // The board is fitted once it has the new model's boxes.
   }
 
   /** Fit the picture to its frame. */
@@ -286,7 +292,7 @@ export class Stepper {
     const { step, say } = this;
     if (!step.parent) return "";
     const { parts } = step.parent;
-    const crumbs = [`${NOUNS[step.size] ?? "part"} ${parts.indexOf(step) + 1} of ${parts.length}`];
+    const crumbs = [`${nounOf(step)} ${parts.indexOf(step) + 1} of ${parts.length}`];
     for (let outer = step; outer.parent; outer = outer.parent) {
       const { size, nodes, cell, column, piece, example = 0 } = outer.parent;
       if (piece) crumbs.unshift(piece.calls ?? titlesOf(this.code.trace, piece.writes));
@@ -394,7 +400,7 @@ export class Stepper {
     const opens = steps.opens(step);
     $("into").ariaDisabled = String(!opens);
     $("out").ariaDisabled = String(!step.parent);
-    const by = step.piece?.inner ? "statement" : (NOUNS[step.parts[0]?.size] ?? "part");
+    const by = step.piece?.inner ? "statement" : nounOf(step.parts[0]);
     $("finer").textContent = opens && chosen === null ? `Step into it to go ${by} by ${by}.` : "";
     $("card").dataset.phase = chosen === null ? step.phase : "chosen";
     for (const phase of /** @type {const} */ (["forward", "backward", "update"])) {
