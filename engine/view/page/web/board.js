@@ -33,7 +33,7 @@ import { brief, clamp, make, written } from "./writing.js";
 const [TITLE, PADDING, LETTER, ROW_NAMES] = [19, 5, 7, 18];
 const [WIDEST_CELL, TALLEST_CELL, LEAST_HEIGHT, LONE_CELL] = [48, 20, 9, 56];
 const [NUMBER_WIDTH, NUMBER_HEIGHT] = [35, 13]; // the least cell that has room for its number
-const [LEAST_GAP, MOST_GAP] = [16, 64];
+const [LEAST_GAP, GOOD_GAP, MOST_GAP] = [16, 30, 64];
 const NARROW = 560; // In a narrower frame the picture runs from top to bottom.
 const SCALES = [24, 22, 20, 18, 17, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5];
 const FEW_ROWS = 8; // Only a taller box has its rows squashed to thin lines.
@@ -86,7 +86,10 @@ export class Board {
         drawing.title.offsetWidth + drawing.spare - (drawing.answer?.offsetWidth ?? 0);
     const [width, height] = camera.room;
     const size = (/** @type {number} */ scale) => this.extent(this.plan(scale, this.rowHeight));
-    const scale = SCALES.find((each) => size(each)[0] <= width) ?? SCALES[SCALES.length - 1];
+    // The cells give way before the arrows do.
+    const fits = (/** @type {number} */ scale) =>
+      this.extent(this.plan(scale, this.rowHeight, GOOD_GAP))[0] <= width;
+    const scale = SCALES.find(fits) ?? SCALES[SCALES.length - 1];
     // Rows that are too low for numbers lose little by being lower still.
     for (this.rowHeight of [TALLEST_CELL, 16, NUMBER_HEIGHT, 11, 9, 8, 7, 6, 5])
       if (size(scale)[1] <= height) break;
@@ -232,9 +235,8 @@ export class Board {
       const isReached = tiles.some(({ cell }) => cell >= 0 && painter.gradient(cell) !== null);
       for (const tile of tiles) {
         const grad = isReached ? readings.gradient(tile.cell) : null;
-        const x = grad ?? readings.value(tile.cell);
-        const state = x === null ? "waiting" : backward && grad === null ? "behind" : "";
-        const ring = pointed.has(tile.cell) && (isPartly || !writes?.includes(k)) ? " ringed" : "";
+        const x = backward ? grad : readings.value(tile.cell);
+        const isRinged = pointed.has(tile.cell) && (isPartly || !writes?.includes(k));
         const word = tile.cell >= 0 && wordAt(graph, tile.cell);
         const text = x === null ? "" : tiles.length > 1 ? brief(x) : written(x, graph.page.digits);
         paintTile(
@@ -243,7 +245,8 @@ export class Board {
           backward ? mostGrad : mostValue,
           isRoomy ? word || text : "",
         );
-        tile.element.className = word ? "word" : state + ring;
+        tile.element.classList.toggle("word", Boolean(word));
+        tile.element.classList.toggle("ringed", isRinged);
       }
       if (answer)
         answer.textContent = readings.value(tiles[0].cell) === null ? "" : prediction(graph);
