@@ -16,6 +16,7 @@ Names = dict[Value, str]
 Suggestions = Iterator[tuple[Value, str]]
 
 LONGEST_NAME = 200  # in characters
+MOST_ITEMS = 1000  # No more of a list than this is searched for names, since it may be a data set.
 
 
 def callers_scope() -> Scope:
@@ -123,14 +124,14 @@ def from_outline(outline: Outline | None) -> Suggestions:
 
 def from_variables(scope: Scope) -> Suggestions:
     for name, held in scope.items():
-        if isinstance(held, Value):
+        if issubclass(type(held), Value):  # A mock can fool isinstance.
             yield held, name
 
 
 def held_values(scope: Scope) -> set[Value]:
     """The Values that the variables hold, by themselves or in lists, dicts and arrays."""
     containers = [held for held in scope.values() if not has_attributes(held)]
-    return {node for held in containers for _, node in cells_of(held)}
+    return {node for held in containers for _, node in cells_of(held, MOST_ITEMS)}
 
 
 def from_layers(network: Network | None, prefixes: Names) -> Suggestions:
@@ -151,7 +152,7 @@ def from_layers(network: Network | None, prefixes: Names) -> Suggestions:
 
 def from_containers(wanted: Iterable[Value], scope: Scope) -> Suggestions:
     """Names such as ws[1], for the Values that a variable's list, dict, array or model holds."""
-    for holder in holders_of(wanted, [scope]):
+    for holder in holders_of(wanted, [scope], MOST_ITEMS):
         for path, node in holder.cells:
             yield node, holder.name + written(path)
 
