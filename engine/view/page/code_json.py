@@ -3,6 +3,7 @@
 import operator
 from collections import Counter
 from collections.abc import Sequence
+from numbers import Real
 
 from engine.plumbing.coercion import to_float
 from engine.value import Value, as_value
@@ -37,6 +38,7 @@ class CodeJson:
         self.functions: dict[Function, int] = {}
         self.tables: list[Json] = []
         self.table_numbers: dict[tuple[Variable, ...], int] = {}
+        self.box_tables: dict[Box, int] = {}  # It saves going through a long loop's variables.
         self.trace: Json = {}
         if scene.outline is not None:
             self.trace = self.outline_json(scene.outline)
@@ -54,12 +56,12 @@ class CodeJson:
         top = self.level_json(outline, outline.top, outline.trace.inputs)
         depths = [-1] * len(scene.nodes)
         for variable in reversed(outline.variables):  # so that the outermost comes last, and wins
-            for _, node in variable.cells if variable.is_named else []:
-                if self.index_of.get(node, -1) >= 0:
+            for _, node in variable.cells:
+                if variable.is_named and self.index_of.get(node, -1) >= 0:
                     depths[self.index_of[node]] = variable.depth
         comparisons = []
         for test, left, right in outline.trace.comparisons:
-            if isinstance(right, (Value, int, float)):
+            if isinstance(right, (Value, Real)):
                 sides = [self.cell(left), self.cell(as_value(right))]
                 outcome = test(left.data, to_float(as_value(right).data))
                 comparisons.append({"sign": SIGNS[test], "sides": sides, "outcome": outcome})
@@ -124,7 +126,9 @@ class CodeJson:
         return [{"box": place, "table": table} for place, table in tables.items()]
 
     def box_table(self, box: Box) -> int:
-        return self.table(box.variables, box.title, box.table, box.row_names)
+        if box not in self.box_tables:
+            self.box_tables[box] = self.table(box.variables, box.title, box.table, box.row_names)
+        return self.box_tables[box]
 
     def table(
         self, variables: list[Variable], title: str, table: Table, row_names: list[str]
@@ -142,7 +146,9 @@ class CodeJson:
     def note_extras(self, variables: list[Variable], table: Table) -> None:
         """Give those of a table's cells that are not in the graph the names of their variables."""
         extras = {node for node in table.cells if node not in self.index_of}
-        for variable in variables if extras else []:
+        if not extras:
+            return
+        for variable in variables:
             for path, node in variable.cells:
                 if node in extras:
                     self.cell(node, variable.name_of(path, variable.rank))

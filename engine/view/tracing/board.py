@@ -69,7 +69,10 @@ def sources_of(variable: Variable, piece: Piece, level: Level) -> list[Variable]
     seen = {node.born for node in reached}
     for node in reached:  # The list grows as we go.
         is_own = node.born > piece.run.first
-        home = level.homes.get(node.born) if is_own else level.home_of(node)
+        home = level.home_of(node)
+        # An outer level's name for one of this piece's own results is given only later.
+        if is_own and home is not None and home.depth < variable.depth:
+            home = None
         if home is not None and home is not variable:
             sources[home] = None
         elif is_own:
@@ -118,6 +121,8 @@ def box_for(variables: list[Variable], inputs: list[Variable]) -> Box:
     title = ranked(first.name, first.rank)
     if len({variable.index for variable in variables}) == len(variables):
         cells = [((*v.index, *path), node) for v in variables for path, node in v.cells]
+        if any(isinstance(key, int) and key > 0 for key in first.index):
+            title = f"{first.title}, {GAP}"  # The box does not start where its container does.
         return Box(variables, title, Table(cells))
 
     # It gets a row for each pass.

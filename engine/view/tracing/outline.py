@@ -9,11 +9,10 @@ from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
-from engine.plumbing.units import Unit, unit_of
 from engine.value import Value
 from engine.view.holders import Cells, Holder, Scope, cells_of, holders_of
 from engine.view.tracing.trace import Trace
-from engine.view.tracing.variables import Variable
+from engine.view.tracing.variables import Variable, model_variable
 from engine.view.tracing.watcher import Call, Run
 
 UNNAMED_LEAVES = {"input": "inputs", "parameter": "weights"}
@@ -54,10 +53,13 @@ class Outline:
         # For each node, the birth of the last one that reads it.
         self.last_use = {input.born: node.born for node in nodes for input in node.inputs}
 
+        self.scopes = [*trace.scopes, scope, {"model": trace.function}]
         given = {node.born for variable in trace.inputs for _, node in variable.cells}
-        older = [node for node in self.nodes_between(-1, trace.whole.first) if node.op is None]
-        wanted = [node for node in older if node.born not in given and node.kind != "constant"]
-        self.holders = holders_of(wanted, [*trace.scopes, scope, {"model": trace.function}])
+        older = [n for n in self.nodes_between(-1, trace.whole.first) if n.born not in given]
+        leaves = [node for node in older if node.op is None and node.kind != "constant"]
+        self.holders = holders_of(leaves, self.scopes)
+        for holder in self.holders:  # The call may have put its own results beside the weights.
+            holder.cells = [(path, node) for path, node in holder.cells if node.op is None]
         weights = [as_variable(holder) for holder in self.holders]
         self.variables: list[Variable] = []  # all of them, with the outermost first
         self.outside = Level([])
@@ -115,10 +117,8 @@ class Outline:
     def between(self, run: Run, first: int, end: int) -> list[Piece]:
         """A piece for what a statement did itself in this time, if it did anything."""
         finished = []
-        for variable in run.variables:
-            births = [node.born for _, node in variable.cells]
-            if end == run.end and max(births) > first:
-                finished.append(replace(variable))
+        if end == run.end:  # A statement assigns after the last of its calls.
+            finished = [replace(v) for v in run.variables if newest_birth(v) > first]
         part = Run(first, end, run.function, run.statement, variables=finished)
         return [Piece(part, is_between=True)] if self.matters(part) else []
 
@@ -134,6 +134,8 @@ class Outline:
     def fill(self, piece: Piece, level: Level, passes: tuple[int, ...], depth: int) -> None:
         """Give a home to each of a piece's nodes that is an input, a weight, or of use later."""
         run = piece.run
+        if run.first < self.trace.whole.first:
+            run.variables += self.earlier_results()
         held = {node.born for variable in run.variables for _, node in variable.cells}
         unnamed: dict[str, list[Value]] = {}
         for node in self.nodes_between(run.first, run.end):
@@ -146,21 +148,41 @@ class Outline:
         for name, nodes in unnamed.items():
             run.variables.append(Variable(name, as_row(nodes), is_named=False))
 
-        run.variables.sort(key=lambda variable: max(node.born for _, node in variable.cells))
+        run.variables.sort(key=newest_birth)
         for variable in run.variables:
             variable.statement, variable.passes, variable.depth = run.statement, passes, depth
             self.settle(variable, level, since=run.first)
 
+    def earlier_results(self) -> list[Variable]:
+        """The variables that hold what was computed before the call, and is read in it."""
+        start = self.trace.whole.first
+        read = {
+            node
+            for node in self.nodes_between(-1, start)
+            if node.op is not None
+            and node.born not in self.outside.homes
+            and self.last_use.get(node.born, -1) > start
+        }
+        variables = []
+        for holder in holders_of(read, self.scopes):
+            cells = [(path, node) for path, node in holder.cells if node in read]
+            variables.append(Variable(holder.name, cells))
+        return variables
+
     def settle(self, variable: Variable, level: Level, since: int) -> None:
         """Make a variable the home of its new cells. The second `x` becomes `x#2`."""
         for _, node in variable.cells:
-            if node.born > since:
+            if node.born > since and node.born not in self.outside.homes:
                 level.homes.setdefault(node.born, variable)
         if variable.is_named:
             title = variable.title
             level.titles[title] += 1
             variable.rank = level.titles[title]
         self.variables.append(variable)
+
+
+def newest_birth(variable: Variable) -> int:
+    return max(node.born for _, node in variable.cells)
 
 
 def as_row(nodes: list[Value]) -> Cells:
@@ -170,18 +192,6 @@ def as_row(nodes: list[Value]) -> Cells:
 
 
 def as_variable(holder: Holder) -> Variable:
-    """A holder's weights. One of our models gets a row for each unit, which ends with its bias."""
-    if not holder.is_ours:
-        return Variable(holder.name, holder.cells)
-    cells: Cells = []
-    counts: Counter[Unit] = Counter()
-    for path, weight in holder.cells:
-        unit = unit_of(weight)
-        if unit is not None:
-            path = (unit.layer, unit.place, counts[unit])
-            counts[unit] += 1
-        cells.append((path, weight))
-    variable = Variable(holder.name, cells, is_named=False)
-    if len({unit.layer for unit in counts}) > 1:  # Its layers stand one above another.
-        variable.table.shape = f"({len(cells):,})"
-    return variable
+    if holder.is_ours:
+        return model_variable(holder.name, holder.cells)
+    return Variable(holder.name, holder.cells)

@@ -2,7 +2,7 @@
 
 import ast
 import inspect
-import textwrap
+import warnings
 from dataclasses import dataclass, field
 from functools import lru_cache
 from types import CodeType
@@ -19,6 +19,7 @@ class Statement:
 
     lines: range  # counted from 0, within its function's text
     assigned: list[ast.expr] = field(default_factory=list)  # what stands on the left of its `=`
+    augmented: list[ast.expr] = field(default_factory=list)  # the same for `+=` and the like
     appended: list[ast.expr] = field(default_factory=list)  # `keys` in `keys.append(k)`
     touched: list[ast.expr] = field(default_factory=list)  # what else it may put Values in
     loops: tuple[int, ...] = ()  # the first line of each loop that it is in, or starts
@@ -47,42 +48,67 @@ class Function:
         if isinstance(definition, ast.Lambda):
             # Only the lambda's own text is kept, since the rest of its line is not ours to show.
             self.text = (ast.get_source_segment(source, definition) or "").split("\n")
-            self.add(definition, Statement(self.lines_of(definition)))
+            statement = Statement(self.lines_of(definition))
+            note_targets(definition, statement)
+            self.add(statement.lines, statement)
         else:
             text = ast.get_source_segment(source, definition, padded=True) or ""
-            self.text = textwrap.dedent(text).split("\n")
+            indent = text[: definition.col_offset]
+            self.text = [line.removeprefix(indent) for line in text.split("\n")]
             self.read(definition.body, loops=())
 
     def statement_at(self, line: int) -> Statement:
+        """The statement on a line of the file. One that we cannot read may change any variable."""
         if line not in self.statements:
-            names = (*self.code.co_varnames, *self.code.co_cellvars)
+            names = sorted({*self.code.co_varnames, *self.code.co_cellvars})
             self.statements[line] = Statement(range(0), touched=[ast.Name(name) for name in names])
         return self.statements[line]
 
     def read(self, body: list[ast.stmt], loops: tuple[int, ...]) -> None:
+        """Add the statements of a block, which stands in these `loops`."""
         for node in body:
             inner = inner_statements(node)
-            if not inner or inner[0].lineno == node.lineno:  # as in `for x in xs: h = f(x, h)`
-                self.add(node, self.simple_statement(node, loops))
-                continue
-            starts_loop = isinstance(node, (ast.For, ast.While))
-            around = (*loops, node.lineno) if starts_loop else loops
-            head = range(self.lines_of(node).start, self.lines_of(inner[0]).start)
-            self.add(node, Statement(head, loops=around, starts_loop=starts_loop))
-            self.read(inner, around)  # These take their own lines over from the head.
+            if not inner:
+                note_targets(node, self.statement_on(self.lines_of(node), loops))
+            elif isinstance(node, (ast.For, ast.While)):
+                self.read_loop(node, loops)
+            else:
+                self.read_head(node, loops)
+                self.read(inner, loops)
 
-    def simple_statement(self, node: ast.stmt, loops: tuple[int, ...]) -> Statement:
-        statement = Statement(self.lines_of(node), loops=loops)
-        # Where two statements share a line, Python runs them as one.
-        earlier = self.statements.get(node.lineno)
-        if earlier is not None and earlier.lines == statement.lines and not earlier.starts_loop:
-            statement = earlier
-        for part in (node, *inner_statements(node)):
-            note_targets(part, statement)
+    def read_loop(self, loop: ast.For | ast.While, loops: tuple[int, ...]) -> None:
+        if loop.body[0].lineno > loop.lineno:
+            self.read_head(loop, (*loops, loop.lineno)).starts_loop = True
+            self.read(loop.body, (*loops, loop.lineno))
+        else:
+            # A loop on one line is one statement. Its passes may fill many places in a list.
+            self.read(loop.body, loops)
+            statement = self.statements[loop.lineno]
+            targets = statement.assigned + statement.augmented + statement.appended
+            statement.touched = [container_of(target) for target in targets + statement.touched]
+            statement.assigned, statement.augmented, statement.appended = [], [], []
+        self.read(loop.orelse, loops)
+
+    def read_head(self, node: ast.stmt, loops: tuple[int, ...]) -> Statement:
+        """The head of a compound statement. It also has the lines such as `case 1:` further on."""
+        lines = self.lines_of(node)
+        body_start = self.lines_of(inner_statements(node)[0]).start
+        head = Statement(range(lines.start, max(body_start, lines.start + 1)), loops=loops)
+        note_targets(node, head)
+        self.add(lines, head)  # The statements inside will take their own lines over.
+        return head
+
+    def statement_on(self, lines: range, loops: tuple[int, ...]) -> Statement:
+        """A new statement, or the one before if they share a line: we hear only of lines."""
+        statement = self.statements.get(self.first_line + lines.start)
+        if statement is None or lines.start not in statement.lines:
+            statement = Statement(lines, loops=loops)
+        statement.lines = range(statement.lines.start, lines.stop)
+        self.add(lines, statement)
         return statement
 
-    def add(self, node: ast.stmt | ast.expr, statement: Statement) -> None:
-        for line in self.lines_of(node):
+    def add(self, lines: range, statement: Statement) -> None:
+        for line in lines:
             self.statements[self.first_line + line] = statement
 
     def lines_of(self, node: ast.stmt | ast.expr) -> range:
@@ -103,13 +129,15 @@ def inner_statements(node: ast.AST) -> list[ast.stmt]:
     return inner
 
 
-def note_targets(node: ast.stmt, statement: Statement) -> None:
+def note_targets(node: ast.stmt | ast.Lambda, statement: Statement) -> None:
     """Tell `statement` where `node` may leave the Values that it makes."""
     if isinstance(node, ast.Assign):
         for target in node.targets:
             statement.assigned += unpacked(target)
-    elif isinstance(node, (ast.AugAssign, ast.AnnAssign)):
+    elif isinstance(node, ast.AnnAssign):
         statement.assigned.append(node.target)
+    elif isinstance(node, ast.AugAssign):
+        statement.augmented.append(node.target)
     elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
         called = node.value.func
         if isinstance(called, ast.Attribute) and called.attr == "append":
@@ -118,6 +146,29 @@ def note_targets(node: ast.stmt, statement: Statement) -> None:
             statement.touched += [called.value, *node.value.args]
         else:
             statement.touched += node.value.args
+    statement.assigned += bound_within(node)
+
+
+def bound_within(node: ast.AST) -> list[ast.expr]:
+    """What `:=`, `with ... as` and `case` assign to in a statement, but not in those inside it."""
+    targets: list[ast.expr] = []
+    if isinstance(node, ast.NamedExpr):
+        targets.append(node.target)
+    elif isinstance(node, ast.withitem) and node.optional_vars is not None:
+        targets += unpacked(node.optional_vars)
+    elif isinstance(node, (ast.MatchAs, ast.MatchStar)) and node.name is not None:
+        targets.append(ast.Name(node.name))
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.stmt):
+            targets += bound_within(child)
+    return targets
+
+
+def container_of(target: ast.expr) -> ast.expr:
+    """`out` in `out[i][j]`."""
+    while isinstance(target, ast.Subscript):
+        target = target.value
+    return target
 
 
 def unpacked(target: ast.expr) -> list[ast.expr]:
@@ -137,14 +188,25 @@ def find_definition(code: CodeType) -> tuple[str, Definition] | None:
         return None
     if len(candidates) > 1:  # Several lambdas share the line.
         candidates = [node for node in candidates if names_in(node) == names_used_by(code)]
+    if len(candidates) > 1 and hasattr(code, "co_positions"):  # It came with Python 3.11.
+        positions = set(code.co_positions())
+        candidates = [node for node in candidates if position_of_body(node) in positions]
     return (source, candidates[0]) if len(candidates) == 1 else None
+
+
+def position_of_body(definition: Definition) -> tuple[int | None, ...]:
+    body = definition.body if isinstance(definition, ast.Lambda) else definition.body[0]
+    return body.lineno, body.end_lineno, body.col_offset, body.end_col_offset
 
 
 @lru_cache(maxsize=8)
 def definitions_in(source: str) -> dict[tuple[str, int], list[Definition]]:
     """Every function, under the name and the first line that its code object has."""
     found: dict[tuple[str, int], list[Definition]] = {}
-    for node in ast.walk(ast.parse(source)):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Python gave these already, when it ran the source.
+        tree = ast.parse(source)
+    for node in ast.walk(tree):
         if isinstance(node, ast.Lambda):
             found.setdefault(("<lambda>", node.lineno), []).append(node)
         elif isinstance(node, ast.FunctionDef):

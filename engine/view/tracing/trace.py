@@ -16,17 +16,17 @@ class Trace:
     """What `f(*arguments)` gave, and how it went about it."""
 
     def __init__(self, f: Callable[..., Any], arguments: Sequence[Any]) -> None:
+        self.function = f
+        self.inputs = []  # These come first, because the call may change a list that it is given.
+        for name, argument in zip(argument_names(f, len(arguments)), arguments, strict=True):
+            cells = cells_of(argument)
+            if cells:
+                self.inputs.append(Variable(name, cells))
         watcher = Watcher()
         self.result = watcher.call(f, arguments)
         self.whole = watcher.whole
         self.comparisons = watcher.comparisons
         self.scopes = watcher.scopes
-        self.function = f
-        self.inputs = []
-        for name, argument in zip(argument_names(f, len(arguments)), arguments, strict=True):
-            cells = cells_of(argument)
-            if cells:
-                self.inputs.append(Variable(name, cells))
 
     @property
     def roots(self) -> list[Value]:

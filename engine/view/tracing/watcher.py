@@ -8,6 +8,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
@@ -17,9 +18,10 @@ from engine.value import Value
 from engine.view.holders import Scope, cells_of
 from engine.view.ownership import is_library, is_ours
 from engine.view.tracing.source import Function, Statement, names_used_by
-from engine.view.tracing.variables import Variable, variables_after
+from engine.view.tracing.variables import Finder, Place, Variable
 
-MOST_MADE = 1_000_000  # A function that makes more values than this is stopped.
+MOST_MADE = 1_000_000  # A function that makes more values than this is stopped,
+MOST_LINES = 2_000_000  # and so is one that runs more lines, as an endless loop does.
 MOST_CALLS_DEEP = 12  # A call that is deeper than this is a part of the statement that makes it.
 
 COMPARISONS = (compare.__code__, ValueBase.__bool__.__code__)
@@ -60,6 +62,10 @@ class Comparison(NamedTuple):
     right: Value | float
 
 
+class TooLarge(BaseException):
+    """Stops the watched function. It is no `Exception`, so that the function will not catch it."""
+
+
 class Watcher:
     """Calls a function once. `whole` is then a run that stands for all that it did."""
 
@@ -69,33 +75,52 @@ class Watcher:
         self.scopes: list[Scope] = []  # what each function could see when it was first called
         self.functions: dict[CodeType, Function] = {}
         self.followers: list[Follower] = []  # one for each call that is under way
-        self.package = ""  # the given function's, which is the user's even if it is installed
+        self.finder = Finder()
+        self.put_off: list[tuple[Run, Place]] = []  # what the finder is to search at the end
+        self.given: CodeType | None = None  # the given function's code, under its decorators
+        self.package = ""  # its package, which is the user's even if it is installed
         self.ticks = 0  # how many of the clock's numbers we took ourselves
+        self.lines = 0  # how many have run
 
     def call(self, f: Callable[..., Any], arguments: Sequence[Any]) -> Any:
-        self.package = package_of(getattr(f, "__module__", None))
+        bare = inspect.unwrap(f.func if isinstance(f, partial) else f)
+        self.given = getattr(bare, "__code__", None)
+        self.package = package_of(getattr(bare, "__module__", None))
         debugger = sys.gettrace()
         sys.settrace(self.on_call)
         try:
             result = f(*arguments)
+        except TooLarge as excess:
+            raise ValueError(
+                f"this function is too large to watch: it {excess}. "
+                "If it has no endless loop, give it one example, or a smaller model"
+            ) from None
         finally:
             sys.settrace(debugger)
+        if self.followers:  # We never heard that these calls ended.
+            raise RuntimeError(
+                "this function could not be watched to its end, because something in it, "
+                "such as breakpoint(), took over Python's tracing"
+            )
         self.whole.end = self.tick()
+        for run, place in self.put_off:
+            run.variables = self.finder.look_back(place, run.first, run.end) + run.variables
         return result
 
     def tick(self) -> int:
         """Read the clock."""
         self.ticks += 1
-        time = now()
-        if time - self.whole.first - self.ticks > MOST_MADE:
-            raise ValueError(
-                f"this function is too large to watch: it makes more than {MOST_MADE:,} values. "
-                "Give it one example, or a smaller model"
-            )
-        return time
+        return now()
+
+    def check_size(self) -> None:
+        if self.tick() - self.whole.first - self.ticks > MOST_MADE:
+            raise TooLarge(f"makes more than {MOST_MADE:,} values")
+        if self.lines > MOST_LINES:
+            raise TooLarge(f"runs more than {MOST_LINES:,} lines")
 
     def on_call(self, frame: FrameType, event: str, argument: object) -> Any:
         """Python calls this as any function starts. What it returns hears of each line."""
+        self.check_size()
         code = frame.f_code
         if is_ours(code.co_filename):
             if code is COMPARISONS[0] or code is COMPARISONS[1]:
@@ -114,10 +139,12 @@ class Watcher:
         code, caller = frame.f_code, frame.f_back
         if code.co_name in COMPREHENSIONS or code.co_flags & RESUMABLE:
             return False
+        if not code.co_flags & inspect.CO_OPTIMIZED:  # It is the body of a class or a module.
+            return False
         if caller is None or not self.is_users(frame) or len(self.followers) == MOST_CALLS_DEEP:
             return False
         # What a library calls, such as a layer's activation, is a part of the library's work.
-        is_given = caller.f_code is Watcher.call.__code__
+        is_given = code is self.given or caller.f_code is Watcher.call.__code__
         is_model = not self.followers and code.co_name == "__call__"
         return is_given or is_model or self.is_users(caller)
 
@@ -146,13 +173,24 @@ class Follower:
 
     def on_event(self, frame: FrameType, event: str, returned: object) -> Any:
         if event == "line":
+            self.watcher.lines += 1
+            self.watcher.check_size()
             statement = self.call.function.statement_at(frame.f_lineno)
             if statement is not self.run.statement:  # One statement may take many lines.
-                self.finish_statement(frame)
-                self.begin_statement(statement)
+                self.move_on(frame, statement)
         elif event == "return":  # This also comes when an exception ends the call.
             self.finish_call(frame, returned)
         return self.on_event
+
+    def move_on(self, frame: FrameType, statement: Statement) -> None:
+        if self.has_made_nodes():
+            put_off = self.find_variables(frame)
+            if not self.call.function.text and not self.run.variables:
+                # With no source, a statement is taken to go on until it leaves a variable.
+                self.run.statement = statement
+                return
+            self.keep_run(put_off)
+        self.begin_statement(statement)
 
     def begin_statement(self, statement: Statement) -> None:
         self.passes = {loop: self.passes.get(loop, 0) for loop in statement.loops}
@@ -162,23 +200,34 @@ class Follower:
         self.run = Run(self.watcher.tick(), 0, self.call.function, statement, passes)
         self.ticks_at_start = self.watcher.ticks
 
-    def finish_statement(self, frame: FrameType) -> None:
+    def has_made_nodes(self) -> bool:
+        """Whether the clock has moved by more than our own ticks since the statement began."""
+        elapsed = self.watcher.tick() - self.run.first
+        return elapsed > self.watcher.ticks - self.ticks_at_start
+
+    def find_variables(self, frame: FrameType) -> list[Place]:
+        """Give the run its variables. What is returned has still to be searched."""
         run = self.run
-        run.end = self.watcher.tick()
-        made_nodes = run.end - run.first > self.watcher.ticks - self.ticks_at_start
-        if run.statement is not None and made_nodes:
-            run.variables = variables_after(run.statement, frame, run.first)
-            self.call.runs.append(run)
+        if run.statement is None:
+            return []
+        run.variables, put_off = self.watcher.finder.look(run.statement, frame, run.first)
+        return put_off
+
+    def keep_run(self, put_off: list[Place]) -> None:
+        self.run.end = self.watcher.tick()
+        self.call.runs.append(self.run)
+        self.watcher.put_off += [(self.run, place) for place in put_off]
 
     def finish_call(self, frame: FrameType, returned: object) -> None:
         watcher, call = self.watcher, self.call
-        self.finish_statement(frame)
+        if self.has_made_nodes():
+            self.keep_run(self.find_variables(frame))
         call.end = watcher.tick()
         watcher.followers.pop()
         if not call.runs:
             return
         if not call.function.text:
-            call.runs = without_source(call.runs)
+            number_passes(call.runs)
         cells = cells_of(returned)
         last = call.runs[-1]
         if any(node.born > call.first for _, node in cells):
@@ -190,31 +239,20 @@ class Follower:
         caller.calls.append(call)
 
 
-def without_source(runs: list[Run]) -> list[Run]:
-    """Make statements of bare lines.
-
-    A line that leaves no variable is the start of a longer statement, and a line that runs
-    several times is in a loop.
-    """
-    joined: list[Run] = []
-    for run in runs:
-        if joined and not joined[-1].variables:
-            start = joined.pop()
-            run.first, run.calls = start.first, start.calls + run.calls
-        joined.append(run)
-    counts = Counter(run.statement for run in joined)
+def number_passes(runs: list[Run]) -> None:
+    """With no source to read, we know that a line is in a loop only because it ran again."""
+    counts = Counter(run.statement for run in runs)
     so_far: Counter[Statement | None] = Counter()
-    for run in joined:
+    for run in runs:
         so_far[run.statement] += 1
         if counts[run.statement] > 1:
             run.passes = (so_far[run.statement],)
-    return joined
 
 
 def scope_of(frame: FrameType) -> Scope:
     """A function's arguments, and the variables from outside it that it names."""
     used = names_used_by(frame.f_code)
-    outside = {name: held for name, held in frame.f_globals.items() if name in used}
+    outside = {name: held for name, held in frame.f_globals.copy().items() if name in used}
     return outside | dict(frame.f_locals)
 
 
