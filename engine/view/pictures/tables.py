@@ -22,7 +22,7 @@ from engine.view.writing import number
 
 MOST_BOXES = 400
 # A box shows numbers up to these sizes. A larger one shows only their colours.
-MOST_WRITTEN_COLUMNS, MOST_WRITTEN_CELLS, MOST_WRITTEN_WEIGHTS = 8, 64, 10
+MOST_WRITTEN_COLUMNS, MOST_WRITTEN_CELLS, MOST_WRITTEN_WEIGHTS = 8, 64, 20
 LEAST_PLAIN = 0.01  # A smaller number in a table is written with a power of ten.
 SQUARE, SMALL_SQUARE, ROW_HEIGHT = 13, 7, 17  # in points
 SIGNS = 4.5  # the room for a minus, a point and leading zeros, or for an exponent, in digits
@@ -38,11 +38,15 @@ def tables_source(outline: Outline, artist: Artist) -> str | None:
 
 
 class Tables:
+    """Writes a board as DOT. `value` and `gradient` keep the answers out of a handout."""
+
     def __init__(self, board: Board, artist: Artist) -> None:
         self.board = board
         self.artist = artist
         shown = [cell for box in board.boxes if not box.is_closed for cell in box.table.cells]
-        artist.prepare([cell for cell in shown if cell in artist.now], checkable=[])
+        # The root's gradient is always 1, so it would say nothing about the scale of the others.
+        inner = [cell for cell in shown if cell is not artist.scene.roots[0]]
+        self.largest_grad = largest_finite(self.gradient(cell) or 0.0 for cell in inner)
         # A cell has to stand among many, so it has fewer digits than a box of its own has.
         self.digits = max(artist.digits - 2, min(artist.digits, 2))
 
@@ -59,9 +63,7 @@ class Tables:
         return str(graph.source)
 
     def notes(self) -> list[str]:
-        notes = []
-        if not self.artist.blank:
-            notes.append("Blue is positive and orange is negative. Deeper is larger.")
+        notes = ["Blue is positive and orange is negative. Deeper is larger."]
         if any(source >= target for source, target in self.board.arrows):
             notes.append("A dashed arrow leads to the next pass of a loop.")
         return notes + self.artist.notes()
@@ -86,7 +88,7 @@ class Tables:
             return [self.block(box, "", self.value, largest)]
         return [
             self.block(box, "value", self.value, largest),
-            self.block(box, "grad", self.gradient, self.artist.largest_grad),
+            self.block(box, "grad", self.gradient, self.largest_grad),
         ]
 
     def value(self, node: Value) -> float | None:
@@ -101,8 +103,8 @@ class Tables:
         return self.artist.gradient(node) if node in self.artist.now else 0.0
 
     def is_written(self, box: Box) -> bool:
-        """Whether a box has room for numbers. A handout needs those of its weights too."""
-        is_weights = box.table.kind == "parameter" and not self.artist.blank
+        """Whether a box has room for numbers. It is the same in a handout as in its key."""
+        is_weights = box.table.kind == "parameter"
         most = MOST_WRITTEN_WEIGHTS if is_weights else MOST_WRITTEN_CELLS
         return len(box.table.cells) <= most and len(box.table.rows[0]) <= MOST_WRITTEN_COLUMNS
 
