@@ -103,6 +103,8 @@ def cells_of(held: object, most_items: int | None = None) -> Cells:
     seen: dict[int, object] = {}  # Each is kept here, so that its id cannot go to another.
 
     def search(item: Any, path: Path) -> None:
+        if is_array_of_objects(item) and item.ndim == 0:  # np.where can give such an array.
+            item = item.item()
         if issubclass(type(item), Value):
             cells.append((path, item))
             return
@@ -133,7 +135,7 @@ def parts_of(held: Any) -> Iterable[tuple[Key, Any]]:
             return enumerate(kind.__iter__(held))
     if issubclass(type(held), dict):
         return ((subscript(key, k), item) for k, (key, item) in enumerate(dict.items(held)))
-    if is_array_of_objects(held):
+    if has_rows(held):
         return enumerate(held)
     if has_attributes(held):
         return ((f".{name}", item) for name, item in attributes_of(held).items())
@@ -142,7 +144,12 @@ def parts_of(held: Any) -> Iterable[tuple[Key, Any]]:
 
 def is_array_of_objects(held: Any) -> bool:
     is_array = (type(held).__module__, type(held).__name__) == ("numpy", "ndarray")
-    return is_array and held.dtype == object and held.ndim > 0
+    return is_array and held.dtype == object
+
+
+def has_rows(held: Any) -> bool:
+    """Whether this is a NumPy array of objects that can be indexed."""
+    return is_array_of_objects(held) and held.ndim > 0
 
 
 def has_attributes(held: object) -> bool:

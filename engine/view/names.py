@@ -67,6 +67,8 @@ def name_nodes(
             unnamed.remove(node)
     made_up = [node for node in nodes if node in unnamed]
     names.update(zip(made_up, spare_names(taken=set(names.values())), strict=False))
+    if network is not None:
+        tell_inputs_apart(network, prefixes, names)
     number_shared_names(nodes, names)
     return names, unnamed
 
@@ -84,6 +86,20 @@ def prefixes_of(nodes: list[Value], scope: Scope, outline: Outline | None) -> Na
     if len(models) < 2:
         return {}
     return {weight: f"{printable(model.name)}." for model in models for _, weight in model.cells}
+
+
+def tell_inputs_apart(network: Network, prefixes: Names, names: Names) -> None:
+    """Two layers that are given plain numbers each make an x[0]: query.x[0] and key.x[0]."""
+    readers: dict[str, dict[Value, str]] = {}  # for each name, the layer that reads each input
+    for neuron in network.neurons.values():
+        for source in neuron.sources:
+            if source.kind == "input" and neuron.weights[0] in prefixes:
+                layers = readers.setdefault(names[source], {})
+                layers.setdefault(source, prefixes[neuron.weights[0]])
+    for name, layers in readers.items():
+        if len(set(layers.values())) > 1:
+            for source, prefix in layers.items():
+                names[source] = prefix + name
 
 
 def number_shared_names(nodes: list[Value], names: Names) -> None:

@@ -19,6 +19,11 @@ def is_plain_stack(network: Network | None) -> bool:
     weights = [weight for layer in layers for cell in layer.cells for weight in cell.weights]
     if len(set(weights)) < len(weights):
         return False  # It is recurrent, or a convolution.
+    hidden = {cell.value for layer in layers[:-1] for cell in layer.cells}
+    after = columns[columns.index(layers[-1]) + 1 :]
+    read_after = {source for column in after for cell in column.cells for source in cell.sources}
+    if hidden & read_after:
+        return False  # A connection skips the last layer.
     return all(map(is_layer_on, layers, columns[len(before) - 1 :]))
 
 

@@ -4,7 +4,6 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from engine.plumbing.coercion import unwrapped
 from engine.plumbing.shapes import mapped
 from engine.value import Value
 from engine.view.holders import cells_of
@@ -31,7 +30,7 @@ class Trace:
     @property
     def roots(self) -> list[Value]:
         """The Values that the function gave."""
-        roots = [node for _, node in cells_of(unwrapped(self.result))]
+        roots = [node for _, node in cells_of(self.result)]
         if not roots:
             name = getattr(self.function, "__name__", "the function")
             raise TypeError(

@@ -18,7 +18,7 @@ from engine.view.holders import (
     attributes_of,
     cells_of,
     has_attributes,
-    is_array_of_objects,
+    has_rows,
     is_our_model,
     is_plain,
     written,
@@ -123,7 +123,7 @@ def birth_of(cell: tuple[Path, Value]) -> int:
 
 
 def length_of(held: Any) -> int:
-    return len(held) if type(held) in (list, tuple, dict) or is_array_of_objects(held) else 0
+    return len(held) if type(held) in (list, tuple, dict) or has_rows(held) else 0
 
 
 def places_of(statement: Statement, frame: FrameType) -> list[Place]:
@@ -196,7 +196,7 @@ def item_at(outer: Place, key: Any) -> Place:
         if type(key) is str:
             return Place(f"{outer.name}{written(outer.index)}[{key!r}]", item)
         return Place(outer.name, item, (*outer.index, f"[{key!r}]"))
-    if type(held) in (list, tuple) or is_array_of_objects(held):
+    if type(held) in (list, tuple) or has_rows(held):
         if type(key) is int and -len(held) <= key < len(held):
             return Place(outer.name, held[key], (*outer.index, key % len(held)))
         if type(key) is tuple:  # as in a NumPy array's W[i, j]
