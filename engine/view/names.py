@@ -16,6 +16,7 @@ Names = dict[Value, str]
 Suggestions = Iterator[tuple[Value, str]]
 
 LONGEST_NAME = 200  # in characters
+MOST_ITEMS = 1000  # No more of a list than this is searched for names, since it may be a data set.
 
 
 def callers_scope() -> Scope:
@@ -66,6 +67,8 @@ def name_nodes(
             unnamed.remove(node)
     made_up = [node for node in nodes if node in unnamed]
     names.update(zip(made_up, spare_names(taken=set(names.values())), strict=False))
+    if network is not None:
+        tell_inputs_apart(network, prefixes, names)
     number_shared_names(nodes, names)
     return names, unnamed
 
@@ -83,6 +86,20 @@ def prefixes_of(nodes: list[Value], scope: Scope, outline: Outline | None) -> Na
     if len(models) < 2:
         return {}
     return {weight: f"{printable(model.name)}." for model in models for _, weight in model.cells}
+
+
+def tell_inputs_apart(network: Network, prefixes: Names, names: Names) -> None:
+    """Two layers that are given plain numbers each make an x[0]: query.x[0] and key.x[0]."""
+    readers: dict[str, dict[Value, str]] = {}  # for each name, the layer that reads each input
+    for neuron in network.neurons.values():
+        for source in neuron.sources:
+            if source.kind == "input" and neuron.weights[0] in prefixes:
+                layers = readers.setdefault(names[source], {})
+                layers.setdefault(source, prefixes[neuron.weights[0]])
+    for name, layers in readers.items():
+        if len(set(layers.values())) > 1:
+            for source, prefix in layers.items():
+                names[source] = prefix + name
 
 
 def number_shared_names(nodes: list[Value], names: Names) -> None:
@@ -123,14 +140,14 @@ def from_outline(outline: Outline | None) -> Suggestions:
 
 def from_variables(scope: Scope) -> Suggestions:
     for name, held in scope.items():
-        if isinstance(held, Value):
+        if issubclass(type(held), Value):  # A mock can fool isinstance.
             yield held, name
 
 
 def held_values(scope: Scope) -> set[Value]:
     """The Values that the variables hold, by themselves or in lists, dicts and arrays."""
     containers = [held for held in scope.values() if not has_attributes(held)]
-    return {node for held in containers for _, node in cells_of(held)}
+    return {node for held in containers for _, node in cells_of(held, MOST_ITEMS)}
 
 
 def from_layers(network: Network | None, prefixes: Names) -> Suggestions:
@@ -151,7 +168,7 @@ def from_layers(network: Network | None, prefixes: Names) -> Suggestions:
 
 def from_containers(wanted: Iterable[Value], scope: Scope) -> Suggestions:
     """Names such as ws[1], for the Values that a variable's list, dict, array or model holds."""
-    for holder in holders_of(wanted, [scope]):
+    for holder in holders_of(wanted, [scope], MOST_ITEMS):
         for path, node in holder.cells:
             yield node, holder.name + written(path)
 
