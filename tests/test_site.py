@@ -70,6 +70,15 @@ def test_notebook_1_runs_with_its_pictures_and_fit_gives_no_warning(front):
     expect(front.get_by_text("step 5: 0.693147180560")).to_have_count(1)
 
 
+def test_a_function_is_watched_in_the_browsers_python(front):
+    f = "def f(xs):\n    squares = [x * x for x in xs]\n    return sum(squares)\n"
+    show = "from engine import walk; display(walk(f, [1, 2, 3], detail='variables'))"
+    run_from_the_top(front, "6. Build", f + show)
+    front.get_by_role("button", name="Next", exact=True).click()
+    expect(front.locator(".marked code")).to_have_text("squares = [x * x for x in xs]")
+    expect(front.locator(".marked data")).to_have_text(["1", "4", "9"])
+
+
 def test_notebook_6_runs_with_its_picture(front):
     pictures = run_from_the_top(
         front, "6. Build", "check('6.1', lambda a, b: (1, 1), lambda a, b: (b, a))"

@@ -106,6 +106,8 @@ class CodeJson:
         if run.function is not None and run.statement is not None:
             piece_json["function"] = self.functions.setdefault(run.function, len(self.functions))
             piece_json["lines"] = [run.statement.lines.start, run.statement.lines.stop]
+        if run.only_gathers:
+            piece_json["gathers"] = True
         if piece.call is not None:
             piece_json["calls"] = printable(piece.call.function.name)
         if piece.inner is not None:

@@ -133,7 +133,8 @@ class Diagram:
     def put(self, label: str, place: complex, **style: str) -> str:
         """Add a node at this place, and give its id."""
         id = f"n{len(self.graph.body)}"
-        self.graph.node(id, label, pos=f"{place.real:.1f},{place.imag:.1f}", **style)
+        # Adding 0 turns -0 into 0, on which the versions of Python differ.
+        self.graph.node(id, label, pos=f"{place.real + 0:.1f},{place.imag + 0:.1f}", **style)
         return id
 
     def draw_column(self, k: int) -> None:

@@ -69,7 +69,8 @@ def sources_of(variable: Variable, piece: Piece, level: Level) -> list[Variable]
     seen = {node.born for node in reached}
     for node in reached:  # The list grows as we go.
         is_own = node.born > piece.run.first
-        home = level.home_of(node)
+        gathered = [each for each in piece.run.gathered if node.born in each.births]
+        home = gathered[-1] if gathered else level.home_of(node)
         # An outer level's name for one of this piece's own results is given only later.
         if is_own and home is not None and home.depth < variable.depth:
             home = None
@@ -129,7 +130,7 @@ def box_for(variables: list[Variable], inputs: list[Variable]) -> Box:
     cells = []
     for k, variable in enumerate(variables):
         cells += [((k, i), node) for i, (_, node) in enumerate(variable.cells)]
-    table = Table(cells)
+    table = Table(cells, first.is_gathered)
     names = pass_names(variables)
     row_names = [GAP if key is None else names[int(key[0])] for key in table.row_keys]
     return Box(variables, title, table, row_names)

@@ -91,9 +91,10 @@ class Outline:
         """The pieces inside one. A function that only wraps a call of another is seen through."""
         pieces = self.parts_of(piece)
         while True:
-            whole = [part for part in pieces if not part.is_between]
+            whole = [part for part in pieces if not part.is_between and not part.run.only_gathers]
             if len(whole) != 1 or not whole[0].run.calls or whole[0].run.passes:
                 return pieces
+            pieces = [part for part in pieces if not part.run.only_gathers]
             place = pieces.index(whole[0])
             pieces[place : place + 1] = self.parts_of(whole[0])
 

@@ -22,6 +22,8 @@ class Statement:
     augmented: list[ast.expr] = field(default_factory=list)  # the same for `+=` and the like
     appended: list[ast.expr] = field(default_factory=list)  # `keys` in `keys.append(k)`
     touched: list[ast.expr] = field(default_factory=list)  # what else it may put Values in
+    gathers: str = ""  # `z` in `z = [x, *h]`, which may put old Values in a new shape
+    uses: set[str] = field(default_factory=set)  # the names in it, and in the heads of its loops
     loops: tuple[int, ...] = ()  # the first line of each loop that it is in, or starts
     starts_loop: bool = False
 
@@ -78,8 +80,11 @@ class Function:
 
     def read_loop(self, loop: ast.For | ast.While, loops: tuple[int, ...]) -> None:
         if loop.body[0].lineno > loop.lineno:
-            self.read_head(loop, (*loops, loop.lineno)).starts_loop = True
+            head = self.read_head(loop, (*loops, loop.lineno))
+            head.starts_loop = True
             self.read(loop.body, (*loops, loop.lineno))
+            for line in self.lines_of(loop):
+                self.statements[self.first_line + line].uses |= head.uses
         else:
             # A loop on one line is one statement. Its passes may fill many places in a list.
             self.read(loop.body, loops)
@@ -87,6 +92,8 @@ class Function:
             targets = statement.assigned + statement.augmented + statement.appended
             statement.touched = [container_of(target) for target in targets + statement.touched]
             statement.assigned, statement.augmented, statement.appended = [], [], []
+            statement.gathers = ""
+            statement.uses |= names_in(loop)
         self.read(loop.orelse, loops)
 
     def read_head(self, node: ast.stmt, loops: tuple[int, ...]) -> Statement:
@@ -134,6 +141,8 @@ def note_targets(node: ast.stmt | ast.Lambda, statement: Statement) -> None:
     if isinstance(node, ast.Assign):
         for target in node.targets:
             statement.assigned += unpacked(target)
+        if isinstance(node.targets[0], ast.Name) and not is_look_up(node.value):
+            statement.gathers = node.targets[0].id
     elif isinstance(node, ast.AnnAssign):
         statement.assigned.append(node.target)
     elif isinstance(node, ast.AugAssign):
@@ -147,6 +156,16 @@ def note_targets(node: ast.stmt | ast.Lambda, statement: Statement) -> None:
         else:
             statement.touched += node.value.args
     statement.assigned += bound_within(node)
+    for part in ast.iter_child_nodes(node):
+        if not isinstance(part, ast.stmt):
+            statement.uses |= names_in(part)
+
+
+def is_look_up(value: ast.expr) -> bool:
+    """Whether this only finds something that is there already, as `self.W[i]` does."""
+    if isinstance(value, ast.Subscript):
+        return not isinstance(value.slice, ast.Slice)
+    return isinstance(value, (ast.Name, ast.Attribute))
 
 
 def bound_within(node: ast.AST) -> list[ast.expr]:
@@ -215,9 +234,9 @@ def definitions_in(source: str) -> dict[tuple[str, int], list[Definition]]:
     return found
 
 
-def names_in(definition: Definition) -> set[str]:
+def names_in(tree: ast.AST) -> set[str]:
     names = set()
-    for node in ast.walk(definition):
+    for node in ast.walk(tree):
         if isinstance(node, ast.Name):
             names.add(node.id)
         elif isinstance(node, ast.Attribute):

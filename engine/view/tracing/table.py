@@ -16,7 +16,7 @@ KINDS = ("result", "parameter", "input", "constant")  # A mixture counts as the 
 class Table:
     """Cells in their own shape: the last key of a path is the column, and the rest the row."""
 
-    def __init__(self, cells: Cells) -> None:
+    def __init__(self, cells: Cells, is_gathered: bool = False) -> None:
         by_row: dict[Path, dict[Key, Value]] = {}
         columns: dict[Key, None] = {}
         for path, node in cells:
@@ -29,7 +29,7 @@ class Table:
 
         self.size = len(cells)
         kinds = [node.kind for _, node in cells]
-        self.kind = min(kinds, key=KINDS.index)
+        self.kind = "result" if is_gathered else min(kinds, key=KINDS.index)
         self.shape = f"{len(by_row)}×{len(order)}"
         if len(by_row) == 1 or len(order) == 1:
             self.shape = str(self.size) if self.size > LONGEST_COUNTED else ""

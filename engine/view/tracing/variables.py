@@ -21,6 +21,7 @@ from engine.view.holders import (
     has_rows,
     is_our_model,
     is_plain,
+    is_table,
     written,
 )
 from engine.view.tracing.source import Statement
@@ -46,6 +47,7 @@ class Variable:
     cells: Cells
     index: Path = ()  # where in a larger container the cells were put, as in keys[2]
     is_named: bool = True  # False if `name` only describes the cells, as "inputs" does
+    is_gathered: bool = False  # True if its Values are older, and only its shape is new
     statement: Statement | None = None  # the one that made it
     passes: tuple[int, ...] = ()  # which pass that was, for each loop around it
     depth: int = 0  # how many calls have to be opened to see it
@@ -57,7 +59,11 @@ class Variable:
 
     @cached_property
     def table(self) -> Table:
-        return Table(self.cells)
+        return Table(self.cells, self.is_gathered)
+
+    @cached_property
+    def births(self) -> set[int]:
+        return {node.born for _, node in self.cells}
 
     def name_of(self, path: Path, rank: int) -> str:
         """The name of a cell, such as h[0]⁽³⁾ in the third pass of a loop."""
@@ -169,6 +175,14 @@ def model_variable(name: str, cells: Cells) -> Variable:
     if len({unit.layer for unit in counts}) > 1:  # Several layers make no one matrix.
         variable.table.shape = f"({len(cells):,})"
     return variable
+
+
+def gathered_by(statement: Statement, frame: FrameType) -> Variable | None:
+    """The row or matrix that a statement has made of Values that were there already."""
+    cells = cells_of(frame.f_locals.get(statement.gathers))
+    if len(cells) < 2 or not is_table(cells):
+        return None
+    return Variable(statement.gathers, cells, is_gathered=True)
 
 
 def locate(target: ast.expr, frame: FrameType) -> Place:

@@ -18,7 +18,7 @@ from engine.value import Value
 from engine.view.holders import Scope, cells_of
 from engine.view.ownership import is_library, is_ours
 from engine.view.tracing.source import Function, Statement, names_used_by
-from engine.view.tracing.variables import Finder, Place, Variable
+from engine.view.tracing.variables import Finder, Place, Variable, gathered_by
 
 MOST_MADE = 1_000_000  # A function that makes more values than this is stopped,
 MOST_LINES = 2_000_000  # and so is one that runs more lines, as an endless loop does.
@@ -41,6 +41,11 @@ class Run:
     passes: tuple[int, ...] = ()  # which pass this is, for each loop around it in its function
     variables: list[Variable] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)  # those of the user's own functions
+    gathered: list[Variable] = field(default_factory=list)  # the gathered variables that it names
+
+    @property
+    def only_gathers(self) -> bool:
+        return any(variable.is_gathered for variable in self.variables)
 
 
 @dataclass(eq=False)
@@ -170,6 +175,7 @@ class Follower:
         self.run = Run(self.call.first)  # the statement that is running
         self.ticks_at_start = watcher.ticks  # of that statement
         self.passes: dict[int, int] = {}  # for each loop that is under way, by its first line
+        self.gathered: dict[str, Variable] = {}  # the latest under each name
 
     def on_event(self, frame: FrameType, event: str, returned: object) -> Any:
         if event == "line":
@@ -190,6 +196,11 @@ class Follower:
                 self.run.statement = statement
                 return
             self.keep_run(put_off)
+        elif self.run.statement is not None and self.run.statement.gathers:
+            variable = gathered_by(self.run.statement, frame)
+            if variable is not None:
+                self.run.variables = [variable]
+                self.keep_run(put_off=[])
         self.begin_statement(statement)
 
     def begin_statement(self, statement: Statement) -> None:
@@ -214,9 +225,16 @@ class Follower:
         return put_off
 
     def keep_run(self, put_off: list[Place]) -> None:
-        self.run.end = self.watcher.tick()
-        self.call.runs.append(self.run)
-        self.watcher.put_off += [(self.run, place) for place in put_off]
+        run = self.run
+        run.end = self.watcher.tick()
+        self.call.runs.append(run)
+        self.watcher.put_off += [(run, place) for place in put_off]
+        uses = () if run.statement is None else run.statement.uses
+        run.gathered = [variable for name, variable in self.gathered.items() if name in uses]
+        for variable in run.variables:
+            self.gathered.pop(variable.name, None)
+            if variable.is_gathered:
+                self.gathered[variable.name] = variable
 
     def finish_call(self, frame: FrameType, returned: object) -> None:
         watcher, call = self.watcher, self.call
@@ -224,6 +242,7 @@ class Follower:
             self.keep_run(self.find_variables(frame))
         call.end = watcher.tick()
         watcher.followers.pop()
+        call.runs = without_idle_gathering(call.runs)
         if not call.runs:
             return
         if not call.function.text:
@@ -237,6 +256,17 @@ class Follower:
             last.variables = [Variable(call.function.result_name, cells)]
         caller = watcher.followers[-1].run if watcher.followers else watcher.whole
         caller.calls.append(call)
+
+
+def without_idle_gathering(runs: list[Run]) -> list[Run]:
+    """Values in a new shape are worth a box only if something is then computed from them."""
+    kept = []
+    used: set[Variable] = set()
+    for run in reversed(runs):
+        if not run.only_gathers or run.variables[0] in used:
+            kept.append(run)
+            used.update(run.gathered)
+    return kept[::-1]
 
 
 def number_passes(runs: list[Run]) -> None:

@@ -675,3 +675,31 @@ def test_a_playground_holds_source_only_if_it_is_asked_to(code):
     assert '"title": "hidden"' in page
     assert ("confidential" in page) == code
     assert "test_tracing" not in page
+
+
+def test_values_in_a_new_shape_get_a_box_if_something_is_computed_from_them():
+    def f(pixels):
+        image = [pixels[:2], pixels[2:]]
+        sums = []
+        for row in image:
+            sums.append(row[0] + row[1])
+        corner = pixels[3] * 2
+        return sums[0] * sums[1] * corner
+
+    assert shapes(f, [1, 2, 3, 4])["image"] == [2, 2]
+    expected = "image < pixels; sums < image; corner < pixels; f < corner sums"
+    assert story(f, [1, 2, 3, 4]) == expected
+
+
+def test_a_function_that_only_gathers_is_not_in_the_page():
+    def both(a, b):
+        pair = [a, b]
+        return pair
+
+    def f(a, b):
+        unused = [b, a]  # noqa: F841
+        pair = both(a, b)
+        return pair[0] * pair[1]
+
+    assert story(f, 1, 2) == "pair < a b; f < pair"
+    assert list(sources(walk(f, 1, 2))) == ["f"]

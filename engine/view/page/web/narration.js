@@ -47,6 +47,11 @@ export function aboutStatement(say, step, piece, readings, hasSource) {
   const tables = piece.reads.slice(0, MOST_READ).map((mention) => trace.tables[mention.table]);
   const own = !hasSource && make("div.grids", ...numbersOf(piece, readings));
   const pass = piece.passes.length > 0 && `This is pass ${piece.passes.join(".")} of a loop. `;
+  if (piece.gathers) {
+    const same = `Nothing is computed here: these are values of ${read}, with the same gradients.`;
+    const title = `${step.phase === "forward" ? "Gather" : "Back through"} ${made}`;
+    return { title, text: [own, note(pass, same)] };
+  }
   const loss = piece.end - 1;
   const endsInLoss = !piece.inner && piece.first <= loss && graph.nodes[loss].chances;
   if (step.phase === "forward") {

@@ -62,6 +62,7 @@
  * @property {{box: number, table: number}[]} reads
  * @property {number} [function]  the one that it stands in,
  * @property {number[]} [lines]  and its first line there and the one after its last
+ * @property {boolean} [gathers]  if it only puts Values that exist in a new shape
  * @property {string} [calls]  the name of the function, if it is a call
  * @property {Level} [inner]  what it opens into, if it calls the user's functions
  */
