@@ -1,36 +1,23 @@
-// The picture by variables: a box of cells for each, with arrows between them.
-/** @import { Box, Level, Piece, Table } from "./types.js" */
+// The picture by variables: it places a box for each, and draws the arrows between them.
+/** @import { Level, Piece, Table } from "./types.js" */
+/** @import { Drawing } from "./boxes.js" */
 /** @import { Camera } from "./camera.js" */
 /** @import { Graph } from "./graph.js" */
 /** @import { Readings } from "./grids.js" */
 /** @import { Slot } from "./packing.js" */
-import { cellsIn } from "./grids.js";
+import { drawBox, LETTER, paintBox, ROW_NAMES } from "./boxes.js";
 import { pack } from "./packing.js";
-import { largest, shade } from "./paint.js";
+import { largest } from "./paint.js";
 import { curve, SVG } from "./stage.js";
-import { classesOf } from "./softmax.js";
-import { classMark, hasClassWords, longestMark, wordAt } from "./words.js";
-import { brief, clamp, make, written } from "./writing.js";
+import { clamp, make } from "./writing.js";
 
 /**
- * @typedef {{cell: number, element: HTMLElement, looks: string}} Tile
- * @typedef {Box & Looks} Drawing
- */
-
-/**
- * @typedef {object} Looks
- * @property {Table} of
- * @property {HTMLElement} element
- * @property {Tile[]} tiles
- * @property {HTMLElement} title
- * @property {number} spare  the room that its title may need beyond what it says now,
- * @property {number} least  and with that the room that the title needs
- * @property {boolean} worded  whether its cells hold words
- * @property {HTMLElement} [answer]  the predicted class's word, if its cells are the logits
+ * A stretch of an arrow, from one column to the next. `to` is -1 if it passes that column by.
+ * @typedef {{path: SVGPathElement, from: number, to: number, column: number}} Line
  */
 
 // All in pixels.
-const [TITLE, PADDING, LETTER, ROW_NAMES] = [19, 5, 7, 18];
+const [TITLE, PADDING] = [19, 5];
 const [WIDEST_CELL, TALLEST_CELL, LEAST_HEIGHT, LONE_CELL] = [48, 20, 9, 56];
 const [NUMBER_WIDTH, NUMBER_HEIGHT] = [35, 13]; // the least cell that has room for its number
 const [LEAST_GAP, GOOD_GAP, MOST_GAP] = [16, 30, 64];
@@ -46,7 +33,7 @@ export class Board {
   level = { boxes: [], arrows: [], pieces: [] };
   /** @type {Drawing[]} */
   drawings = [];
-  /** @type {{path: SVGPathElement, from: number, to: number, column: number}[]} `to` is -1 where it passes by */
+  /** @type {Line[]} */
   lines = [];
   svg = document.createElementNS(SVG, "svg");
   upright = false;
@@ -227,31 +214,14 @@ export class Board {
     const [writes, reads] = [piece?.writes, piece?.reads].map((all) => all?.map(({ box }) => box));
     const pointed = new Set(cells);
     this.world.classList.toggle("backward", backward);
-    this.drawings.forEach(({ element, tiles, answer }, k) => {
-      const mostValue = Math.max(1, largest(tiles.map(({ cell }) => readings.number(cell))));
-      // In a rolled-up box only one row is the statement's own.
-      const isPartly = tiles.some(({ cell }) => !pointed.has(cell));
-      const isRoomy = element.classList.contains("roomy");
-      const isReached = tiles.some(({ cell }) => cell >= 0 && painter.gradient(cell) !== null);
-      for (const tile of tiles) {
-        const grad = isReached ? readings.gradient(tile.cell) : null;
-        const x = backward ? grad : readings.value(tile.cell);
-        const isRinged = pointed.has(tile.cell) && (isPartly || !writes?.includes(k));
-        const word = tile.cell >= 0 && wordAt(graph, tile.cell);
-        const text = x === null ? "" : tiles.length > 1 ? brief(x) : written(x, graph.page.digits);
-        paintTile(
-          tile,
-          word ? null : x,
-          backward ? mostGrad : mostValue,
-          isRoomy ? word || text : "",
-        );
-        tile.element.classList.toggle("word", Boolean(word));
-        tile.element.classList.toggle("ringed", isRinged);
-      }
-      if (answer)
-        answer.textContent = readings.value(tiles[0].cell) === null ? "" : prediction(graph);
-      element.classList.toggle("writing", Boolean(writes?.includes(k)));
-      element.classList.toggle("reading", Boolean(reads?.includes(k)));
+    this.drawings.forEach((drawing, k) => {
+      const isWriting = Boolean(writes?.includes(k));
+      paintBox(drawing, readings, mostGrad);
+      drawing.element.classList.toggle("writing", isWriting);
+      // A box that is marked whole needs no rings. In a rolled-up one only a row is meant.
+      const isWhole = isWriting && drawing.tiles.every(({ cell }) => pointed.has(cell));
+      for (const { cell, element } of drawing.tiles)
+        element.classList.toggle("ringed", pointed.has(cell) && !isWhole);
     });
     const lastColumn = Math.max(...(writes ?? []).map((box) => this.level.boxes[box].column));
     for (const { path, from, to, column } of this.lines) {
@@ -260,70 +230,4 @@ export class Board {
       path.classList.toggle("lit", Boolean(isOwn && leadsThere));
     }
   }
-}
-
-/**
- * The word for the class that a playground's model finds likeliest.
- * @param {Graph} graph
- */
-function prediction(graph) {
-  const best = classesOf(graph, graph.root).find(({ marks }) => marks.includes("predicted"));
-  return best ? ` ▲ ${classMark(graph.page, best.k)}` : "";
-}
-
-/** @param {Box} box @param {Table} of @param {boolean} loops @param {Graph} graph @returns {Drawing} */
-function drawBox(box, of, loops, graph) {
-  const cells = cellsIn(of);
-  const { chances, inputs } = graph.nodes[graph.root];
-  const hasLogits =
-    chances && hasClassWords(graph.page) && cells.includes(inputs[0]) && !box.closed;
-  const answer = hasLogits ? make("span") : undefined;
-  const again = loops && make("span", { title: "Each pass reads the one before" }, " ↻");
-  const title = make(
-    "div.title",
-    make("b", of.title),
-    !box.closed && make("span", ` ${of.shape}`),
-    again,
-    answer,
-  );
-  const element = make(`div.box.${of.kind}`, title);
-  const spare = answer ? LETTER * (longestMark(graph.page) + 2) : 0;
-  const worded = cells.some((cell) => cell >= 0 && wordAt(graph, cell));
-  /** @type {Tile[]} */
-  const tiles = [];
-  const drawing = { ...box, of, element, tiles, title, spare, least: 0, worded, answer };
-  if (box.closed) {
-    element.append(make("small", of.shape));
-    return drawing;
-  }
-  const columns = `repeat(${of.rows[0].length},var(--wide))`;
-  const style = `grid-template-columns:${of.rowNames.length ? `${ROW_NAMES}px ` : ""}${columns}`;
-  const body = element.appendChild(make("div.cells", { style }));
-  of.rows.forEach((row, j) => {
-    if (of.rowNames.length) body.append(make("small", of.rowNames[j]));
-    for (const cell of row) {
-      if (typeof cell === "string") body.append(make("span.gap", cell));
-      else {
-        const tile = body.appendChild(make("data", cell >= 0 && { "data-node": cell }));
-        tiles.push({ cell, element: tile, looks: "" });
-      }
-    }
-  });
-  return drawing;
-}
-
-/**
- * There may be thousands, so one that stays as it is is left alone.
- * @param {Tile} tile
- * @param {number | null} x
- * @param {number} most
- * @param {string} text
- */
-function paintTile(tile, x, most, text) {
-  const looks = `${x} ${most} ${text}`;
-  if (looks === tile.looks) return;
-  tile.looks = looks;
-  tile.element.textContent = text;
-  tile.element.setAttribute("value", x === null ? "" : String(x));
-  shade(tile.element, x, most);
 }

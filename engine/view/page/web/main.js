@@ -1,7 +1,8 @@
 // Turns each still picture that `walk`, `playground` or `lab` has written into a live page.
 //
 // The numbers, with no DOM: tape.js runs Python's rules, batch.js applies the chain rule to rows,
-// graph.js follows one row edge by edge, steps.js and columns.js order that, and optimizer.js makes an update.
+// graph.js follows one row edge by edge, steps.js and columns.js order that, and optimizer.js
+// makes an update.
 // Training, with no DOM: trainer.js is one run, findings.js says what it sees in it, weights.js
 // draws and exports weights, and state.js holds the settings and the runs.
 // The picture: layout.js, stage.js, paint.js, sharing.js and camera.js.
@@ -9,9 +10,10 @@
 // The other views: views.js chooses softmax.js, matrices.js, hidden.js, surface.js or plane.js.
 // Those that are charts draw rows.js and field.js on a chart.js.
 // Training's panels: playground.js, with setup.js, curve.js and words.js.
-// A watched function: code.js, with statements.js, board.js, packing.js, listing.js, grids.js and
-// narration.js.
-// stepper.js and controls.js hold those together, and host.js suits them to the page around.
+// A watched function: code.js, with statements.js, board.js, boxes.js, packing.js, listing.js,
+// grids.js and narration.js.
+// stepper.js, controls.js and dashboard.js hold those together, and host.js suits them to the page
+// around.
 /** @import { Lab, Method, Page } from "./types.js" */
 import { wireButtons, wireFields, wirePointer } from "./controls.js";
 import { Graph } from "./graph.js";

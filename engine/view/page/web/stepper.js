@@ -9,10 +9,10 @@
 import { aboutBackward } from "./backward.js";
 import { Code } from "./code.js";
 import { ColumnSteps } from "./columns.js";
+import { showControls, trailOf } from "./dashboard.js";
 import { aboutForward } from "./forward.js";
-import { titlesOf } from "./narration.js";
 import { Notation } from "./notation.js";
-import { fillField, Painter } from "./paint.js";
+import { Painter } from "./paint.js";
 import { Playground } from "./playground.js";
 import { aboutTraining, firstRound, laterRound } from "./rounds.js";
 import { winner } from "./rows.js";
@@ -21,19 +21,10 @@ import { CodeSteps } from "./statements.js";
 import { aboutUpdate } from "./update.js";
 import { Views } from "./views.js";
 import { why } from "./why.js";
-import { isToken, tokenMenu } from "./words.js";
-import { capitalised, make, refill, upTo } from "./writing.js";
+import { make, refill, upTo } from "./writing.js";
 
 const PLAY_MS = 1600;
 const NETWORK_VIEWS = ["network", "probabilities", "matrices", "hidden"];
-/** @type {Record<string, string>} what a step of each size is called; any other is a part */
-const NOUNS = { statement: "statement", column: "layer", cell: "unit", edge: "edge" };
-
-/** @param {Step | undefined} step */
-function nounOf(step) {
-  if (!step || (step.size === "cell" && step.cell?.z === null)) return "part";
-  return NOUNS[step.size] ?? "part";
-}
 
 export class Stepper {
   /** @type {number | null} the node whose gradient is being explained */
@@ -272,36 +263,19 @@ export class Stepper {
     this.$("listing").hidden = !this.code.hasSource;
     this.light();
     this.code.show();
-    this.showControls();
+    showControls(this);
     playground?.show(stage);
     this.views.show();
     const { title, text, detail = [] } = this.speech();
     const { size } = this.step;
     const tooMuch = this.say.asking && this.chosen === null && ["column", "example"].includes(size);
     const hint = tooMuch && make("p.notice", "Step into it for the numbers to work one unit out.");
-    refill(this.$("trail"), this.chosen === null && this.trail());
+    refill(this.$("trail"), this.chosen === null && trailOf(this));
     refill(this.$("title"), title);
     refill(this.$("text"), hint, ...text);
     refill(this.$("detail"), ...detail);
     refill(this.$("problem"), problem || playground?.trainer.problem);
     this.onshow();
-  }
-
-  /** Where an inner step is: "Layer 2 › z2[0] › edge 5 of 17". */
-  trail() {
-    const { step, say } = this;
-    if (!step.parent) return "";
-    const { parts } = step.parent;
-    const crumbs = [`${nounOf(step)} ${parts.indexOf(step) + 1} of ${parts.length}`];
-    for (let outer = step; outer.parent; outer = outer.parent) {
-      const { size, nodes, cell, column, piece, example = 0 } = outer.parent;
-      if (piece) crumbs.unshift(piece.calls ?? titlesOf(this.code.trace, piece.writes));
-      else if (size === "cell") crumbs.unshift(say.name(cell?.value ?? nodes[0]));
-      else if (column && this.byStatements) crumbs.unshift(column.heading);
-      else if (column) crumbs.unshift(capitalised(column.heading) || say.range(column.cells));
-      else crumbs.unshift(`Example ${example + 1}`);
-    }
-    return crumbs.join(" › ");
   }
 
   /**
@@ -382,49 +356,6 @@ export class Stepper {
       return cells.filter((c) => nodes.some((v) => v === c.value || c.inside.includes(v))).length;
     });
     return winner(counts.with(this.example, counts[this.example] + 0.5));
-  }
-
-  showControls() {
-    const { $, step, steps, chosen, graph, page } = this;
-    const updating = step.phase === "update" && chosen === null;
-    const [at] = steps.route(step);
-    const last = steps.top.length - 1;
-    Object.assign($("slider"), { max: last, value: at });
-    $("count").textContent = `${at} / ${last}`;
-    $("next").textContent = this.say.asking ? "Reveal" : "Next";
-    const goesOn =
-      this.say.asking || steps.beside(step, 1) || (step.phase === "update" && !page.frozen);
-    // Not `disabled`: that would drop the focus, and the arrow keys with it.
-    $("next").ariaDisabled = String(!goesOn);
-    $("previous").ariaDisabled = String(!steps.beside(step, -1));
-    const opens = steps.opens(step);
-    $("into").ariaDisabled = String(!opens);
-    $("out").ariaDisabled = String(!step.parent);
-    const by = step.piece?.inner ? "statement" : nounOf(step.parts[0]);
-    $("finer").textContent = opens && chosen === null ? `Step into it to go ${by} by ${by}.` : "";
-    $("card").dataset.phase = chosen === null ? step.phase : "chosen";
-    for (const phase of /** @type {const} */ (["forward", "backward", "update"])) {
-      $(phase).ariaCurrent = chosen === null && step.phase === phase ? "step" : null;
-      $(phase).ariaDisabled = String(!steps.top.some((other) => other.phase === phase));
-    }
-
-    const leaf =
-      chosen !== null && !page.frozen && ["input", "parameter"].includes(graph.nodes[chosen].kind);
-    $("editor").hidden = !leaf;
-    if (leaf) {
-      $("leaf-name").textContent = this.say.name(chosen);
-      fillField($("leaf"), graph.value(chosen), Math.max(page.digits, 6));
-      $("drag").value = String(graph.value(chosen));
-      const isWord = isToken(page, chosen);
-      [$("leaf").hidden, $("drag").hidden, $("token").hidden] = [isWord, isWord, !isWord];
-      if (isWord && !$("token").length) $("token").append(...tokenMenu(page, "").children);
-      if (isWord) $("token").value = String(graph.value(chosen));
-    }
-    $("updater").hidden = !updating;
-    $("apply").hidden = Boolean(page.frozen);
-    $("examples").hidden = page.examples.length < 2 || this.byStatements;
-    $("depth").hidden = !steps.top.some((each) => steps.opens(each));
-    for (const field of this.rateFields) fillField(field, this.state.optimizer.rate, 17);
   }
 
   /** @returns {Speech} */
