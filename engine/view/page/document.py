@@ -54,6 +54,7 @@ def asset(name: str) -> str:
     return (files("engine.view.page") / "web" / name).read_text(encoding="utf-8")
 
 
+@cache
 def style_sheet() -> str:
     """All of the page's CSS, made short because every page in a notebook has its own copy."""
     css = " ".join(asset(name) for name in STYLE_SHEETS)
