@@ -9,8 +9,8 @@ import inspect
 import numpy as np
 
 import nn
-from benchmarks import bare
-from engine import Value, dot, total
+from benchmarks.watching import loss_of_transformer
+from engine import dot, total
 from tests.shared_weights import Rnn, sequence
 
 TINY = 1e-100
@@ -182,7 +182,7 @@ def residual():
 
 
 def transformer(width=2, length=3):
-    loss = inspect.getclosurevars(bare.transformer(Value, width, length)).nonlocals["loss"]
+    loss = loss_of_transformer(width=width, length=length)
     weights = inspect.getclosurevars(loss).nonlocals["m"]
 
     def normalised(x):

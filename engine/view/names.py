@@ -144,10 +144,11 @@ def from_variables(scope: Scope) -> Suggestions:
             yield held, name
 
 
-def held_values(scope: Scope) -> set[Value]:
+def held_values(scope: Scope) -> Iterator[Value]:
     """The Values that the variables hold, by themselves or in lists, dicts and arrays."""
-    containers = [held for held in scope.values() if not has_attributes(held)]
-    return {node for held in containers for _, node in cells_of(held, MOST_ITEMS)}
+    for held in scope.values():
+        if not has_attributes(held):
+            yield from (node for _, node in cells_of(held, MOST_ITEMS))
 
 
 def from_layers(network: Network | None, prefixes: Names) -> Suggestions:

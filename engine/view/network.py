@@ -161,7 +161,7 @@ class Network:
         named = [node for node in nodes if node.inputs and (node.label or node in held)]
         if not named:
             return []
-        if self.is_plain_stack(nodes):
+        if self.has_only_layers(nodes):
             if all(neuron.unit is not None for neuron in self.neurons.values()):
                 return []
             named = [node for node in named if node.label]
@@ -170,7 +170,7 @@ class Network:
             in_neurons.update(neuron.inside)
         return [node for node in named if node not in in_neurons]
 
-    def is_plain_stack(self, nodes: list[Value]) -> bool:
+    def has_only_layers(self, nodes: list[Value]) -> bool:
         """Whether nothing is computed between the layers, and each layer has one activation."""
         from_neurons = set(self.neurons)
         for node in nodes:
@@ -281,9 +281,7 @@ def cell_birth(cell: Cell) -> int:
     return cell.value.born if cell.z is None else cell.z.born
 
 
-def find_network(
-    nodes: list[Value], roots: list[Value], held: Container[Value] = ()
-) -> Network | None:
+def find_network(nodes: list[Value], roots: list[Value], held: Iterable[Value]) -> Network | None:
     """The network that these nodes form, or None if there is no neuron among them."""
     neurons = {}
     for node in nodes:
@@ -291,7 +289,7 @@ def find_network(
             neuron = neuron_at(node)
             if neuron is not None:
                 neurons[node] = neuron
-    return Network(neurons, nodes, roots, held) if neurons else None
+    return Network(neurons, nodes, roots, set(held)) if neurons else None
 
 
 def neuron_at(z: Value) -> Cell | None:

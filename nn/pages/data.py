@@ -1,5 +1,6 @@
 """The rows that a page holds, and the limits on all that it holds."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from engine.plumbing.shapes import flat
@@ -31,6 +32,13 @@ class Data:
         if held:
             self.held = list(zip(*held, strict=True))
             check_alike("validation", self.held, "the training data", self.rows)
+
+    def placed_rows(self, most: int | None = None) -> Iterator[tuple[str, Row]]:
+        """The rows and the held-out rows, each with its place as an error would name it."""
+        where = f"data {self.name!r}, " if self.name else ""
+        for part, rows in (("row", self.rows), ("validation row", self.held)):
+            for i, row in enumerate(rows[:most]):
+                yield f"{where}{part} {i}", row
 
     def as_json(self) -> dict[str, Any]:
         names = tables.columns(self.table) or []

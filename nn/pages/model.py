@@ -57,10 +57,8 @@ class PageModel:
     def try_rows(self, most: int | None = None) -> None:
         """Run the rows in plain Python, so that an error names the one at fault."""
         for data in self.datasets:
-            where = f"data {data.name!r}, " if data.name else ""
-            for part, rows in (("row", data.rows), ("validation row", data.held)):
-                for i, row in enumerate(rows[:most]):
-                    blaming(f"{where}{part} {i}", self.guard.cost, *row)
+            for place, row in data.placed_rows(most):
+                blaming(place, self.guard.cost, *row)
 
     def still(self) -> Scene:
         """What to show where scripts may not run."""

@@ -38,7 +38,7 @@ def playground(
     2,500 parameters and 5,000 edges in one row's graph. `model` and `optimizer` do not change.
 
     `classes` has a word for each class number, and `tokens` one for each number in a row of X.
-    The page then shows the words. A model that is no plain stack of layers is drawn by its
+    The page then shows the words. A model that is not a plain stack of layers is drawn by its
     variables, and `code=True` puts the source of its functions in the page too.
 
     >>> import nn

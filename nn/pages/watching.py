@@ -11,8 +11,7 @@ from engine.view import Scene
 from engine.view.tracing.trace import Trace, with_inputs
 from engine.view.tracing.variables import Variable
 from nn.module import Module
-
-Row = tuple[Any, Any]  # its inputs, and its target
+from nn.pages.data import Row
 
 
 def watch_plainly(cost: Callable[[Any, Any], Value], row: Row) -> Trace:

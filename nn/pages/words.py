@@ -20,15 +20,13 @@ class Words:
     def check_tokens(self, data: Data) -> None:
         """Every number in every row must have a word."""
         count = len(self.tokens)
-        where = f"data {data.name!r}, " if data.name else ""
-        for part, rows in (("row", data.rows), ("validation row", data.held)):
-            for i, (x, _target) in enumerate(rows):
-                strays = [n for n in flat(x) if not 0 <= n < count or n % 1 != 0]
-                if strays:
-                    raise ValueError(
-                        f"{where}{part} {i} holds {strays[0]:.12g}, which is no token: tokens has "
-                        f"words for the whole numbers from 0 to {count - 1}"
-                    )
+        for place, (x, _target) in data.placed_rows():
+            strays = [n for n in flat(x) if not 0 <= n < count or n % 1 != 0]
+            if strays:
+                raise ValueError(
+                    f"{place} holds {strays[0]:.12g}, which is no token: tokens has "
+                    f"words for the whole numbers from 0 to {count - 1}"
+                )
 
     def check_classes(self, count: int) -> None:
         """`count` is how many classes a model tells apart, which is 0 in a regression."""

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from numbers import Real
 
-from engine.plumbing.coercion import to_float
 from engine.value import Value, as_value
 from engine.view.names import printable
 from engine.view.page.cells_json import Json
@@ -62,8 +61,9 @@ class CodeJson:
         comparisons = []
         for test, left, right in outline.trace.comparisons:
             if isinstance(right, (Value, Real)):
-                sides = [self.cell(left), self.cell(as_value(right))]
-                outcome = test(left.data, to_float(as_value(right).data))
+                other = as_value(right)
+                sides = [self.cell(left), self.cell(other)]
+                outcome = test(left.data, other.item())
                 comparisons.append({"sign": SIGNS[test], "sides": sides, "outcome": outcome})
         return {
             "top": top,

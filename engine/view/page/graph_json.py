@@ -13,8 +13,7 @@ from engine.order import birth, results_in_order
 from engine.tape import Tape
 from engine.tape.terms import is_primitive
 from engine.value import Value
-from engine.view.page.cells_json import Json as Json
-from engine.view.page.cells_json import column_json
+from engine.view.page.cells_json import Json, column_json
 from engine.view.page.code_json import CodeJson
 from engine.view.page.layout import choose_layout
 from engine.view.probabilities import is_cross_entropy, probabilities

@@ -11,8 +11,9 @@ from engine.order import topological_order
 from engine.tape import ReplayError
 from engine.value import Value
 from engine.view.names import callers_scope
+from engine.view.page.cells_json import Json
 from engine.view.page.document import asset, joined_modules, packed, save_page, style_sheet, widget
-from engine.view.page.graph_json import DEFAULT_LOOK, Json, frozen_graph_json, live_graph_json
+from engine.view.page.graph_json import DEFAULT_LOOK, frozen_graph_json, live_graph_json
 from engine.view.page.update_rule import update_rule_json
 from engine.view.pictures.artist import Artist, Direction
 from engine.view.pictures.drawing import compose

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from engine import ops
 from engine.tape import Tape, record
-from engine.view.page.graph_json import Json, placeholder, tape_json
+from engine.view.page.cells_json import Json
+from engine.view.page.graph_json import placeholder, tape_json
 from engine.view.writing import formula, number
 
 # How tightly each operator binds decides where a formula needs brackets.

@@ -74,9 +74,10 @@ class Tables:
         if box.table.shape:
             title += f'<font color="{palette.GREY}">&nbsp; {box.table.shape}</font>'
         blocks = [] if box.is_closed else self.blocks(box)
-        if has_blocks_side_by_side(box, self.is_written(box)):
-            blocks = ["".join(blocks)] if blocks else []
-        across = max([block.count("<td><table") for block in blocks], default=1)
+        across = 1
+        if blocks and has_blocks_side_by_side(box, self.is_written(box)):
+            across = len(blocks)
+            blocks = ["".join(blocks)]
         frame = 'border="1" style="rounded"'
         if box.table.kind in FRAMES:
             frame += f' bgcolor="{palette.tint(palette.KINDS[box.table.kind], 0.5)}"'
@@ -122,7 +123,7 @@ class Tables:
                     continue
                 x = number_of(cell)
                 if is_written:
-                    cells.append(self.written_cell(box, cell, x, largest))
+                    cells.append(self.written_cell(box, x, largest))
                 else:
                     cells.append(self.square(box, strong_shade(x, largest)))
             rows.append("".join(cells))
@@ -137,7 +138,7 @@ class Tables:
         words = f'<font point-size="{SMALL_FONT - 1}" color="{palette.GREY}">{text or " "}</font>'
         return f'<td colspan="{colspan}">{words}</td>'
 
-    def written_cell(self, box: Box, node: Value, x: float | None, largest: float) -> str:
+    def written_cell(self, box: Box, x: float | None, largest: float) -> str:
         """Its width has room for most numbers, so that leaving them out moves little."""
         digits = self.artist.digits if box.table.size == 1 else self.digits
         width = round(SMALL_FONT * DIGIT_WIDTH * (digits + SIGNS))

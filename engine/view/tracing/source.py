@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from types import CodeType
 
+from engine.plumbing.objects import functions_in
+
 Definition = ast.FunctionDef | ast.Lambda
 
 RESULT_NAMES = {"__call__": "output", "forward": "output", "<lambda>": "result"}
@@ -249,7 +251,6 @@ def names_in(tree: ast.AST) -> set[str]:
 def names_used_by(code: CodeType) -> set[str]:
     """The names of the variables and attributes in a function and in its comprehensions."""
     names = {*code.co_names, *code.co_varnames, *code.co_freevars, *code.co_cellvars}
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            names |= names_used_by(constant)
+    for inner in functions_in(code):
+        names |= names_used_by(inner)
     return {name for name in names if name.isidentifier()}

@@ -34,11 +34,11 @@ class Table:
         if len(by_row) == 1 or len(order) == 1:
             self.shape = str(self.size) if self.size > LONGEST_COUNTED else ""
         self.row_keys = shortened(list(by_row))
-        self.column_keys = shortened(order)
+        column_keys = shortened(order)
         self.rows: list[list[Value | str]] = []  # A cell is a Value, a GAP, or "" for none.
         for row_key in self.row_keys:
             row: list[Value | str] = []
-            for key in self.column_keys:
+            for key in column_keys:
                 is_gap = row_key is None or key is None
                 row.append(GAP if is_gap else by_row[row_key or ()].get(key or 0, ""))
             self.rows.append(row)
