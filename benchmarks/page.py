@@ -111,7 +111,7 @@ def training(page: Any, path: Path) -> Iterator[list[str]]:
 
 
 def unpaced_step(page: Any) -> float:
-    script = joined_modules("state.js").removesuffix("})();") + f"return {STEP}; }})()"
+    script = joined_modules("training/state.js").removesuffix("})();") + f"return {STEP}; }})()"
     return page.evaluate(script, playground([8, 8, 2], *ring(250))().page["lab"])
 
 

@@ -16,10 +16,10 @@ def in_node(script, given=None):
     if not (node := shutil.which("node")):
         lacking("Node on PATH")
     source = f"""
-        import {{ Batch }} from "{WEB}/batch.js";
-        import {{ findings }} from "{WEB}/findings.js";
-        import {{ State }} from "{WEB}/state.js";
-        import {{ Tape }} from "{WEB}/tape.js";
+        import {{ Batch }} from "{WEB}/numbers/batch.js";
+        import {{ findings }} from "{WEB}/training/findings.js";
+        import {{ State }} from "{WEB}/training/state.js";
+        import {{ Tape }} from "{WEB}/numbers/tape.js";
         const given = {json.dumps(given)};
         console.log(JSON.stringify(await (() => {{ {script} }})()));"""
     command = [node, "--input-type=module"]

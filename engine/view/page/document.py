@@ -4,13 +4,14 @@ import base64
 import html
 import json
 import os
+import posixpath
 import re
 import zlib
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
-IMPORT = re.compile(r'^import [^;]* from "\./(\w+\.js)";$', re.MULTILINE)
+IMPORT = re.compile(r'^import [^;]* from "([\w./]+\.js)";$', re.MULTILINE)
 JS_COMMENT = re.compile(r"/\*\*.*?\*/|^ *//[^\n]*", re.MULTILINE | re.DOTALL)
 CSS_COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 NEEDLESS_SPACE = re.compile(r"(?<=[{};:,]) | (?=[{}])")  # CSS means the same without these.
@@ -38,7 +39,7 @@ def save_page(path: str | os.PathLike[str], title: str, body: str) -> None:
         '<!doctype html><html lang="en"><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<meta name="color-scheme" content="light dark"><title>{html.escape(title)}</title>'
-        f"<style>{asset('saved.css')}</style>"
+        f"<style>{asset('styles/saved.css')}</style>"
         f'<body style="--gradwalk-height:100%;--gradwalk-corner:0">{body}</html>'
     )
     Path(path).write_bytes(page.encode())
@@ -57,7 +58,7 @@ def asset(name: str) -> str:
 @cache
 def style_sheet() -> str:
     """All of the page's CSS, made short because every page in a notebook has its own copy."""
-    css = " ".join(asset(name) for name in STYLE_SHEETS)
+    css = " ".join(asset(f"styles/{name}") for name in STYLE_SHEETS)
     css = CSS_COMMENT.sub("", css)
     css = " ".join(css.split())
     return NEEDLESS_SPACE.sub("", css)
@@ -76,7 +77,7 @@ def joined_modules(main: str) -> str:
         if name not in sources:
             source = JS_COMMENT.sub("", asset(name))
             for imported in IMPORT.findall(source):
-                add(imported)
+                add(posixpath.normpath(posixpath.join(posixpath.dirname(name), imported)))
             sources[name] = IMPORT.sub("", source).replace("\nexport ", "\n")
 
     add(main)

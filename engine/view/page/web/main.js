@@ -1,28 +1,26 @@
 // Turns each still picture that `walk`, `playground` or `lab` has written into a live page.
 //
-// The numbers, with no DOM: tape.js runs Python's rules, batch.js applies the chain rule to rows,
-// graph.js follows one row edge by edge, steps.js and columns.js order that, and optimizer.js
-// makes an update.
-// Training, with no DOM: trainer.js is one run, findings.js says what it sees in it, weights.js
-// draws and exports weights, and state.js holds the settings and the runs.
-// The picture: layout.js, stage.js, paint.js, sharing.js and camera.js.
-// The panel: forward.js, backward.js, update.js, rounds.js and why.js, written with notation.js.
-// The other views: views.js chooses softmax.js, matrices.js, hidden.js, surface.js or plane.js.
-// Those that are charts draw rows.js and field.js on a chart.js.
-// Training's panels: playground.js, with setup.js, curve.js and words.js.
-// A watched function: code.js, with statements.js, board.js, boxes.js, packing.js, listing.js,
-// grids.js and narration.js.
-// stepper.js, controls.js and dashboard.js hold those together, and host.js suits them to the page
-// around.
+// Each folder has one job. The first three use no DOM, so they also run in Node.
+//
+//   numbers/     runs Python's rules on a tape, applies the chain rule, and orders a pass in steps
+//   training/    one run, what can be seen in it, and a playground's settings and earlier runs
+//   practice/    what Predict has revealed, its questions, and the marking of an answer
+//   picture/     the network or the graph: its layout, its colours, zoom and pan
+//   panel/       what each step says, in words and in mathematics
+//   views/       the other entries of the View menu, and the charts that they are drawn on
+//   playground/  the training panel, with its settings and its loss chart
+//   code/        a watched function: its source, its statements and its variables
+//   card/        holds all of those together, and joins them to the buttons and the page around
+//   text/        numbers, words and elements
 /** @import { Lab, Method, Page } from "./types.js" */
-import { wireButtons, wireFields, wirePointer } from "./controls.js";
-import { Graph } from "./graph.js";
-import { askForHeight, followTheme } from "./host.js";
-import { walkOf } from "./optimizer.js";
-import { keepInAddress } from "./setup.js";
-import { State } from "./state.js";
-import { Stepper } from "./stepper.js";
-import { clamp, make } from "./writing.js";
+import { wireButtons, wireFields, wirePointer } from "./card/controls.js";
+import { Graph } from "./numbers/graph.js";
+import { askForHeight, followTheme } from "./card/host.js";
+import { walkOf } from "./numbers/optimizer.js";
+import { keepInAddress } from "./playground/setup.js";
+import { State } from "./training/state.js";
+import { Stepper } from "./card/stepper.js";
+import { clamp, make } from "./text/writing.js";
 
 /**
  * Finds an element of page.html by its id.

@@ -1,0 +1,376 @@
+// Where the reader is in the pass, and what they have chosen or changed. `show` draws it all.
+/** @import { Graph } from "../numbers/graph.js" */
+/** @import { Optimizer } from "../numbers/optimizer.js" */
+/** @import { State } from "../training/state.js" */
+/** @import { Step } from "../numbers/steps.js" */
+/** @import { Speech } from "../panel/notation.js" */
+/** @import { Moment } from "../picture/paint.js" */
+/** @import { Find } from "../main.js" */
+import { aboutBackward } from "../panel/backward.js";
+import { Code } from "../code/code.js";
+import { ColumnSteps } from "../numbers/columns.js";
+import { showControls, trailOf } from "./dashboard.js";
+import { aboutForward } from "../panel/forward.js";
+import { Notation } from "../panel/notation.js";
+import { Painter } from "../picture/paint.js";
+import { Playground } from "../playground/playground.js";
+import { aboutTraining, firstRound, laterRound } from "../panel/rounds.js";
+import { winner } from "../numbers/rows.js";
+import { Stage } from "../picture/stage.js";
+import { CodeSteps } from "../code/statements.js";
+import { aboutUpdate } from "../panel/update.js";
+import { Views } from "../views/views.js";
+import { why } from "../panel/why.js";
+import { make, refill, upTo } from "../text/writing.js";
+
+const PLAY_MS = 1600;
+const NETWORK_VIEWS = ["network", "probabilities", "matrices", "hidden"];
+
+export class Stepper {
+  /** @type {number | null} the node whose gradient is being explained */
+  chosen = null;
+  /** @type {number[][]} the root's value before and after each update so far */
+  past = [];
+  /** Whether Predict has given this step's answers. */
+  revealed = true;
+  problem = "";
+  timer = 0;
+  /** Hears of each drawing. */
+  onshow = () => {};
+
+  /**
+   * @param {State | {graph: Graph, optimizer: Optimizer}} state  a playground's, or a walk's
+   * @param {Find} $
+   */
+  constructor(state, $) {
+    this.state = state;
+    this.$ = $;
+    this.say = new Notation(this.newSteps(), state.graph.page.digits);
+    this.stage = new Stage($("frame"), this.say);
+    this.painter = new Painter(this.stage);
+    this.playground = "trainer" in state ? new Playground(state, $, this.show.bind(this)) : null;
+    this.stage.onplace = () => {
+      this.painter.paint(this.painter.moment);
+      const { scale, fitting } = this.stage.camera; // zooming in may have made room for tiles
+      if (scale !== fitting) this.playground?.currentMap().drawTiles(this.stage);
+    };
+
+    this.step = this.steps.top[0];
+    this.example = this.steps.lead;
+    this.code = new Code(this);
+    this.views = new Views(this);
+  }
+
+  get graph() {
+    return this.state.graph;
+  }
+
+  get page() {
+    return this.graph.page;
+  }
+
+  /** Each place where η can be set. */
+  get rateFields() {
+    return [this.$("rate"), this.$("train-rate"), this.$("surface-rate")];
+  }
+
+  get steps() {
+    return this.say.steps;
+  }
+
+  /** Whether the pass goes through a function's statements, rather than a picture's columns. */
+  get byStatements() {
+    return this.steps instanceof CodeSteps;
+  }
+
+  /** Whether it should, in the view that is chosen. */
+  get wantsStatements() {
+    return Boolean(this.page.trace?.isPictured) && !NETWORK_VIEWS.includes(this.$("view").value);
+  }
+
+  /** Whether the picture in the frame is the one by variables. */
+  get isBoxed() {
+    return this.stage.camera.subject === this.code.board;
+  }
+
+  /** @param {number} [lead]  the example that goes first */
+  newSteps(lead) {
+    const { graph } = this;
+    const { trace } = graph.page;
+    return trace && this.wantsStatements
+      ? new CodeSteps(graph, trace)
+      : new ColumnSteps(graph, lead);
+  }
+
+  /** @param {number} [lead] */
+  planSteps(lead) {
+    this.say = this.stage.notation = new Notation(this.newSteps(lead), this.page.digits);
+    this.painter = new Painter(this.stage);
+    [this.step, this.example, this.chosen] = [this.steps.top[0], this.steps.lead, null];
+  }
+
+  /** Start a pass through another of a lab's models. */
+  changeModel() {
+    this.pause();
+    if (this.page.trace?.isPictured && !this.say.graph.page.trace?.isPictured)
+      this.$("view").value = "variables";
+    this.planSteps();
+    this.views = new Views(this);
+    this.stage.columns = [];
+    this.stage.build(this.page.examples[0]);
+    if (!this.isBoxed) this.stage.refit(); // The board is fitted once it has the new model's boxes.
+  }
+
+  /** Fit the picture to its frame. */
+  refit() {
+    if (this.isBoxed) this.code.board.refit(this.page.direction);
+    else this.stage.refit();
+  }
+
+  /**
+   * Put another row through the network, and stay at the same place in the pass.
+   * @param {number} example
+   */
+  showExample(example) {
+    if (this.playground) return this.show(this.playground.state.choose(example));
+    const [route, { phase }] = [this.steps.route(this.step), this.step];
+    const lead = this.steps.top[route[0]].size !== "example";
+    const inner = route.slice(1, this.step.example === undefined ? 1 : undefined);
+    this.planSteps(example);
+    const { top } = this.steps;
+    const first = top.find((step) => step.phase === phase && step.example === example);
+    this.go(lead ? inner.reduce((step, i) => step?.parts[i] ?? step, top[route[0]]) : first);
+  }
+
+  /** @param {Step | undefined} step */
+  go(step) {
+    if (!step) return;
+    [this.step, this.revealed] = [step, step.phase === "start"];
+    if (step.phase === "start") this.example = this.steps.lead;
+    this.choose(null);
+  }
+
+  /** Bring what is explained into view. The cell that changes comes last, so that it wins. */
+  follow() {
+    if (this.isBoxed) return this.code.follow();
+    const { edges, nodes } = this.painter.moment;
+    const near = edges.slice(0, this.chosen === null ? 9 : 1);
+    const around = near.flatMap((edge) => [edge.node, this.graph.source(edge)]);
+    for (const node of nodes.length ? [...around, nodes[0]] : (this.steps.top[1]?.nodes ?? [])) {
+      const cell = this.stage.home(node);
+      if (cell) this.stage.camera.reveal(cell.element);
+    }
+  }
+
+  next() {
+    if (this.say.asking) {
+      [this.say.asking, this.revealed] = [false, true];
+      if (this.timer) this.play(); // afresh, so that the answer stays for a whole beat
+      this.show();
+    } else if (this.step.phase !== "update") this.go(this.steps.beside(this.step, 1));
+    else this.updateAndRestart(1);
+  }
+
+  /** Whether a field holds a number that was refused. Nothing is updated until that is mended. */
+  get refusing() {
+    return Boolean(this.$("card").querySelector("[aria-invalid=true]"));
+  }
+
+  /**
+   * Move the parameters.
+   * @returns {boolean} whether that could be done
+   */
+  update() {
+    if (this.page.frozen || this.refusing) return false;
+    const before = this.graph.value(this.graph.root);
+    this.problem = this.playground?.trainer.learn() ?? this.state.optimizer.step(this.graph);
+    if (!this.problem) this.past.push([before, this.graph.value(this.graph.root)]);
+    return !this.problem;
+  }
+
+  /**
+   * Make some updates and, unless one is refused, go back to the start of the pass.
+   * @param {number} count
+   */
+  updateAndRestart(count) {
+    if (upTo(count).every(() => this.update())) this.go(this.steps.top[0]);
+    else this.show();
+  }
+
+  /** Step on at each beat. That never gives an answer away, and never changes a weight. */
+  play() {
+    this.pause();
+    const over = () => !this.$("card").isConnected || !this.steps.beside(this.step, 1);
+    this.timer = window.setInterval(() => {
+      if (!over() && !this.say.asking) this.next();
+      if (over()) this.pause();
+    }, PLAY_MS);
+    this.$("play").textContent = "Pause";
+  }
+
+  pause() {
+    clearInterval(this.timer);
+    this.timer = 0;
+    this.$("play").textContent = "Play";
+  }
+
+  /** @param {number | null} node */
+  choose(node) {
+    this.playground?.pause();
+    this.chosen = node;
+    this.say.asking = this.$("predict").checked && (node !== null || !this.revealed);
+    if (node !== null) {
+      const reach = Math.max(3, Math.ceil(2 * Math.abs(this.graph.value(node)))) || 3;
+      Object.assign(this.$("drag"), { min: -reach, max: reach });
+    }
+    this.show("");
+    this.$("speech").scrollTo(0, 0);
+    this.follow();
+  }
+
+  /**
+   * Give leaves other numbers. The path on the loss surface then starts afresh.
+   * @param {number[]} nodes
+   * @param {number[]} numbers
+   * @param {HTMLInputElement} [field]  where one was typed
+   */
+  edit(nodes, numbers, field) {
+    if (!numbers.every(Number.isFinite)) return; // half typed
+    const { graph, playground } = this;
+    const change = () => graph.setNumbers(nodes, numbers);
+    const problem = playground?.trainer.edit(nodes, numbers) ?? graph.attempt(change);
+    if (!problem && graph.movable.includes(nodes[0])) this.state.optimizer.trail = [];
+    if (field) field.ariaInvalid = String(Boolean(problem));
+    this.show(problem);
+  }
+
+  /** Put the numbers back. The settings stay. */
+  reset() {
+    if ("trainer" in this.state) this.state.reset();
+    else this.graph.attempt(() => this.graph.numbers.set(this.graph.start));
+    [this.past, this.state.optimizer.trail] = [[], []];
+    this.go(this.steps.top[0]);
+  }
+
+  /** @param {string} [problem]  why the reader's last change was refused */
+  show(problem = this.problem) {
+    const { stage, playground } = this;
+    this.problem = problem;
+    stage.tiled = !this.wantsStatements && (playground?.currentMap().isPlane ?? false);
+    if (this.say.graph !== this.graph) this.changeModel();
+    if (this.byStatements !== this.wantsStatements) this.planSteps();
+    this.$("card").dataset.view = this.$("view").value;
+    this.$("listing").hidden = !this.code.hasSource;
+    this.light();
+    this.code.show();
+    showControls(this);
+    playground?.show(stage);
+    this.views.show();
+    const { title, text, detail = [] } = this.speech();
+    const { size } = this.step;
+    const tooMuch = this.say.asking && this.chosen === null && ["column", "example"].includes(size);
+    const hint = tooMuch && make("p.notice", "Step into it for the numbers to work one unit out.");
+    refill(this.$("trail"), this.chosen === null && trailOf(this));
+    refill(this.$("title"), title);
+    refill(this.$("text"), hint, ...text);
+    refill(this.$("detail"), ...detail);
+    refill(this.$("problem"), problem || playground?.trainer.problem);
+    this.onshow();
+  }
+
+  /**
+   * Paint the picture.
+   * @param {number} [path]  the only one of the chosen node's paths to light
+   */
+  light(path) {
+    const { $, step, chosen, stage } = this;
+    const { asking } = this.say;
+    /** @type {Moment} */
+    let moment = { time: this.time, backward: true, nodes: step.nodes, edges: step.edges, asking };
+    if (chosen === null) {
+      moment.backward = step.phase === "backward" || step.phase === "update";
+      moment.column = step.size === "column" ? step.column : undefined;
+      this.example = step.example ?? this.exampleWith(step.parts.length ? [] : step.nodes);
+    } else {
+      const time = asking ? Math.min(this.time, this.steps.seeded) : Infinity;
+      moment = { ...moment, time, chosen, ...this.behind(chosen, path) };
+    }
+    this.painter.moment = moment;
+    $("stage").dataset.shows = moment.backward ? "gradients" : "values";
+    this.setPicture();
+    if (this.isBoxed) return this.code.paintBoard();
+    if (stage.deep && moment.backward) moment.rows = this.playground?.trainer.overAllRows();
+    this.painter.paint(moment);
+    $("example").value = String(this.example);
+  }
+
+  /**
+   * What to point out for a chosen node. It also turns to the example that has its largest path.
+   * @param {number} chosen
+   * @param {number} [path]
+   */
+  behind(chosen, path) {
+    const { graph } = this;
+    if (this.byStatements) return { nodes: [chosen], edges: graph.uses[chosen] };
+    const { edges, largest } = graph.paths(chosen, (path ?? 0) + 1);
+    const barrier = this.say.asking ? [] : graph.barrier([chosen]);
+    const way = largest[path ?? 0].edges;
+    this.example = this.exampleWith([chosen, ...way.map((edge) => edge.node)]);
+    const nodes = [chosen, ...barrier.map((edge) => edge.node)];
+    return { nodes, edges: path === undefined ? edges : way };
+  }
+
+  /** Put in the frame the picture that suits the step: an example, a layer, or the variables. */
+  setPicture() {
+    const { $, stage, code, page, byStatements } = this;
+    const columns = byStatements ? code.layer : page.examples[this.example];
+    const picture = columns ? stage : code.board;
+    let isNew = picture !== stage.camera.subject;
+    stage.camera.turnTo(picture);
+    if (!columns) isNew = code.buildBoard() || isNew;
+    else if (stage.columns !== columns) {
+      stage.build(columns, byStatements || page.network);
+      isNew ||= Boolean(page.trace?.isPictured);
+    }
+    $("card").classList.toggle("boxed", !columns);
+    $("card").classList.toggle("network", !columns || stage.network);
+    if (isNew) this.refit();
+  }
+
+  /** How far the pass has come. Between passes a playground, or a view, shows all of the values. */
+  get time() {
+    const { $, step } = this;
+    const isPicture = ["network", "variables"].includes($("view").value);
+    const live = this.playground || (!isPicture && !$("predict").checked);
+    if (step.phase === "start" && live) return Infinity;
+    return $("predict").checked && !this.revealed ? step.start : step.end;
+  }
+
+  /**
+   * The example whose picture has the most of these nodes, and at a tie the present one.
+   * @param {number[]} nodes
+   */
+  exampleWith(nodes) {
+    const counts = this.page.examples.map((columns) => {
+      const cells = columns.flatMap((column) => column.cells);
+      return cells.filter((c) => nodes.some((v) => v === c.value || c.inside.includes(v))).length;
+    });
+    return winner(counts.with(this.example, counts[this.example] + 0.5));
+  }
+
+  /** @returns {Speech} */
+  speech() {
+    const { step, say, chosen, page, playground } = this;
+    const { optimizer } = this.state;
+    const pending = this.time < this.steps.seeded - 1 || !this.revealed ? step : undefined;
+    const aboutCode = this.byStatements && this.code.speech();
+    if (aboutCode) return aboutCode;
+    if (chosen !== null)
+      return why(say, chosen, this.stage.home(chosen)?.spot.cell, optimizer, pending);
+    if (step.phase === "forward") return aboutForward(say, step);
+    if (step.phase === "backward") return aboutBackward(say, step);
+    if (step.phase === "update") return aboutUpdate(say, optimizer, playground?.trainer);
+    if (playground) return aboutTraining(page, playground.training !== 0);
+    return this.past.length ? laterRound(say, this.past) : firstRound(say, page);
+  }
+}
