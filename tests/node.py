@@ -17,7 +17,10 @@ def in_node(script, given=None):
         lacking("Node on PATH")
     source = f"""
         import {{ Batch }} from "{WEB}/numbers/batch.js";
-        import {{ findings }} from "{WEB}/training/findings.js";
+        import {{ adviceOn }} from "{WEB}/training/advice.js";
+        import {{ Adviser }} from "{WEB}/training/adviser.js";
+        import {{ Diagnosis }} from "{WEB}/training/findings.js";
+        import {{ asPython }} from "{WEB}/training/weights.js";
         import {{ State }} from "{WEB}/training/state.js";
         import {{ Tape }} from "{WEB}/numbers/tape.js";
         const given = {json.dumps(given)};
@@ -34,7 +37,7 @@ def on_state(stepper, script):
     if "packed" in stepper.page:
         lab["models"] = json.loads(zlib.decompress(base64.b64decode(stepper.page["packed"])))
     helpers = """
-        const state = new State(given), seen = () => findings(state.trainer);
+        const state = new State(given), seen = () => adviceOn(state)?.text ?? "";
         const train = (steps) => { while (steps-- && !state.trainer.step()); return state.trainer };
         const weights = () =>
             [...state.graph.numbers.slice(state.data.rows[0].length, state.model.leaves)];"""

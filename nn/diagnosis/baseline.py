@@ -13,11 +13,19 @@ from nn.fitting.targets import rows_of
 from nn.training import Loss
 
 
-def best_constant(loss: Loss, y: Any) -> float | None:
-    """The least loss that a constant answer can get. It is known only for our own losses."""
+def kind_of_baseline(loss: Loss) -> str:
+    """What the best constant's loss is, of the targets. It is known only for our own losses."""
     if loss is losses.mse:
+        return "variance"
+    return "entropy" if loss in (losses.cross_entropy, losses.binary_cross_entropy) else ""
+
+
+def best_constant(loss: Loss, y: Any) -> float | None:
+    """The least loss that a constant answer can get, if that is known."""
+    kind = kind_of_baseline(loss)
+    if kind == "variance":
         return variance(list(rows_of(y)))
-    if loss in (losses.cross_entropy, losses.binary_cross_entropy):
+    if kind == "entropy":
         return entropy([target for [target] in rows_of(y)])
     return None
 

@@ -6,13 +6,14 @@ import warnings
 from nn.checks.tables import fresh
 from nn.diagnosis.baseline import best_constant
 from nn.diagnosis.findings import findings
+from nn.diagnosis.rules import LITTLE_BETTER
 from nn.diagnosis.survey import Survey
 from nn.fitting.logits import always_between_0_and_1
 from nn.fitting.run import Run
 
 FAIR_TRIAL = 20  # steps, after which a run should have learned something
 FAR_ABOVE = 3  # times the first loss, above which a run has gone wrong however short it was
-LITTLE_BETTER, NO_BETTER = 0.9, 0.999  # shares of a constant answer's loss
+NO_BETTER = 0.999  # as a share of a constant answer's loss
 MOST_TARGETS = 500  # that are read to tell whether a run needs a closer look
 MOST_WORK = 300_000  # rows times weights in that closer look,
 FEWEST_ROWS = 4  # though it has at least this many rows

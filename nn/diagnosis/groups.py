@@ -1,5 +1,6 @@
 """A model's weights in groups, each a row of `diagnose`'s table."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -26,12 +27,22 @@ class Group:
     # A unit is a `dot` of these weights. It is known by its first one, and has its bias last.
     units: dict[Value, Sequence[Value]] = field(default_factory=dict)
     activation: str = "linear"
+    reads_only_sums: bool = False  # whether no activation stands between it and the layer before
 
     # These add up over every run of every unit.
     runs: int = 0
     squared_outputs: float = 0.0  # Σ h²
     squared_gradients: float = 0.0  # Σ (∂loss/∂z)²
     flat_runs: Counter[Value] = field(default_factory=Counter)  # how often each unit was flat
+
+    @property
+    def flat_share(self) -> float:
+        return self.flat_runs.total() / self.runs
+
+    @property
+    def gradient_size(self) -> float:
+        """The length of ∂loss/∂z over its units, so that wide and narrow layers can be compared."""
+        return math.sqrt(self.squared_gradients / self.runs * len(self.units))
 
 
 def groups_of(model: Any, parameters: Sequence[Value]) -> dict[Value, Group]:

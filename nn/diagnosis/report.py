@@ -8,6 +8,7 @@ from typing import Any
 from nn.checks import tables
 from nn.diagnosis.findings import findings
 from nn.diagnosis.groups import Group
+from nn.diagnosis.rules import LEARNED
 from nn.diagnosis.survey import Survey
 from nn.fitting.guards import parameters_of
 from nn.losses import cross_entropy
@@ -37,6 +38,11 @@ class Report:
     def __init__(self, survey: Survey, findings: list[str]) -> None:
         self.findings = findings
         self.rows = [table_row(group) for group in survey.groups]
+        fault = None if survey.is_below(LEARNED) else survey.time_fault
+        if fault:  # These are the figures that its finding compares.
+            for step, size in fault.sizes.items():
+                name = f"{fault.group.name}, step {step} of row {survey.longest.row}"
+                self.rows.append((name, "", "", f"{size:.2g}", ""))
 
     def __repr__(self) -> str:
         table = [HEADINGS, *self.rows]
@@ -56,9 +62,13 @@ def table_row(group: Group) -> tuple[str, str, str, str, str]:
         return group.name, "", "", "not 0" if group.reached else "0", ""
     units = f"{len(group.units)} {group.activation}"
     output = math.sqrt(group.squared_outputs / group.runs)
-    gradient = math.sqrt(group.squared_gradients / group.runs)
-    flat = group.flat_runs.total() / group.runs
-    return group.name, units, f"{output:.2g}", f"{gradient:.2g}", f"{flat:.0%}"
+    return (
+        group.name,
+        units,
+        f"{output:.2g}",
+        f"{group.gradient_size:.2g}",
+        f"{group.flat_share:.0%}",
+    )
 
 
 def tagged(tag: str, texts: Iterable[str]) -> str:

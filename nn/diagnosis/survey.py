@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection
+from functools import cached_property
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -15,15 +16,14 @@ from nn.checks.tables import Examples, fresh
 from nn.diagnosis.baseline import best_constant, loss_of_mean_answer, numbers_in
 from nn.diagnosis.groups import Group, groups_of
 from nn.diagnosis.overflow import first_overflow
+from nn.diagnosis.recurrence import TimeFault, time_fault
+from nn.diagnosis.rules import FLAT, LARGE, STEEPEST, TINY
+from nn.diagnosis.units import first_weight, parts_of, reads_only_sums, units_in
 from nn.fitting.guards import grad_of
 from nn.fitting.logits import reader_of_logits, refuse_own_softmax
 from nn.fitting.rows import cost_of, outputs_for, sources
 from nn.training import Loss
 from nn.weights import parts
-
-FLAT = 0.01  # a slope is flat below this share of the activation's steepest
-STEEPEST = {ops.SIGMOID: 0.25}  # that of any other is taken to be 1
-LARGE, TINY = 20, 0.01  # new weights suit columns between these sizes
 
 
 class Peak(NamedTuple):
@@ -58,7 +58,6 @@ class Survey:
         self.constant_loss: float | None = None  # that of an answer that ignores the inputs
         self.odd_columns: dict[int, float] = {}  # those far from unit scale, with their peaks
         self.odd_target: float | None = None  # the same for the targets of a regression
-        self.has_steps = False
         self.overflow = ""  # where inf or nan first appeared
         self.longest = Sample(0, [], 0.0)  # the row with the largest graph, and then loss
 
@@ -115,44 +114,26 @@ class Survey:
             self.overflow = f"row {i}, where {first_overflow(results or [cost])}"
 
     def measure_units(self, results: list[Value]) -> None:
-        """A unit is a `dot` of weights, and its activation is the first result of that alone."""
-        sums: dict[Value, Value] = {}  # each z that has met no activation yet, with its unit
-        for node in results:
-            op = node.op
-            if op is ops.STEP:
-                self.has_steps = True
-            if op is ops.DOT:
-                unit = self.measure_sum(node)
-                if unit is not None:
-                    sums[node] = unit
-            elif op is not None:
-                inputs = node.inputs
-                if inputs[0] in sums and (len(inputs) == 1 or op is ops.MAXIMUM):
-                    unit = sums.pop(inputs[0])
-                    group = self.group_of[unit]
-                    group.activation = op.name
-                    group.squared_outputs += node.data * node.data
-                    if abs(node.local_grads[0]) < FLAT * STEEPEST.get(op, 1):
-                        group.flat_runs[unit] += 1
-        for z, unit in sums.items():  # these are linear, or have an activation of several steps
-            self.group_of[unit].squared_outputs += z.data * z.data
+        for z, h in units_in(results, self.weights).items():
+            unit = first_weight(z, self.weights)
+            group = self.group_of[unit]
+            if unit not in group.units:
+                self.add_unit(group, unit, z)
+            group.runs += 1
+            group.squared_gradients += z.grad * z.grad
+            group.squared_outputs += h.data * h.data
+            if h is not z and h.op is not None:
+                group.activation = h.op.name
+                if abs(h.local_grads[0]) < FLAT * STEEPEST.get(group.activation, 1):
+                    group.flat_runs[unit] += 1
 
-    def measure_sum(self, z: Value) -> Value | None:
-        """Count a `dot` as one run of its unit. Gives that unit's first weight, if it is one."""
-        inputs = z.inputs
-        left, right, bias = ops.dot_arguments(inputs)
-        weights = left if inputs[0] in self.weights else right
-        group = self.group_of.get(weights[0]) if weights else None
-        if group is None:
-            return None
-        unit: Value = weights[0]
+    def add_unit(self, group: Group, unit: Value, z: Value) -> None:
         if not group.units:
+            before = self.layers[-1].units if self.layers else {}
+            group.reads_only_sums = reads_only_sums(z, before, self.weights)
             self.layers.append(group)
-        if unit not in group.units:
-            group.units[unit] = (*weights, bias)
-        group.runs += 1
-        group.squared_gradients += z.grad * z.grad
-        return unit
+        weights, _sources, bias = parts_of(z, self.weights)
+        group.units[unit] = (*weights, bias)
 
     def look_at_peaks(self, i: int, results: list[Value]) -> None:
         """A column's scale matters only if it meets a weight as it is. A token's id does not."""
@@ -170,6 +151,15 @@ class Survey:
         if not all(group.reached for group in self.groups):
             held = set(self.model.parameters())
             self.groups = [g for g in self.groups if g.reached or not held.isdisjoint(g.weights)]
+
+    @cached_property
+    def time_fault(self) -> TimeFault | None:
+        """What is wrong through time, on the longest row."""
+        return time_fault(self.groups, self.longest.results)
+
+    @property
+    def has_steps(self) -> bool:
+        return any(node.op is ops.STEP for node in self.longest.results)
 
     def is_below(self, share: float) -> bool:
         """Whether the loss is known to be below this share of a constant answer's."""

@@ -59,7 +59,9 @@ def lab(
         name = ", ".join(f"{key}={label}" for key, label in chosen.items()) or "the network"
         arguments = {key: menus[key][label] for key, label in chosen.items()}
         made = naming(name, partial(network, **arguments))
-        model = naming(name, PageModel, made, loss, datasets, code)
+        model = naming(
+            name, PageModel, made, loss, datasets, code, None, call_of(network, arguments)
+        )
         models.append((name, model))
         parameters += len(model.guard.parameters)
         check_size("parameters in all of its networks", parameters)
@@ -72,6 +74,15 @@ def lab(
     _, first = models[0]
     page = {"name": "lab", "lab": settings, "packed": packed(recorded)}
     return Stepper(page, first.still(), first.detail)
+
+
+def call_of(network: Callable[..., Any], arguments: dict[str, Any]) -> str:
+    """How the network was made, with no more of each option than its menu shows."""
+    texts = []
+    for key, option in arguments.items():
+        label = label_of(option)
+        texts.append(f"{key}={label!r}" if isinstance(option, str) else f"{key}={label}")
+    return f"{getattr(network, '__name__', 'network')}({', '.join(texts)})"
 
 
 def with_bar(networks: list[Any]) -> Any:
@@ -115,7 +126,7 @@ def labelled(what: str, options: Any) -> dict[str, Any]:
         raise TypeError(f"{what} must be a list of options, got {options!r:.60}")
     menu: dict[str, Any] = {}
     for option in options:
-        label = printable(str(getattr(option, "__name__", option))) or repr(option)
+        label = label_of(option)
         if label in menu:
             raise ValueError(f"{what} has two options called {label}; give each a name of its own")
         menu[label] = option
@@ -123,3 +134,7 @@ def labelled(what: str, options: Any) -> dict[str, Any]:
     if not menu:
         raise ValueError(f"{what} is empty; it needs at least 1 option")
     return menu
+
+
+def label_of(option: object) -> str:
+    return printable(str(getattr(option, "__name__", option))) or repr(option)

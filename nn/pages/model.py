@@ -1,8 +1,5 @@
 """A model, checked on its rows and recorded for a page."""
 
-import math
-import re
-from collections import defaultdict
 from functools import partial
 from typing import Any
 
@@ -15,16 +12,19 @@ from engine.value import as_values
 from engine.view import Scene, is_plain_stack, live_graph_json
 from engine.view.scene import Detail
 from nn.checks import tables
+from nn.diagnosis.baseline import kind_of_baseline
 from nn.fitting import meaning
 from nn.fitting.guards import Guard
 from nn.fitting.row_loss import record_cost
 from nn.fitting.targets import are_classes, class_count
+from nn.layers import MLP
 from nn.module import Module
 from nn.optimizers import Optimizer
+from nn.pages.anatomy import Anatomy
 from nn.pages.data import Data, check_size
+from nn.pages.export import Code, building, filling, is_mlp
 from nn.pages.watching import watch_hidden, watch_plainly, watched_scene
 from nn.training import Loss
-from nn.weights import parts
 
 
 class PageModel:
@@ -37,10 +37,13 @@ class PageModel:
         datasets: list[Data],
         code: bool,
         optimizer: Optimizer | None = None,
+        call: str = "",
     ) -> None:
+        """`call` is how a lab made the model, as in "network(units=4)"."""
         if not isinstance(code, bool):
             raise TypeError(f"code must be True or False, got {code!r:.60}")
         self.code = code
+        self.call = call
         self.detail: Detail = "auto"  # Recording the model may show that it needs another.
         self.model = model
         self.datasets = datasets
@@ -92,15 +95,17 @@ class PageModel:
         tried.add(asked)
 
         n_outputs = len(recording.outputs) - 1  # the loss comes before them
+        stated = means if isinstance(self.model, Module) else None
         classifies = means in meaning.THRESHOLDS or (means is None and n_outputs > 1)
-        return self.graph_json(recording, parameters) | {
-            "own": len(guard.own),
+        return self.graph_json(recording, parameters, stated) | {
+            "baseline": kind_of_baseline(guard.loss),
             "classes": class_count(n_outputs) if classifies and are_classes(y, n_outputs) else 0,
             "threshold": meaning.THRESHOLDS.get(means or ""),
-            "meaning": (means or "") if isinstance(self.model, Module) else "",
         }
 
-    def graph_json(self, recording: Recording, parameters: list[Value]) -> dict[str, Any]:
+    def graph_json(
+        self, recording: Recording, parameters: list[Value], means: str | None
+    ) -> dict[str, Any]:
         root, *outputs = recording.outputs
         inputs = recording.inputs
         width = len(flat(self.shown_row[0]))
@@ -126,7 +131,31 @@ class PageModel:
                 node["kind"] = "parameter"
         last_column = page["examples"][0][-1]
         last_column["heading"] = last_column["heading"] or "loss"
-        return page | {"width": width, "spreads": spreads(self.model, scene, moved)}
+
+        anatomy = Anatomy(self.model, parameters, scene.nodes)
+        python = self.python(anatomy, inputs, outputs, page["outputs"])
+        if means:
+            python.append(f'model.output_meaning = "{means}"\n')
+        return page | {
+            "width": width,
+            "anatomy": anatomy.as_json(),
+            "spreads": anatomy.spreads(moved),
+            "python": python,
+            "sample": flat(self.shown_row[0]),
+        }
+
+    def python(
+        self, anatomy: Anatomy, row: list[Value], outputs: list[Value], output_terms: list[int]
+    ) -> Code:
+        """A lab's reader has no model yet, but one with a class of their own wants to keep it."""
+        x, own = self.shown_row[0], self.guard.own
+        term_of = {p: term for term, p in enumerate(own, len(row))}
+        may_replace = bool(self.call) or type(self.model) is MLP
+        is_flat = not isinstance(x, list) or x == flat(x)
+        if may_replace and is_flat and is_mlp(anatomy, row[: len(flat(x))], outputs, own):
+            return building(anatomy, term_of)
+        name = self.call or f"{type(self.model).__name__}(...)"
+        return filling(name, list(term_of.values()), x, output_terms)
 
 
 def demands(recording: Recording) -> object:
@@ -168,25 +197,3 @@ def named_scene(model: Module, root: Value, outputs: list[Value]) -> Scene:
 
 def reads_only_leaves(node: Value) -> bool:
     return all(input.op is None for input in node.inputs)
-
-
-def spreads(model: Module, scene: Scene, moved: list[Value]) -> list[float]:
-    """For each weight, the root mean square of its layer's weights, or of its layer's biases.
-
-    One that is in no layer goes with the others in its attribute, such as an embedding's table.
-    """
-    group_of: dict[Value, str] = {}
-    for p, path in parts.names(model).items():
-        group_of[p] = re.sub(r"(\[\d+\])+$", "", path)
-    columns = scene.network.columns() if scene.network else []
-    for k, column in enumerate(columns):
-        for cell in column.cells:
-            group_of.update(dict.fromkeys(cell.weights, f"weights of column {k}"))
-            if cell.bias is not None:
-                group_of[cell.bias] = f"biases of column {k}"
-
-    numbers = defaultdict(list)
-    for p in moved:
-        numbers[group_of.get(p)].append(p.data)
-    spread = {group: math.hypot(*xs) / math.sqrt(len(xs)) for group, xs in numbers.items()}
-    return [spread[group_of.get(p)] for p in moved]

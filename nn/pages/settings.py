@@ -6,10 +6,13 @@ from typing import Any
 from engine import Value
 from engine.view import update_rule_json
 from nn.checks.arguments import Seed, generator, whole_number
+from nn.diagnosis import rules
 from nn.fitting.guards import DEFAULT_LR
 from nn.fitting.run import PRIME
 from nn.optimizers import SGD, Adam, Optimizer
 from nn.pages.data import MOST, Data
+
+PLAIN_RATE, MOMENTUM_RATE = 0.5, 0.1
 
 
 def training(
@@ -24,7 +27,11 @@ def training(
     if lr is not None and optimizer is not None:
         raise ValueError("give lr or an optimizer, not both: the optimizer has its own lr")
     w = [Value(0)]  # only these optimizers' rules and settings are used, so any weight will do
-    offered = [SGD(w, 0.5 if lr is None else lr), SGD(w, 0.1, momentum=0.9), Adam(w, DEFAULT_LR)]
+    offered = [
+        SGD(w, PLAIN_RATE if lr is None else lr),
+        SGD(w, MOMENTUM_RATE, momentum=0.9),
+        Adam(w, DEFAULT_LR),
+    ]
     first = offered[0] if optimizer is None else optimizer
     check_runnable(first)
     named = {name_of(each): each for each in (*offered, first)}  # `first` replaces its namesake
@@ -50,6 +57,7 @@ def training(
         "menus": [*menus.items(), ("optimizer", list(methods))],
         "settings": settings,
         "seed": generator(seed).randrange(1, PRIME),
+        "rules": rules.as_json(),
         "mostRows": MOST["rows"],
     }
 
@@ -79,4 +87,15 @@ def method(optimizer: Optimizer) -> dict[str, Any]:
         *up_to_rate, weight_decay = arguments
         return rule(*up_to_rate, *fixed, weight_decay)
 
-    return update_rule_json(with_settings, rate, names[: len(optimizer.memory)])
+    recorded = update_rule_json(with_settings, rate, names[: len(optimizer.memory)])
+    return recorded | usual_settings(optimizer)
+
+
+def usual_settings(optimizer: Optimizer) -> dict[str, float]:
+    """An η that suits most networks, and a weight decay to try on one that overfits."""
+    if isinstance(optimizer, SGD):
+        return {
+            "usualRate": MOMENTUM_RATE if optimizer.momentum else PLAIN_RATE,
+            "usualDecay": 0.05,
+        }
+    return {"usualRate": DEFAULT_LR, "usualDecay": 1}  # Adam's steps are as long for any gradient.

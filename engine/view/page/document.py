@@ -15,7 +15,7 @@ IMPORT = re.compile(r'^import [^;]* from "([\w./]+\.js)";$', re.MULTILINE)
 JS_COMMENT = re.compile(r"/\*\*.*?\*/|^ *//[^\n]*", re.MULTILINE | re.DOTALL)
 CSS_COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 NEEDLESS_SPACE = re.compile(r"(?<=[{};:,]) | (?=[{}])")  # CSS means the same without these.
-STYLE_SHEETS = ("card.css", "picture.css", "panel.css", "playground.css", "views.css", "code.css")
+STYLE_SHEETS = ("card", "picture", "panel", "playground", "views", "code", "phone")
 
 
 def widget(kind: str, fallback: str, data: object, script: str) -> str:
@@ -58,7 +58,7 @@ def asset(name: str) -> str:
 @cache
 def style_sheet() -> str:
     """All of the page's CSS, made short because every page in a notebook has its own copy."""
-    css = " ".join(asset(f"styles/{name}") for name in STYLE_SHEETS)
+    css = " ".join(asset(f"styles/{name}.css") for name in STYLE_SHEETS)
     css = CSS_COMMENT.sub("", css)
     css = " ".join(css.split())
     return NEEDLESS_SPACE.sub("", css)

@@ -13,11 +13,13 @@
 //   card/        holds all of those together, and joins them to the buttons and the page around
 //   text/        numbers, words and elements
 /** @import { Lab, Method, Page } from "./types.js" */
-import { wireButtons, wireFields, wirePointer } from "./card/controls.js";
+import { keepInAddress } from "./card/address.js";
+import { wireButtons, wireMenus } from "./card/controls.js";
+import { wireFields } from "./card/fields.js";
+import { wirePointer } from "./card/pointer.js";
 import { Graph } from "./numbers/graph.js";
 import { askForHeight, followTheme } from "./card/host.js";
 import { walkOf } from "./numbers/optimizer.js";
-import { keepInAddress } from "./playground/setup.js";
 import { State } from "./training/state.js";
 import { Stepper } from "./card/stepper.js";
 import { clamp, make } from "./text/writing.js";
@@ -25,7 +27,7 @@ import { clamp, make } from "./text/writing.js";
 /**
  * Finds an element of page.html by its id.
  * @typedef {<Id extends string>(id: Id) =>
- *   Id extends "slider" | "predict" | "leaf" | "drag" | "rate" | `${string}-rate` | "target" | "code"
+ *   Id extends "slider" | "predict" | "leaf" | "drag" | "rate" | `${string}-rate` | "target" | "code" | "guess"
  *     ? HTMLInputElement
  *   : Id extends "example" | "row" | "token" | "tool" | "view" | "layer" | "across" | "up"
  *     ? HTMLSelectElement
@@ -65,7 +67,7 @@ async function upgrade(host, page) {
   card.classList.toggle("upright", ["TB", "BT"].includes(page.direction));
   const stepper = new Stepper(state, $);
   host.replaceChildren(holder);
-  for (const wire of [wireButtons, wireFields, wirePointer]) wire(stepper);
+  for (const wire of [wireButtons, wireMenus, wireFields, wirePointer]) wire(stepper);
   stepper.show();
   const across = stepper.stage.need[stepper.stage.upright ? 0 : 1];
   const hasCode = stepper.code.hasSource || stepper.byStatements;
@@ -89,10 +91,16 @@ async function upgrade(host, page) {
     // In a lab the charts keep their place, whichever network is chosen.
     card.dataset.layout =
       width < 620 ? "narrow" : long && !page.packed && !hasCode ? "below" : "beside";
+    // On a phone the menus and the settings go under their button, where nothing can push them.
+    const home = width < 620 && lab ? $("buttons") : $("stage");
+    if ($("setup").parentElement !== home)
+      home.insertBefore($("setup"), home.querySelector("#scene"));
     card.classList.toggle("low", height < 500 && width >= 620);
   }).observe(card);
   new ResizeObserver(() => {
-    if (!$("frame").clientWidth) return; // not on screen yet
+    const { clientWidth, clientHeight } = $("frame");
+    if (!clientWidth) return; // not on screen yet
+    $("chart").classList.toggle("tall", clientHeight > clientWidth);
     stepper.refit();
     stepper.follow();
     matchTheme();
@@ -100,7 +108,7 @@ async function upgrade(host, page) {
 
   // A saved page has the address to itself, and alone in its window it has the keys too.
   if (!saved) return;
-  if (stepper.playground) keepInAddress(stepper.playground);
+  keepInAddress(stepper);
   if (window === window.top) card.focus({ preventScroll: true });
 }
 

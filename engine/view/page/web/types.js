@@ -120,12 +120,41 @@
  * What training needs besides. The leaves are a row's inputs, its target, and then the weights.
  * @typedef {object} Trainable
  * @property {number} width  the number of inputs
- * @property {number} own  how many of the weights are in the model's `parameters()`
- * @property {number[]} spreads  for each weight that is moved, the typical size in its layer
+ * @property {number[]} spreads  for each weight that is moved, its typical size after New weights
+ * @property {Anatomy} anatomy
+ * @property {"entropy" | "variance" | ""} baseline  the loss of the best constant, if it is known
  * @property {number} classes  how many there are, or 0 in a regression
  * @property {number | null} threshold  above which a lone output says class 1: 0 for logits, 0.5
  *     for probabilities, and null for plain numbers
- * @property {string} meaning  the model's `output_meaning`, or ""
+ * @property {(string | number)[]} python  what Copy weights gives: text, and terms between it,
+ * @property {number[]} sample  whose numbers are those for these inputs
+ */
+
+/**
+ * A weighted sum with its activation. In an RNN or a kernel one unit runs many times.
+ * @typedef {object} Unit
+ * @property {number[]} parts  its weights, and then its bias
+ * @property {[number, number][]} runs  each sum z, and its activation or else z again
+ */
+
+/** @typedef {{group: number, units: Unit[], activation: string, readsOnlySums: boolean}} Layer */
+
+/**
+ * A model's weights in the groups that `diagnose` lists. Only those in the graph are given.
+ * @typedef {object} Anatomy
+ * @property {{name: string, weights: number[]}[]} groups
+ * @property {Layer[]} layers  the groups that have units, in the order in which they run
+ * @property {{group: number, steps: number[][]}[]} recurrent  what reads a group at each time step
+ * @property {boolean} hasSteps  whether the step function is in it
+ */
+
+/**
+ * The thresholds and sentences of the findings. nn/diagnosis/rules.py explains each.
+ * @typedef {Record<Threshold, number> & Tables} Rules
+ * @typedef {{SENTENCES: Record<string, string>, STEEPEST: Record<string, number>, SWITCHES: string[]}} Tables
+ * @typedef {"LEARNED" | "LITTLE_BETTER" | "LARGE" | "TINY" | "MOST_COLUMNS" | "SAME_DECIMALS"
+ *   | "FLAT" | "NEARLY_ALL_ROWS" | "MOST_UNITS" | "MOST_SLOPES" | "DEEP" | "FADED" | "BLOWN_UP"
+ *   | "FADED_IN_TIME" | "BLOWN_UP_IN_TIME" | "LONG_SEQUENCE"} Threshold
  */
 
 /** @typedef {Page & Trainable} Model */
@@ -140,6 +169,8 @@
  *     line gives, and its formula, where {0}, {1}, ... are the leaves and then the results
  * @property {number} rate  η to start with,
  * @property {boolean} [stated]  and whether it must be that, even if the loss then climbs
+ * @property {number} usualRate  in a playground: an η that suits most networks,
+ * @property {number} usualDecay  and a weight decay to try on one that overfits
  * @property {number[][]} [memory]  of an optimizer that has been used,
  * @property {number} [steps]  and how often
  */
@@ -160,6 +191,7 @@
  * @property {Record<string, Method>} methods
  * @property {Record<string, string>} settings  those to start with
  * @property {number} seed  of the generator that shuffles the rows
+ * @property {Rules} rules
  * @property {number} mostRows
  */
 

@@ -16,27 +16,29 @@ import { Painter } from "../picture/paint.js";
 import { Playground } from "../playground/playground.js";
 import { aboutTraining, firstRound, laterRound } from "../panel/rounds.js";
 import { winner } from "../numbers/rows.js";
+import { questionAt } from "../practice/questions.js";
+import { Revealed } from "../practice/revealed.js";
+import { Quiz } from "./quiz.js";
+import { Undo } from "./undo.js";
 import { Stage } from "../picture/stage.js";
 import { CodeSteps } from "../code/statements.js";
 import { aboutUpdate } from "../panel/update.js";
 import { Views } from "../views/views.js";
 import { why } from "../panel/why.js";
-import { make, refill, upTo } from "../text/writing.js";
+import { refill, upTo } from "../text/writing.js";
 
 const PLAY_MS = 1600;
 const NETWORK_VIEWS = ["network", "probabilities", "matrices", "hidden"];
 
 export class Stepper {
-  /** @type {number | null} the node whose gradient is being explained */
-  chosen = null;
   /** @type {number[][]} the root's value before and after each update so far */
   past = [];
-  /** Whether Predict has given this step's answers. */
-  revealed = true;
   problem = "";
   timer = 0;
-  /** Hears of each drawing. */
-  onshow = () => {};
+  /** @type {(() => unknown)[]} those that hear of each drawing */
+  listeners = [];
+  quiz = new Quiz(this);
+  undo = new Undo(this);
 
   /**
    * @param {State | {graph: Graph, optimizer: Optimizer}} state  a playground's, or a walk's
@@ -45,7 +47,7 @@ export class Stepper {
   constructor(state, $) {
     this.state = state;
     this.$ = $;
-    this.say = new Notation(this.newSteps(), state.graph.page.digits);
+    this.say = new Notation(new Revealed(this.newSteps()), state.graph.page.digits);
     this.stage = new Stage($("frame"), this.say);
     this.painter = new Painter(this.stage);
     this.playground = "trainer" in state ? new Playground(state, $, this.show.bind(this)) : null;
@@ -55,7 +57,6 @@ export class Stepper {
       if (scale !== fitting) this.playground?.currentMap().drawTiles(this.stage);
     };
 
-    this.step = this.steps.top[0];
     this.example = this.steps.lead;
     this.code = new Code(this);
     this.views = new Views(this);
@@ -76,6 +77,19 @@ export class Stepper {
 
   get steps() {
     return this.say.steps;
+  }
+
+  get revealed() {
+    return this.say.revealed;
+  }
+
+  get step() {
+    return this.revealed.step;
+  }
+
+  /** The node whose gradient is being explained, or null. */
+  get chosen() {
+    return this.revealed.chosen;
   }
 
   /** Whether the pass goes through a function's statements, rather than a picture's columns. */
@@ -104,9 +118,12 @@ export class Stepper {
 
   /** @param {number} [lead] */
   planSteps(lead) {
-    this.say = this.stage.notation = new Notation(this.newSteps(lead), this.page.digits);
+    const revealed = new Revealed(this.newSteps(lead));
+    revealed.isOn = this.revealed.isOn;
+    this.say = this.stage.notation = new Notation(revealed, this.page.digits);
     this.painter = new Painter(this.stage);
-    [this.step, this.example, this.chosen] = [this.steps.top[0], this.steps.lead, null];
+    this.example = this.steps.lead;
+    this.quiz.startOver();
   }
 
   /** Start a pass through another of a lab's models. */
@@ -132,7 +149,10 @@ export class Stepper {
    * @param {number} example
    */
   showExample(example) {
-    if (this.playground) return this.show(this.playground.state.choose(example));
+    if (this.playground) {
+      this.askAfresh();
+      return this.show(this.playground.state.choose(example));
+    }
     const [route, { phase }] = [this.steps.route(this.step), this.step];
     const lead = this.steps.top[route[0]].size !== "example";
     const inner = route.slice(1, this.step.example === undefined ? 1 : undefined);
@@ -145,7 +165,7 @@ export class Stepper {
   /** @param {Step | undefined} step */
   go(step) {
     if (!step) return;
-    [this.step, this.revealed] = [step, step.phase === "start"];
+    this.revealed.arrive(step, Boolean(questionAt(this.say, step, this.state.optimizer)));
     if (step.phase === "start") this.example = this.steps.lead;
     this.choose(null);
   }
@@ -162,13 +182,36 @@ export class Stepper {
     }
   }
 
+  /** @param {boolean} isOn */
+  setPredict(isOn) {
+    this.$("predict").checked = this.revealed.isOn = isOn;
+    this.askAfresh();
+    this.choose(this.chosen);
+  }
+
+  /** Other numbers make other questions, so this one is open again and the score starts anew. */
+  askAfresh() {
+    const { step, say, state } = this;
+    this.revealed.arrive(step, Boolean(questionAt(say, step, state.optimizer)));
+    this.quiz.startOver();
+  }
+
   next() {
     if (this.say.asking) {
-      [this.say.asking, this.revealed] = [false, true];
-      if (this.timer) this.play(); // afresh, so that the answer stays for a whole beat
-      this.show();
+      this.quiz.giveUp();
+      this.showAnswer();
     } else if (this.step.phase !== "update") this.go(this.steps.beside(this.step, 1));
     else this.updateAndRestart(1);
+  }
+
+  check() {
+    this.quiz.check();
+    this.showAnswer();
+  }
+
+  showAnswer() {
+    if (this.timer) this.play(); // afresh, so that the answer stays for a whole beat
+    this.show();
   }
 
   /** Whether a field holds a number that was refused. Nothing is updated until that is mended. */
@@ -184,8 +227,10 @@ export class Stepper {
     if (this.page.frozen || this.refusing) return false;
     const before = this.graph.value(this.graph.root);
     this.problem = this.playground?.trainer.learn() ?? this.state.optimizer.step(this.graph);
-    if (!this.problem) this.past.push([before, this.graph.value(this.graph.root)]);
-    return !this.problem;
+    if (this.problem) return false;
+    this.past.push([before, this.graph.value(this.graph.root)]);
+    this.askAfresh();
+    return true;
   }
 
   /**
@@ -217,8 +262,8 @@ export class Stepper {
   /** @param {number | null} node */
   choose(node) {
     this.playground?.pause();
-    this.chosen = node;
-    this.say.asking = this.$("predict").checked && (node !== null || !this.revealed);
+    this.revealed.chosen = node;
+    this.quiz.clear();
     if (node !== null) {
       const reach = Math.max(3, Math.ceil(2 * Math.abs(this.graph.value(node)))) || 3;
       Object.assign(this.$("drag"), { min: -reach, max: reach });
@@ -232,16 +277,16 @@ export class Stepper {
    * Give leaves other numbers. The path on the loss surface then starts afresh.
    * @param {number[]} nodes
    * @param {number[]} numbers
-   * @param {HTMLInputElement} [field]  where one was typed
+   * @returns {string} why not, or ""
    */
-  edit(nodes, numbers, field) {
-    if (!numbers.every(Number.isFinite)) return; // half typed
+  edit(nodes, numbers) {
     const { graph, playground } = this;
     const change = () => graph.setNumbers(nodes, numbers);
     const problem = playground?.trainer.edit(nodes, numbers) ?? graph.attempt(change);
     if (!problem && graph.movable.includes(nodes[0])) this.state.optimizer.trail = [];
-    if (field) field.ariaInvalid = String(Boolean(problem));
+    if (!problem) this.askAfresh();
     this.show(problem);
+    return problem;
   }
 
   /** Put the numbers back. The settings stay. */
@@ -249,6 +294,9 @@ export class Stepper {
     if ("trainer" in this.state) this.state.reset();
     else this.graph.attempt(() => this.graph.numbers.set(this.graph.start));
     [this.past, this.state.optimizer.trail] = [[], []];
+    this.undo = new Undo(this);
+    this.views.surface.fit();
+    this.quiz.startOver();
     this.go(this.steps.top[0]);
   }
 
@@ -267,15 +315,13 @@ export class Stepper {
     playground?.show(stage);
     this.views.show();
     const { title, text, detail = [] } = this.speech();
-    const { size } = this.step;
-    const tooMuch = this.say.asking && this.chosen === null && ["column", "example"].includes(size);
-    const hint = tooMuch && make("p.notice", "Step into it for the numbers to work one unit out.");
+    this.quiz.show();
     refill(this.$("trail"), this.chosen === null && trailOf(this));
     refill(this.$("title"), title);
-    refill(this.$("text"), hint, ...text);
+    refill(this.$("text"), ...text);
     refill(this.$("detail"), ...detail);
     refill(this.$("problem"), problem || playground?.trainer.problem);
-    this.onshow();
+    for (const listener of this.listeners) listener();
   }
 
   /**
@@ -284,22 +330,20 @@ export class Stepper {
    */
   light(path) {
     const { $, step, chosen, stage } = this;
-    const { asking } = this.say;
     /** @type {Moment} */
-    let moment = { time: this.time, backward: true, nodes: step.nodes, edges: step.edges, asking };
+    let moment = { time: this.time, backward: true, nodes: step.nodes, edges: step.edges };
     if (chosen === null) {
       moment.backward = step.phase === "backward" || step.phase === "update";
       moment.column = step.size === "column" ? step.column : undefined;
       this.example = step.example ?? this.exampleWith(step.parts.length ? [] : step.nodes);
     } else {
-      const time = asking ? Math.min(this.time, this.steps.seeded) : Infinity;
-      moment = { ...moment, time, chosen, ...this.behind(chosen, path) };
+      moment = { ...moment, chosen, ...this.behind(chosen, path) };
     }
     this.painter.moment = moment;
     $("stage").dataset.shows = moment.backward ? "gradients" : "values";
     this.setPicture();
     if (this.isBoxed) return this.code.paintBoard();
-    if (stage.deep && moment.backward) moment.rows = this.playground?.trainer.overAllRows();
+    if (stage.deep) moment.rows = this.playground?.trainer.overAllRows();
     this.painter.paint(moment);
     $("example").value = String(this.example);
   }
@@ -313,7 +357,7 @@ export class Stepper {
     const { graph } = this;
     if (this.byStatements) return { nodes: [chosen], edges: graph.uses[chosen] };
     const { edges, largest } = graph.paths(chosen, (path ?? 0) + 1);
-    const barrier = this.say.asking ? [] : graph.barrier([chosen]);
+    const barrier = this.say.asking || !this.revealed.hasAllValues ? [] : graph.barrier([chosen]);
     const way = largest[path ?? 0].edges;
     this.example = this.exampleWith([chosen, ...way.map((edge) => edge.node)]);
     const nodes = [chosen, ...barrier.map((edge) => edge.node)];
@@ -337,13 +381,16 @@ export class Stepper {
     if (isNew) this.refit();
   }
 
-  /** How far the pass has come. Between passes a playground, or a view, shows all of the values. */
+  /**
+   * How much of the pass the picture shows. Without Predict a clicked value gets all of it, and so
+   * does a playground or a view between passes.
+   */
   get time() {
-    const { $, step } = this;
+    const { $, step, revealed } = this;
+    if (revealed.isOn) return revealed.time;
     const isPicture = ["network", "variables"].includes($("view").value);
-    const live = this.playground || (!isPicture && !$("predict").checked);
-    if (step.phase === "start" && live) return Infinity;
-    return $("predict").checked && !this.revealed ? step.start : step.end;
+    const isLive = step.phase === "start" && (this.playground || !isPicture);
+    return isLive || this.chosen !== null ? Infinity : revealed.time;
   }
 
   /**
@@ -362,15 +409,13 @@ export class Stepper {
   speech() {
     const { step, say, chosen, page, playground } = this;
     const { optimizer } = this.state;
-    const pending = this.time < this.steps.seeded - 1 || !this.revealed ? step : undefined;
     const aboutCode = this.byStatements && this.code.speech();
     if (aboutCode) return aboutCode;
-    if (chosen !== null)
-      return why(say, chosen, this.stage.home(chosen)?.spot.cell, optimizer, pending);
+    if (chosen !== null) return why(say, chosen, this.stage.home(chosen)?.spot.cell, optimizer);
     if (step.phase === "forward") return aboutForward(say, step);
     if (step.phase === "backward") return aboutBackward(say, step);
     if (step.phase === "update") return aboutUpdate(say, optimizer, playground?.trainer);
-    if (playground) return aboutTraining(page, playground.training !== 0);
+    if (playground) return aboutTraining(page, playground);
     return this.past.length ? laterRound(say, this.past) : firstRound(say, page);
   }
 }

@@ -4,7 +4,7 @@
 /** @import { Readings } from "./grids.js" */
 import { cellsIn } from "./grids.js";
 import { largest, shade } from "../picture/paint.js";
-import { classesOf } from "../views/softmax.js";
+import { classesOf } from "../numbers/classes.js";
 import { classMark, hasClassWords, longestMark, wordAt } from "../text/words.js";
 import { brief, make, written } from "../text/writing.js";
 

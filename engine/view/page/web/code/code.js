@@ -125,7 +125,7 @@ export class Code {
       );
     }
     const { title, text, detail = [] } = whyByVariables(say, chosen, this.onward(chosen));
-    if (graph.movable.includes(chosen) && !say.asking)
+    if (graph.movable.includes(chosen) && !say.revealed.isOn)
       detail.push(make("h4", "Its update"), moves(say, state.optimizer, [chosen]));
     return { title, text, detail };
   }

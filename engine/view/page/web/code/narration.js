@@ -42,7 +42,7 @@ export function titlesOf(trace, mentions) {
  * @returns {Speech}
  */
 export function aboutStatement(say, step, piece, readings, hasSource) {
-  const { graph, trace, painter } = readings;
+  const { graph, trace } = readings;
   const [made, read] = [titlesOf(trace, piece.writes), titlesOf(trace, piece.reads)];
   const tables = piece.reads.slice(0, MOST_READ).map((mention) => trace.tables[mention.table]);
   const own = !hasSource && make("div.grids", ...numbersOf(piece, readings));
@@ -64,7 +64,7 @@ export function aboutStatement(say, step, piece, readings, hasSource) {
 
   /** @type {Reading} what this statement passes back to a cell */
   const gain = (cell) => {
-    if (painter.moment.asking) return null;
+    if (say.asking) return null;
     const edges = cell < 0 ? [] : graph.uses[cell];
     const inside = edges.filter(({ node }) => piece.first <= node && node < piece.end);
     return sum(inside.map((edge) => graph.share(edge)));
@@ -120,11 +120,13 @@ export function whyByVariables(say, node, onward) {
   const listed = onward.length > MOST_ADDED ? open : onward;
   const terms = listed.map((next) => times(grads[next.node], next.slope));
   const adding = terms.length > 1 && terms.length <= MOST_ADDED && !say.asking && say.sum(terms);
+  /** @param {number} next  the slope to the root is a share of the answer itself */
+  const isSecret = (next) => !say.revealed.hasAllValues || (say.asking && next === root);
   const head = ["next", say.gradient("next"), say.derivative("next", name), "product"];
   const rows = table(head, [...listed.entries()], ([i, next]) => [
     say.link(next.node),
-    say.asking ? "?" : say.number(grads[next.node]),
-    say.number(next.slope),
+    say.gradientIfKnown(next.node),
+    isSecret(next.node) ? "?" : say.number(next.slope),
     say.answer(terms[i]),
   ]);
   const closed = onward.length - listed.length;

@@ -16,7 +16,7 @@ import { sum } from "../text/writing.js";
  * @property {Column} [column]
  * @property {Cell} [cell]
  * @property {number} [term]  which of a neuron's products it adds
- * @property {number} [stage]  which stage of a cross-entropy it is; softmax.js numbers them
+ * @property {number} [stage]  which stage of a cross-entropy it is; classes.js numbers them
  * @property {number[]} nodes  the nodes whose value or gradient it works out,
  * @property {Edge[]} edges  and the edges that it uses
  * @property {Step[]} parts
@@ -141,6 +141,17 @@ export class Steps {
   route(step) {
     const { parent } = step;
     return parent ? [...this.route(parent), parent.parts.indexOf(step)] : [this.top.indexOf(step)];
+  }
+
+  /**
+   * The reverse of `route`.
+   * @param {number[]} route
+   * @returns {Step | undefined}
+   */
+  atRoute([first, ...inner]) {
+    let step = this.top[first];
+    for (const place of inner) step &&= this.partsOf(step)[place];
+    return step;
   }
 
   /**

@@ -23,7 +23,7 @@ export function aboutBackward(say, step) {
   }
   const title = `Back through ${cell ? say.name(cell.value) : say.range(results)}`;
   if (cell && cell.z !== null) return { title, ...unitBackward(say, step, cell, cell.z) };
-  return { title, text: byFormula(say, step, step.edges) };
+  return { title, text: byFormula(say, step.edges) };
 }
 
 /** @param {Notation} say @returns {Speech} */
@@ -50,7 +50,7 @@ function chainRule(say, edge) {
   return chain(
     [graph.isShared(input) ? "this share" : say.gradient(input), say.answer(graph.share(edge))],
     "=",
-    [say.gradient(edge.node), say.number(graph.grads[edge.node])],
+    [say.gradient(edge.node), say.gradientIfKnown(edge.node)],
     "·",
     [say.derivative(edge.node, input), say.number(graph.local(edge))],
   );
@@ -91,17 +91,17 @@ function addingUp(say, step, input) {
 /**
  * A line for what each of these edges passes back.
  * @param {Notation} say
- * @param {Step} step
  * @param {Edge[]} edges
  */
-function shares(say, step, edges) {
+function shares(say, edges) {
   const { graph } = say;
   return table([], edges, (edge) => {
     const input = graph.source(edge);
-    const withheld = say.asking && step.nodes.includes(edge.node);
     const local =
       say.asking && graph.nodes[edge.node].chances ? "?" : say.operand(graph.local(edge));
-    const upstream = withheld ? "?" : say.product([graph.grads[edge.node]]);
+    const upstream = say.revealed.hasGradient(edge.node)
+      ? say.product([graph.grads[edge.node]])
+      : "?";
     const [working, numbers] =
       edge.node === graph.root ? say.localWorking(edge) : [`${upstream} · ${local}`];
     const gradient = say.link(input, say.inlineGradient(input));
@@ -118,10 +118,9 @@ function shares(say, step, edges) {
  * The same, under the formula of each node that they enter. First come the values that the
  * picture does not show.
  * @param {Notation} say
- * @param {Step} step
  * @param {Edge[]} edges
  */
-function byFormula(say, step, edges) {
+function byFormula(say, edges) {
   const nodes = [...new Set(edges.map((edge) => edge.node))].slice(0, MOST_EQUATIONS);
   const hidden = nodes.filter((node) => say.steps.owners.get(node)?.value !== node);
   const definitions = hidden.slice(0, MOST_DEFINED).map((node) => {
@@ -133,13 +132,13 @@ function byFormula(say, step, edges) {
     if (say.graph.nodes[node].chances) {
       const chained =
         node !== say.graph.root || into.some((e) => say.graph.isShared(say.graph.source(e)));
-      return [...softmaxBackward(say, node), chained && shares(say, step, into)];
+      return [...softmaxBackward(say, node), chained && shares(say, into)];
     }
     // A look-up has an edge from every row of its table, and all but one are closed.
     const open = into.filter((edge) => say.graph.local(edge) !== 0);
     const closed = into.length - open.length;
     const rest = closed >= 3 && note(`Along its other ${closed} edges the slope is 0.`);
-    return [note(say.since(node)), shares(say, step, rest ? open : into), rest];
+    return [note(say.since(node)), shares(say, rest ? open : into), rest];
   });
   return [...definitions.reverse(), ...passes];
 }
@@ -148,13 +147,13 @@ function byFormula(say, step, edges) {
 function unitBackward(say, step, cell, z) {
   const activation = cell.value !== say.graph.root && say.graph.activationEdges([cell])[0];
   const others = step.edges.filter((edge) => edge.node !== z);
-  const text = activation ? [chainRule(say, activation)] : byFormula(say, step, others);
+  const text = activation ? [chainRule(say, activation)] : byFormula(say, others);
   if (cell.value === z) text.push(equation(say.gradient(z), say.number(say.graph.grads[z])));
   const upstream = say.inlineGradient(z);
   const how = note(
     `A weight gets ${upstream} times its input, and an input gets it times its weight.`,
   );
-  return { text, detail: [how, shares(say, step, say.graph.edgesInto(z))] };
+  return { text, detail: [how, shares(say, say.graph.edgesInto(z))] };
 }
 
 /**
@@ -195,9 +194,9 @@ function layerBackward(say, step, cells) {
   const direct = slopes.length === cells.length;
   const head = ["unit", ...(direct ? [say.gradient("h"), say.derivative("h", "z")] : [])];
   const units = table([...head, say.gradient("z")], [...cells.entries()], ([i, { z, value }]) => {
-    const given = direct ? [say.number(graph.grads[value]), say.number(slopes[i])] : [];
+    const given = direct ? [say.gradientIfKnown(value), say.number(slopes[i])] : [];
     const grad = graph.grads[z ?? value];
-    return [say.link(value), ...given, linear ? say.number(grad) : say.answer(grad)];
+    return [say.link(value), ...given, linear ? say.gradientIfKnown(value) : say.answer(grad)];
   });
   const sources = new Set(cells.flatMap((cell) => cell.sources));
   const reached = step.nodes.filter((node) => sources.has(node));
@@ -214,7 +213,11 @@ function exampleBackward(say, step) {
   const sums = table(["", "before + this example", "so far"], weights, (node) => {
     const before = say.steps.gradient(node, step.start) ?? 0;
     const after = say.steps.gradient(node, step.end) ?? 0;
-    return [say.link(node), say.sum([before, after - before]), say.answer(after)];
+    return [
+      say.link(node),
+      say.asking ? `${say.sum([before])} + ?` : say.sum([before, after - before]),
+      say.answer(after),
+    ];
   });
   const text = [note("Every example uses the same weights, so their gradients add up.")];
   return { title: `Back through example ${(step.example ?? 0) + 1}`, text, detail: [sums] };

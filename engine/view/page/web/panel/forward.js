@@ -12,7 +12,7 @@ export function aboutForward(say, step) {
   const { size, cell, column, nodes } = step;
   const last = nodes[nodes.length - 1];
   if (size === "example") {
-    const text = [note("The same weights, on other inputs."), say.definition(last, nodes)];
+    const text = [note("The same weights, on other inputs."), say.definition(last)];
     return { title: `Forward through example ${(step.example ?? 0) + 1}`, text };
   }
   const results = say.results(column?.cells ?? []);
@@ -22,11 +22,11 @@ export function aboutForward(say, step) {
   const subject = size === "column" ? say.range(results) : say.name(last);
   if (cell && cell.z !== null && nodes.includes(cell.z)) {
     if (step.term !== undefined) return oneTerm(say, cell, step.term);
-    return { title: `Compute ${subject}`, ...unitForward(say, cell, cell.z, nodes) };
+    return { title: `Compute ${subject}`, ...unitForward(say, cell, cell.z, step) };
   }
   if (step.stage) return softmaxForward(say, last, step.stage);
   const working = (/** @type {number} */ node) =>
-    say.graph.nodes[node].chances ? softmaxForward(say, node).text : say.definition(node, nodes);
+    say.graph.nodes[node].chances ? softmaxForward(say, node).text : say.definition(node);
   const text = nodes.slice(-MOST_EQUATIONS).flatMap(working);
   return { title: `Compute ${subject}`, text };
 }
@@ -54,7 +54,7 @@ function layerForward(say, cells) {
  * @param {Notation} say
  * @param {Cell} cell
  * @param {number} count  one more than it has weights takes in its bias
- * @param {number} [asked]  the product that is the step's answer
+ * @param {number} asked  the first of the products that this step works out
  */
 function products(say, { weights, sources, bias }, count, asked) {
   const pairs = weights.map((weight, i) => [weight, sources[i]]);
@@ -64,7 +64,7 @@ function products(say, { weights, sources, bias }, count, asked) {
   const rows = table([], [...terms.entries()], ([i, [w, x]]) => [
     x === undefined ? say.link(w) : make("span", say.link(w), " · ", say.link(x)),
     x !== undefined && equals(say.product(factors[i])),
-    equals(i === asked ? say.answer(numbers[i]) : say.number(numbers[i])),
+    equals(i < asked || x === undefined ? say.number(numbers[i]) : say.answer(numbers[i])),
   ]);
   return { text: [note("Multiply each input by its weight."), rows], numbers };
 }
@@ -77,11 +77,12 @@ function oneTerm(say, cell, term) {
   return { title: `Add term ${term + 1} of ${cell.weights.length}`, text, detail: [total] };
 }
 
-/** @param {Notation} say @param {Cell} cell @param {number} z @param {number[]} nodes */
-function unitForward(say, cell, z, nodes) {
-  const { text, numbers } = products(say, cell, Infinity);
-  const adding = numbers.length > 1 && say.sum(numbers);
+/** @param {Notation} say @param {Cell} cell @param {number} z @param {Step} step */
+function unitForward(say, cell, z, { size, nodes }) {
+  const isWhole = size === "cell"; // Otherwise each product has had a step of its own.
+  const { text, numbers } = products(say, cell, Infinity, isWhole && say.asking ? 0 : Infinity);
+  const adding = numbers.length > 1 && !(isWhole && say.asking) && say.sum(numbers);
   const total = equation(say.link(z), adding, say.answer(say.graph.value(z)));
-  const activation = nodes.filter((node) => node !== z).map((node) => say.definition(node, nodes));
+  const activation = nodes.filter((node) => node !== z).map((node) => say.definition(node));
   return { text, detail: [total, ...activation] };
 }

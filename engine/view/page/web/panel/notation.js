@@ -1,7 +1,7 @@
 // The pieces that the panel's mathematics is made of.
 /** @import { Edge } from "../numbers/graph.js" */
 /** @import { Cell } from "../types.js" */
-/** @import { Steps } from "../numbers/steps.js" */
+/** @import { Revealed } from "../practice/revealed.js" */
 /** @import { Content } from "../text/writing.js" */
 import { classWord, isToken, wordAt } from "../text/words.js";
 import {
@@ -22,13 +22,17 @@ const LONGEST_RECALLED = 9; // inputs of a formula that is written out again in 
 export const MOST_EQUATIONS = 40; // in one step; the rest are met by stepping into it
 
 export class Notation {
-  /** @param {Steps} steps @param {number} digits */
-  constructor(steps, digits) {
-    this.steps = steps;
-    this.graph = steps.graph;
+  /** @param {Revealed} revealed @param {number} digits */
+  constructor(revealed, digits) {
+    this.revealed = revealed;
+    this.steps = revealed.steps;
+    this.graph = this.steps.graph;
     this.digits = digits;
-    /** Whether answers are withheld, for Predict. */
-    this.asking = false;
+  }
+
+  /** Whether the answers to the present question are withheld. */
+  get asking() {
+    return this.revealed.asking;
   }
 
   /** @param {number} node */
@@ -75,6 +79,22 @@ export class Notation {
    */
   answer(x, digits = this.digits) {
     return make("b.answer", this.asking ? "?" : this.number(x, digits));
+  }
+
+  /**
+   * A node's gradient, which may be the answer to a question that is still to come.
+   * @param {number} node
+   */
+  gradientIfKnown(node) {
+    return this.revealed.hasGradient(node) ? this.number(this.graph.grads[node]) : "?";
+  }
+
+  /**
+   * A number of the next round, in which Predict will ask for it.
+   * @param {number} x
+   */
+  foreseen(x, digits = this.digits) {
+    return this.revealed.isOn ? "?" : this.number(x, digits);
   }
 
   /**
@@ -294,14 +314,12 @@ export class Notation {
   /**
    * e = a + d = 3 + 2 = 5.
    * @param {number} node
-   * @param {number[]} answers  the step's other results, which the working must not give away
+   * @param {Content} value
    */
-  definition(node, answers = []) {
+  definition(node, value = this.answer(this.graph.value(node))) {
     const formula = this.formula(node);
-    const secret =
-      this.asking && this.graph.nodes[node].inputs.some((input) => answers.includes(input));
-    const numbers = secret ? formula : this.substituted(node);
-    const value = this.answer(this.graph.value(node));
+    const isKnown = this.graph.nodes[node].inputs.every((input) => this.revealed.hasValue(input));
+    const numbers = isKnown ? this.substituted(node) : formula;
     return equation(this.link(node), formula, numbers !== formula && numbers, value);
   }
 }

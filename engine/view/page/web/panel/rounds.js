@@ -41,6 +41,7 @@ export function laterRound(say, past) {
   const recalled = past.slice(-MOST_RECALLED);
   const history = recalled.flatMap(([, end], i) => {
     const next = recalled[i + 1]?.[0] ?? say.graph.value(say.graph.root);
+    if (i === recalled.length - 1 && say.revealed.isOn) return [" → ?"];
     return [" → ", number(end), ...(Object.is(next, end) ? [] : [", edited to ", number(next)])];
   });
   const text = [
@@ -50,8 +51,12 @@ export function laterRound(say, past) {
   return { title: `Round ${past.length + 1}: ${say.name(say.graph.root)} ${verb}`, text };
 }
 
-/** @param {Page} page @param {boolean} training @returns {Speech} */
-export function aboutTraining(page, training) {
+/** @param {Page} page @param {{training: number, isSettled: boolean}} playground @returns {Speech} */
+export function aboutTraining(page, { training, isSettled }) {
+  if (isSettled) {
+    const why = note("The loss has all but stopped changing. Train goes on from here.");
+    return { title: "Training has paused", text: [why, note(invitation(page))] };
+  }
   if (training) {
     const what = note("Each step moves the weights to lower the mean loss of a batch of rows.");
     const how = note("Press ", nextButton(), " at any time to go through a pass as it is now.");

@@ -48,7 +48,13 @@ function outcome(say, optimizer, trainer) {
   if (typeof after === "string") return [make("p.problem", `Try another η: ${after}.`)];
   const [change, meanChange] = now.map((before, k) => {
     const digits = say.digitsApart(before, after[k]);
-    return make("span", " from ", say.number(before, digits), " to ", say.answer(after[k], digits));
+    return make(
+      "span",
+      " from ",
+      say.number(before, digits),
+      " to ",
+      say.foreseen(after[k], digits),
+    );
   });
   const [rises, meanRises] = now.map((before, k) => after[k] > before && !say.asking);
   const why = ": what suits this one example is wrong for other rows. Train averages over them.";

@@ -2,7 +2,6 @@
 /** @import { Edge, Path } from "../numbers/graph.js" */
 /** @import { Cell } from "../types.js" */
 /** @import { Notation, Speech } from "./notation.js" */
-/** @import { Step } from "../numbers/steps.js" */
 /** @import { Optimizer } from "../numbers/optimizer.js" */
 import { parametersOf } from "../numbers/cells.js";
 import { chain, equation, note, table } from "./notation.js";
@@ -19,22 +18,20 @@ const MOST_FACTORS = 60;
  * @param {number} node
  * @param {Cell | undefined} cell  the cell that shows it
  * @param {Optimizer} optimizer
- * @param {Step} [pending]  the step whose answers Predict has yet to reveal
  * @returns {Speech}
  */
-export function why(say, node, cell, optimizer, pending) {
-  const { graph } = say;
+export function why(say, node, cell, optimizer) {
+  const { graph, revealed } = say;
   const name = say.name(node);
   const root = say.name(graph.root);
-  const barrier = say.asking ? [] : graph.barrier([node]);
+  const early = !revealed.hasAllValues;
+  const barrier = say.asking || early ? [] : graph.barrier([node]);
   const closed = barrier.length > 0;
   const { count, largest, rest } = graph.paths(node, closed ? 1 : MOST_PATHS);
   const total = graph.grads[node];
   const products = largest.map((path) => path.product);
   const others = closed ? 0 : count - largest.length;
   const listed = sum(products);
-  // Before the forward pass is over, a local derivative or a formula's numbers would give it away.
-  const early = say.asking && ["start", "forward"].includes(pending?.phase ?? "");
   const adding = products.length > 1 && !say.asking && say.sum(others ? [listed, rest] : products);
   const split = others > 0 && `the ${largest.length} largest paths + the rest`;
   const isRepeated = graph.page.examples.some((columns) => repeatedWeights(columns).has(node));
@@ -44,10 +41,10 @@ export function why(say, node, cell, optimizer, pending) {
     const label = `Path ${i + 1}${via(say, path, largest)}: `;
     const summary = make("summary", label, say.answer(path.product));
     /** @param {Edge} edge  on its own, or as the last of a path, its slope is a gradient */
-    const secret = (edge) =>
-      early ||
+    const isGradient = (edge) =>
       path.edges.length === 1 ||
-      (edge.node === graph.root && Boolean(pending?.nodes.includes(graph.source(edge))));
+      (edge.node === graph.root && !revealed.hasGradient(graph.source(edge)));
+    const secret = (/** @type {Edge} */ edge) => early || (say.asking && isGradient(edge));
     const details = make("details.path", { "data-path": i }, summary, factors(say, path, secret));
     details.toggleAttribute("open", i === 0 || largest.length * path.edges.length <= 10);
     return details;
@@ -64,14 +61,15 @@ export function why(say, node, cell, optimizer, pending) {
     equation(say.gradient(node), ...working, say.answer(total)),
     closed && make("p.notice", say.blame(barrier, "closes every path,")),
     !isRepeated && aboutPaths,
+    early && node !== graph.root && note("Those come to light after the forward pass."),
   ];
-  const moved = graph.movable.includes(node) && !say.asking; // its update has the gradient in it
+  const moved = graph.movable.includes(node) && !revealed.isOn; // Predict asks for that later.
   const detail = [
     ...(isRepeated ? [useByUse(say, node, early), make("h4", "Its paths"), aboutPaths] : []),
     closed && say.slope(barrier[0]),
     ...(node === graph.root ? [] : paths),
     others > 0 && note(`The rest, ${counted(others, "path")}: `, say.answer(rest)),
-    ...(early ? [] : origin(say, node, cell)),
+    ...(revealed.hasValue(node) ? origin(say, node, cell) : []),
     ...(moved ? [make("h4", "Its update"), moves(say, optimizer, [node])] : []),
   ];
   return { title: `The gradient of ${name}`, text, detail };
@@ -88,8 +86,8 @@ function useByUse(say, weight, early) {
   const head = ["used in z", say.gradient("z"), say.derivative("z", weight), "share"];
   const rows = table(head, graph.uses[weight].toReversed(), (edge) => [
     say.link(edge.node),
-    say.answer(graph.grads[edge.node]),
-    early ? say.answer(NaN) : say.number(graph.local(edge)),
+    say.gradientIfKnown(edge.node),
+    early ? "?" : say.number(graph.local(edge)),
     say.answer(graph.share(edge)),
   ]);
   rows.classList.add("uses");
@@ -116,8 +114,8 @@ function factors(say, { edges }, secret) {
     .slice(0, MOST_FACTORS)
     .map((edge) => [
       say.derivative(edge.node, graph.source(edge)),
-      say.asking && secret(edge)
-        ? say.answer(NaN)
+      secret(edge)
+        ? "?"
         : make(graph.local(edge) === 0 ? "b.closed" : "span", say.number(graph.local(edge))),
       ...(say.along(edge) ? [make("small", say.along(edge))] : []),
     ]);
@@ -142,7 +140,7 @@ function origin(say, node, cell) {
   const rows = table(["", "value", "gradient"], parts, (part) => [
     say.link(part),
     say.number(graph.value(part)),
-    say.answer(graph.grads[part]),
+    say.gradientIfKnown(part),
   ]);
-  return [make("h4", "Its value"), say.definition(node), rows];
+  return [make("h4", "Its value"), say.definition(node, say.number(graph.value(node))), rows];
 }

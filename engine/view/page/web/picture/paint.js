@@ -3,8 +3,10 @@
 /** @import { Batch } from "../numbers/batch.js" */
 /** @import { Edge } from "../numbers/graph.js" */
 /** @import { Drawn, Stage, Wire } from "./stage.js" */
-import { repeatedWeights, shareOverRows, weightEdge } from "./sharing.js";
-import { classesOf } from "../views/softmax.js";
+import { unitsOf } from "../numbers/cells.js";
+import { gradientSize } from "../training/survey.js";
+import { repeatedWeights, weightEdge } from "./sharing.js";
+import { classesOf } from "../numbers/classes.js";
 import { classMark, hasClassWords, wordAt } from "../text/words.js";
 import { brief, clamp, make, written } from "../text/writing.js";
 
@@ -17,7 +19,6 @@ import { brief, clamp, make, written } from "../text/writing.js";
  * @property {Column} [column]  a whole layer to point out instead
  * @property {number} [chosen]  a node whose paths those edges are
  * @property {Batch} [rows]  a playground's, with the gradient that training uses
- * @property {boolean} asking  whether those nodes' numbers are for the reader to predict
  */
 
 const MOST_RINGS = 24; // around values; more would point at nothing
@@ -59,11 +60,10 @@ export function shade(element, x, most) {
  * @param {number} digits
  */
 export function fillField(field, x, digits) {
-  if (!field.matches(":focus")) {
-    field.value = Number.isFinite(x) ? written(x, digits).replaceAll("−", "-") : "";
-    field.placeholder = written(x, digits);
-    field.ariaInvalid = null;
-  }
+  if ("typed" in field.dataset) return;
+  const text = written(x, digits).replaceAll("−", "-");
+  if (field.value === text) return;
+  field.value = text;
   field.style.setProperty("--length", `${field.value.length}`);
 }
 
@@ -71,10 +71,11 @@ export class Painter {
   /** @param {Stage} stage */
   constructor(stage) {
     this.stage = stage;
+    this.revealed = stage.notation.revealed;
     this.steps = stage.notation.steps;
     this.graph = this.steps.graph;
     /** @type {Moment} */
-    this.moment = { time: 0, backward: false, nodes: [], edges: [], asking: false };
+    this.moment = { time: 0, backward: false, nodes: [], edges: [] };
     /** @type {Set<number>} the weights that lie on several edges of the picture */
     this.repeated = new Set();
   }
@@ -86,7 +87,18 @@ export class Painter {
 
   /** @param {number} node */
   gradient(node) {
-    return this.moment.backward ? this.steps.gradient(node, this.moment.time) : null;
+    if (!this.moment.backward) return null;
+    if (this.revealed.told.has(node)) return this.graph.grads[node];
+    return this.steps.gradient(node, this.moment.time);
+  }
+
+  /**
+   * The same, but only once every share has arrived.
+   * @param {number} node
+   */
+  wholeGradient(node) {
+    const isWhole = this.revealed.told.has(node) || this.steps.isComplete(node, this.moment.time);
+    return isWhole ? this.gradient(node) : null;
   }
 
   /**
@@ -167,7 +179,7 @@ export class Painter {
    * @param {Set<number>} pointed
    * @param {{value: number, grad: number}} most
    */
-  paintCell({ spot: { cell }, parts, element }, pointed, most) {
+  paintCell({ spot: { cell }, parts, element, bias: mark }, pointed, most) {
     const { graph, moment } = this;
     const { page, network } = this.stage;
     const text = (/** @type {number} */ x) => (network ? brief(x) : written(x, page.digits));
@@ -179,7 +191,7 @@ export class Painter {
     for (const { node, box, value, grad } of parts) {
       const x = this.value(node);
       const slope = this.gradient(node);
-      const asked = moment.asking && pointed.has(node);
+      const asked = this.revealed.asking && pointed.has(node);
       const digits = network ? 2 + Number(Math.abs(x ?? 0) >= 0.1) : Math.max(page.digits, 6);
       if (value instanceof HTMLInputElement) fillField(value, graph.value(node), digits);
       else if (value instanceof HTMLSelectElement) this.showToken(node, value, box);
@@ -193,6 +205,7 @@ export class Painter {
       box.classList.toggle("current", ringed);
     }
     const { z = null, value = 0, bias = null, inside = [] } = cell ?? {};
+    if (mark && bias !== null) this.paintBias(mark, bias);
     const hidden = [...inside.filter((node) => node !== z), ...(bias === null ? [] : [bias])];
     const alone = moment.chosen ?? (pointed.size === 1 ? moment.nodes[0] : -1);
     if (hidden.includes(alone)) parts[0].box.classList.add("current");
@@ -205,6 +218,18 @@ export class Painter {
   }
 
   /**
+   * A bias is coloured as an edge is: by its value, and going back by its gradient.
+   * @param {HTMLElement} mark
+   * @param {number} bias
+   */
+  paintBias(mark, bias) {
+    const x = this.moment.backward ? this.gradient(bias) : this.graph.value(bias);
+    mark.style.setProperty("--hue", x === null ? "var(--line)" : hue(x));
+    mark.setAttribute("value", String(x ?? ""));
+    mark.children[0].textContent = x === null ? "" : `${x < 0 ? "" : "+"}${brief(x)}`;
+  }
+
+  /**
    * A token's word is in its menu or, where the cell is too small for that, in place of its name.
    * @param {number} node
    * @param {HTMLSelectElement} menu
@@ -214,7 +239,9 @@ export class Painter {
     const { graph } = this;
     menu.value = String(graph.value(node));
     const word = box.closest(".dot") ? wordAt(graph, node) : "";
-    box.children[0].textContent = word || graph.nodes[node].name;
+    const { name } = graph.nodes[node];
+    box.children[0].textContent = word || name;
+    box.children[0].ariaLabel = `Explain ${name}${word && `, ${word}`}`;
     box.classList.toggle("token", (graph.page.width ?? 0) <= MOST_STACKED);
   }
 
@@ -318,33 +345,42 @@ export class Painter {
     tags.replaceChildren(...made);
   }
 
-  /** Under each layer of a deep network, its largest gradient: too small to see is not yet 0. */
+  /** Under each layer of a deep network, a number for its gradient: too small to see is not yet 0. */
   foot() {
     const { columns, lanes, deep, frame } = this.stage;
+    const { rows } = this.moment;
     frame.closest("#stage")?.classList.toggle("deep", deep);
-    columns.forEach(({ cells }, k) => {
-      const grads = deep ? cells.flatMap((cell) => this.gradientsInto(cell)) : [];
-      lanes[k].foot.textContent = grads.length ? brief(largest(grads)) : "";
+    columns.forEach((column, k) => {
+      const units = deep ? unitsOf(column) : [];
+      const size = rows ? this.sizeOverRows(rows, units) : this.largestInto(units);
+      lanes[k].foot.textContent = size === null ? "" : brief(size);
     });
   }
 
   /**
-   * What has reached each of a neuron's weights so far. In a playground it is that of all rows.
-   * @param {Cell} cell
+   * In a playground it is the size that the findings, and `diagnose`, go by.
+   * @param {Batch} rows
+   * @param {Cell[]} units
    */
-  gradientsInto(cell) {
-    const { rows } = this.moment;
-    const grads = [];
-    for (const [i, weight] of cell.weights.entries()) {
-      if (this.repeated.has(weight)) {
-        const edge = weightEdge(this.graph, cell, i);
-        const share = this.share(edge);
-        if (share !== null) grads.push(rows ? shareOverRows(rows, edge) : share);
-      } else {
-        const grad = this.gradient(weight);
-        if (grad !== null) grads.push(rows ? rows.gradColumns[weight][0] : grad);
-      }
-    }
-    return grads;
+  sizeOverRows(rows, units) {
+    const sums = units.map(({ z, value }) => z ?? value);
+    const isKnown = sums.length > 0 && sums.every((z) => this.revealed.hasGradient(z));
+    return isKnown ? gradientSize(rows, sums, units.length) : null;
+  }
+
+  /**
+   * In a walk it is the most that has reached one of the units' weights so far.
+   * @param {Cell[]} units
+   */
+  largestInto(units) {
+    const grads = units.flatMap((cell) =>
+      cell.weights.map((weight, i) =>
+        this.repeated.has(weight)
+          ? this.share(weightEdge(this.graph, cell, i))
+          : this.gradient(weight),
+      ),
+    );
+    const known = grads.filter((grad) => grad !== null);
+    return known.length ? largest(known) : null;
   }
 }

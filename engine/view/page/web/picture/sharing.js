@@ -1,10 +1,8 @@
 // Weights that lie on several edges of the picture, as a kernel's or an RNN's do.
 // Each such edge has its own share of the gradient, and the weight has their sum.
-/** @import { Batch } from "../numbers/batch.js" */
 /** @import { Edge, Graph } from "../numbers/graph.js" */
 /** @import { Cell, Column } from "../types.js" */
 import { parametersOf, unitsOf } from "../numbers/cells.js";
-import { entry, times } from "../numbers/tape.js";
 
 /**
  * The weights and biases that more than one edge of these columns has.
@@ -34,18 +32,4 @@ export function weightEdge(graph, { z, value, weights }, i) {
   // The sum was written either as dot(weights, inputs) or as dot(inputs, weights).
   const weightsFirst = graph.nodes[node].inputs[i] === weights[i];
   return { node, place: weightsFirst ? i : weights.length + i };
-}
-
-/**
- * What an edge adds to its weight's gradient for the mean loss over some rows.
- * @param {Batch} rows
- * @param {Edge} edge
- */
-export function shareOverRows(rows, { node, place }) {
-  const locals = rows.tape.columns[rows.nodes[node].locals[place]];
-  let share = 0;
-  for (const [row, upstream] of rows.gradColumns[node].entries()) {
-    share += times(upstream, entry(locals, row));
-  }
-  return share;
 }

@@ -11,7 +11,7 @@ import { capitalised, clamp, make } from "../text/writing.js";
 /**
  * One value within a cell: a neuron has two, its sum and its activation.
  * @typedef {{node: number, box: HTMLElement, value: HTMLElement, grad: HTMLElement}} Part
- * @typedef {{spot: Spot, element: HTMLElement, parts: Part[], chance: HTMLElement, tile?: HTMLCanvasElement}} Drawn
+ * @typedef {{spot: Spot, element: HTMLElement, parts: Part[], chance: HTMLElement, bias?: HTMLElement, tile?: HTMLCanvasElement}} Drawn
  * @typedef {Link & {path: SVGPathElement, ends: number[]}} Wire
  */
 
@@ -155,15 +155,15 @@ export class Stage {
 
   /** @param {Spot} spot @returns {Drawn} */
   draw(spot) {
-    const { z, value } = /** @type {Cell} */ (spot.cell);
+    const { z, value, bias: own } = /** @type {Cell} */ (spot.cell);
     const parts = [...new Set([z ?? value, value])].map((node) => {
       const { kind, inputs } = this.page.nodes[node];
       const name = this.notation.name(node);
       const label = this.notation.link(node, this.label(node));
-      label.ariaLabel = `Explain ${name}`;
+      label.ariaLabel = `Explain ${this.label(node)}`;
       const editable = !inputs.length && kind !== "constant" && !this.page.frozen;
-      const field = { type: "number", step: "any", "aria-label": name };
-      let number = editable ? make("input.value", field) : make("data.value");
+      const field = { autocomplete: "off", "aria-label": name };
+      let number = editable ? make("input.value.number", field) : make("data.value");
       if (isToken(this.page, node)) number = tokenMenu(this.page, name);
       const grad = make("data.grad");
       const numbers = make("div.numbers", number, grad);
@@ -173,9 +173,11 @@ export class Stage {
     const tile = this.lanes[spot.column].tile ? document.createElement("canvas") : undefined;
     if (tile) tile.dataset.node = String(value);
     const chance = make("data.chance");
+    const bias = own === null ? undefined : make("data.bias", { "data-node": own }, make("span"));
     const boxes = make("div.parts", ...parts.map(({ box }) => box));
+    if (bias) parts[0].box.append(bias);
     const element = make("div.cell", boxes, tile, chance);
-    return { spot, element, parts, chance, tile };
+    return { spot, element, parts, chance, bias, tile };
   }
 
   /** The least room, in ems, in which every cell says all that it can: along, and across. */
@@ -227,7 +229,8 @@ export class Stage {
     for (const drawn of this.cells.values()) this.placeCell(drawn, forms[drawn.spot.column]);
     for (const wire of this.wires) this.placeWire(wire, forms);
     this.onplace();
-    return this.upright ? [this.breadth, this.length] : [this.length, this.breadth];
+    const feet = this.deep ? FEET : 0;
+    return this.upright ? [this.breadth, this.length] : [this.length, this.breadth + feet];
   }
 
   /**
@@ -291,6 +294,10 @@ export class Stage {
     const apart = pitches[spot.column] * this.breadth;
     const wordy = beside >= 66 && apart >= 50;
     element.dataset.room = beside < 40 ? "none" : apart < 15 ? "few" : wordy ? "words" : "signs";
+    // A bias's number needs a line of its own under the unit, and else just its colour shows.
+    const lines = 1.6 + (form.named ? 1.25 : 0) + 1;
+    const hasLine = form.shape !== "dot" && (this.upright || apart >= lines * this.em);
+    element.dataset.bias = hasLine ? "number" : "colour";
     element.className = `cell ${form.shape}${form.named ? " named" : ""}`;
     const sizes = `--part:${part}em;--tile:${form.tile}px;--dot:${form.dot}px`;
     element.style.cssText = `left:${x}px;top:${y}px;${sizes}`;

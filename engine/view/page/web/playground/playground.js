@@ -4,16 +4,18 @@
 /** @import { Stage } from "../picture/stage.js" */
 /** @import { State } from "../training/state.js" */
 import { curveKey, drawCurve } from "./curve.js";
-import { findings } from "../training/findings.js";
+import { numberIn, objectionTo } from "../text/reading.js";
+import { Adviser } from "../training/adviser.js";
+import { hasSettled } from "../training/history.js";
 import { legend } from "../views/field.js";
 import { InputMap } from "../views/plane.js";
 import { taskOfTraining } from "../numbers/rows.js";
 import { showSetup, wireSetup } from "./setup.js";
 import { classWord, hasClassWords, hasTokenWords, tokenWord } from "../text/words.js";
-import { refill, upTo, written } from "../text/writing.js";
+import { make, refill, upTo, written } from "../text/writing.js";
 
-// Between two drawings, train for this much longer than one takes, so that controls still answer.
-const WORK_MS = 10;
+// A frame is to take this long, with the drawing. But however slow that is, training gets a share.
+const [FRAME_MS, LEAST_SHARE] = [13, 0.4];
 const REACH = 14; // pixels from its dot within which a click removes a row
 const WRONG = "× "; // before a row in the list
 
@@ -38,8 +40,9 @@ export class Playground {
     this.listed = [];
     this.task = taskOfTraining(state.trainer);
     this.training = 0;
-    /** Hears of each change of the settings. */
-    this.onset = () => {};
+    this.adviser = new Adviser();
+    /** @type {{trainer: unknown, steps: number} | undefined} where training paused by itself */
+    this.settledAt = undefined;
     wireSetup(this);
   }
 
@@ -47,14 +50,18 @@ export class Playground {
     return this.state.trainer;
   }
 
-  /** @param {Record<string, string>} changes */
-  set(changes) {
+  /** @param {Record<string, string>} changes @param {boolean} [goesOn]  as for `State.set` */
+  set(changes, goesOn) {
     const { trainer } = this;
-    const refusal = this.state.set(changes);
+    const refusal = this.state.set(changes, goesOn);
     if (trainer !== this.trainer) this.pause();
     this.changed(refusal);
-    this.onset();
     return refusal;
+  }
+
+  /** Whether training has paused by itself, and nothing has happened since. */
+  get isSettled() {
+    return this.settledAt?.trainer === this.trainer && this.settledAt.steps === this.trainer.steps;
   }
 
   /** The map of the present model and data. Its axes stay still while rows come and go. */
@@ -86,8 +93,9 @@ export class Playground {
       if (at >= rows.length) return state.setRows(rows, held.toSpliced(at - rows.length, 1));
       return at < 0 ? "" : state.setRows(rows.toSpliced(at, 1));
     }
-    const wanted = tool === "add" ? $("target").valueAsNumber : Number(tool);
-    if (!Number.isFinite(wanted)) return "A new row needs a number as its target.";
+    const typed = tool === "add" ? $("target").value : tool;
+    if (objectionTo(typed)) return `A new row needs a number as its target. ${objectionTo(typed)}`;
+    const wanted = numberIn(typed);
     const target = rows[0].slice(2).map((_, k, all) => (all.length > 1 ? +(k === wanted) : wanted));
     return state.setRows([...rows, [...chart.pointAt(click), ...target]]);
   }
@@ -97,25 +105,29 @@ export class Playground {
     this.changed(this.trainer.step());
   }
 
-  /** Start at a pace that the eye can follow, and speed up as learning slows. */
+  /** Start at a pace that the eye can follow, speed up as learning slows, and stop when it has. */
   train() {
     const { trainer } = this;
+    const since = trainer.steps;
     let last = performance.now();
     let due = 1;
     let drawing = 0;
     const frame = () => {
       const now = performance.now();
       const pace = Math.min(70 + trainer.steps / 3, 1000);
+      const work = Math.max(FRAME_MS - drawing, LEAST_SHARE * drawing);
       due = Math.min(due + ((now - last) / 1000) * pace, pace / 4);
       last = now;
-      for (; due >= 1 && !trainer.problem && performance.now() - now < WORK_MS + drawing; due--)
-        trainer.step();
-      const goesOn = !trainer.problem && this.$("card").isConnected;
+      for (; due >= 1 && !trainer.problem && performance.now() - now < work; due--) trainer.step();
+      if (hasSettled(trainer, since)) this.settledAt = { trainer, steps: trainer.steps };
+      const goesOn = !trainer.problem && !this.isSettled && this.$("card").isConnected;
       this.training = goesOn ? requestAnimationFrame(frame) : 0;
       const before = performance.now();
       this.changed();
       drawing = performance.now() - before;
     };
+    cancelAnimationFrame(this.training);
+    this.settledAt = undefined;
     trainer.problem = "";
     frame();
   }
@@ -141,15 +153,33 @@ export class Playground {
     this.showScore("held", trainer.heldLosses[trainer.steps], $("held-loss"), $("held-right"));
     this.showExample();
     showSetup(this);
-    // On a phone the panel, which says why training stopped, is far below.
-    const stopped = $("card").dataset.layout === "narrow" && trainer.problem;
-    refill($("seen"), stopped || findings(trainer));
-    $("seen").classList.toggle("lone", trainer.lone === trainer.steps);
-    const { earlier, run } = state;
-    refill($("runs"), ...curveKey(earlier, run));
-    drawCurve($("losses"), $("loss-axes"), earlier, run);
+    this.showAdvice();
+    const { rivals, run } = state;
+    refill($("runs"), ...curveKey(rivals, run));
+    $("clear").hidden = !rivals.length;
+    drawCurve($("losses"), $("loss-axes"), rivals, run);
     if (map.shown) this.drawMap($("map"));
     map.drawTiles(stage);
+  }
+
+  showAdvice() {
+    const { $, state, trainer, adviser } = this;
+    const now = performance.now();
+    const advice = this.training ? adviser.steadily(state, now) : adviser.afresh(state, now);
+    const buttons = advice?.cures.map(({ label }, i) => make("button", { value: i }, label));
+    refill($("seen"), advice?.text);
+    refill($("cures"), ...(buttons ?? []));
+    $("advice").classList.toggle("lone", trainer.lone === trainer.steps);
+  }
+
+  /**
+   * Apply one of the cures that are on offer.
+   * @param {number} i
+   */
+  cure(i) {
+    const cure = this.adviser.advice?.cures[i];
+    this.pause();
+    if (cure) this.set(cure.changes, Boolean(cure.goesOn));
   }
 
   /**

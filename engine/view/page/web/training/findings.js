@@ -1,123 +1,190 @@
-// What the page sees in a run, in a line. Each finding gives a sentence, or nothing.
-/** @import { Cell, Column } from "../types.js" */
+// What `diagnose` would say of the network as it is now. Its thresholds and sentences come from
+// nn/diagnosis/rules.py, and each function here has a namesake in nn/diagnosis/findings.py.
+/** @import { Layer, Rules } from "../types.js" */
+/** @import { Batch } from "../numbers/batch.js" */
 /** @import { Trainer } from "./trainer.js" */
-import { parametersOf, unitsOf } from "../numbers/cells.js";
-import { capitalised, shortList, written } from "../text/writing.js";
+import { sum, upTo, written } from "../text/writing.js";
+import { constantLoss, flatRuns, isReached, layerGradient, sizesInTime } from "./survey.js";
 
-const LARGE = 20; // new weights suit inputs below this size,
-const TINY = 0.01; // and above this
-const FADED = 50; // times less gradient in the first layer than in the last
+/** @typedef {{kind: string, text: string}} Finding  its kind is the key of its sentence */
 
-/** @param {Trainer} trainer */
-export function findings(trainer) {
-  if (trainer.problem) return unscaled(trainer) ?? "";
-  const layers = trainer.model.examples[0].filter((column) => unitsOf(column).length);
-  const ofLayers = trainer.overAllRows() ? [identical, collapsed, dead, fading] : [];
-  let first = "";
-  for (const finding of [fromOneExample, overshooting, overfitting, ...ofLayers])
-    first ||= finding(trainer, layers) ?? "";
-  return `${first} ${unscaled(trainer) ?? ""}`.trim(); // the scale may be the cause of the rest
-}
+export class Diagnosis {
+  /** @param {Trainer} trainer @param {Rules} rules */
+  constructor(trainer, rules) {
+    this.trainer = trainer;
+    this.rules = rules;
+    this.anatomy = trainer.model.anatomy;
+    this.constantLoss = constantLoss(trainer);
+  }
 
-/** @param {Trainer} trainer */
-function fromOneExample({ lone, steps, losses, loss }) {
-  if (lone !== steps || !(loss > losses[steps - 1])) return;
-  const change = `from ${written(losses[steps - 1], 3)} to ${written(loss, 3)}`;
-  return `The mean loss rose ${change}: that update learned from one example, and ignored the other rows.`;
-}
+  /** @param {number} share  of a constant answer's loss */
+  isBelow(share) {
+    return this.trainer.loss < share * this.constantLoss;
+  }
 
-/** @param {Trainer} trainer */
-function overshooting({ climbing, losses, steps, touched, size, data, optimizer }) {
-  const whole = size >= data.rows.length;
-  const culprit = optimizer.decay ? "η or the weight decay" : "η";
-  const cause = `${culprit} is too large${whole ? "" : ` for batches of ${size}`}`;
-  if (climbing) return `The loss is climbing, so ${cause}. Lower it to start again.`;
-  const recent = losses.slice(Math.max(touched, steps - 20));
-  const jumps = recent.filter((loss, i) => loss - recent[i - 1] > 0.02 * Math.abs(losses[0]));
-  if (whole && jumps.length >= 5) return `The loss jumps up and down, so ${cause}.`;
-}
+  /** @returns {Finding[]} with the likeliest cause first */
+  findings() {
+    const rows = this.trainer.overAllRows();
+    if (!rows) return [];
+    if (this.isBelow(this.rules.LEARNED)) return this.unreached(rows, false);
+    const oddities = [
+      ...this.identicalUnits(),
+      ...this.unscaledData(),
+      ...this.flatUnits(rows),
+      ...this.byTime(rows),
+      ...this.byDepth(rows),
+      ...this.linearLayers(),
+    ];
+    return [...this.unreached(rows, oddities.length > 0), ...oddities];
+  }
 
-/** @param {Trainer} trainer */
-function overfitting({ heldLosses, losses, loss, touched, steps }) {
-  let best = touched;
-  for (let step = best; step <= steps; step++) if (heldLosses[step] < heldLosses[best]) best = step;
-  const margin = 0.1 * Math.abs(heldLosses[best]) + 0.02 * Math.abs(heldLosses[0]);
-  const risen = heldLosses.slice(-10).every((held) => held > heldLosses[best] + margin);
-  if (!risen || loss >= losses[best]) return;
-  return `The held-out loss has turned upward from ${written(heldLosses[best], 2)} at step ${best}, while the training loss fell: the model is overfitting.`;
-}
+  /** @param {string} kind @param {Record<string, string | number>} fields @returns {Finding} */
+  say(kind, fields) {
+    const text = this.rules.SENTENCES[kind].replace(/\{(\w+)\}/g, (_, key) => `${fields[key]}`);
+    return { kind, text };
+  }
 
-/**
- * Only an input that a weight multiplies counts: not a token, nor one that the model rescales.
- * @param {Trainer} trainer
- */
-function unscaled({ graph, model, data }) {
-  for (const [node, { term, name }] of graph.nodes.entries()) {
-    if (term >= model.width) continue;
-    const weighted = graph.uses[node].some(({ node: user, place }) =>
-      model.moved.includes(graph.nodes[user].locals[place]),
+  /**
+   * A group's name. A layer that is a column of the picture goes by that column's heading.
+   * @param {number} group
+   */
+  nameOf(group) {
+    const { model } = this.trainer;
+    const { groups, layers } = this.anatomy;
+    const z = layers.find((layer) => layer.group === group)?.units[0].runs[0][0];
+    const column = model.examples[0].find(({ cells }) => cells.some((cell) => cell.z === z));
+    return (!model.trace?.isPictured && column?.heading) || groups[group].name;
+  }
+
+  /** @param {Batch} rows @param {boolean} isExplained  whether another finding may be the cause */
+  unreached(rows, isExplained) {
+    const { trainer, anatomy } = this;
+    if (trainer.loss === 0) return [];
+    const { groups } = anatomy;
+    const lost = upTo(groups.length).filter(
+      (k) => !groups[k].weights.some((weight) => isReached(trainer, rows, weight)),
     );
-    const size = Math.max(...data.rows.map((row) => Math.abs(row[term])));
-    if (weighted && size && (size > LARGE || size < TINY))
-      return `${name} is far from unit scale: its largest size is ${written(size, 3)}. Standardise that column.`;
+    /** @param {number[]} some */
+    const listed = (some) => some.map((k) => this.nameOf(k)).join(", ");
+    const cut = listed(lost.filter((k) => !groups[k].weights.length));
+    const names = listed(lost.filter((k) => groups[k].weights.length));
+    const found = cut ? [this.say("cut", { names: cut })] : [];
+    if (!names) return found;
+    const zeros = anatomy.layers.findLast((layer) => this.isAllZero(layer));
+    if (anatomy.hasSteps) found.push(this.say("steps", { names }));
+    else if (zeros) found.push(this.say("zeros", { names, layer: this.nameOf(zeros.group) }));
+    else if (!isExplained) found.push(this.say("blocked", { names }));
+    return found;
   }
-}
 
-/** @param {Trainer} trainer @param {Cell[]} cells */
-function listed({ graph }, cells) {
-  return shortList(cells.map(({ value }) => graph.nodes[value].name));
-}
-
-/** @param {Trainer} trainer @param {Column[]} layers */
-function identical(trainer, layers) {
-  /** @param {Cell} cell */
-  const makeup = (cell) =>
-    `${trainer.graph.numbersOf(parametersOf(cell))} ${cell.sources} ${cell.activation}`;
-  for (const units of layers.slice(0, -1).map(unitsOf)) {
-    const makeups = units.map(makeup);
-    const twin = makeups.find((text, i) => makeups.indexOf(text) < i);
-    const twins = units.filter((_, i) => makeups[i] === twin);
-    if (twin)
-      return `${listed(trainer, twins)} are identical, so they do the work of one unit. Random weights tell them apart.`;
+  /** @param {Layer} layer */
+  isAllZero({ units }) {
+    const weights = units.flatMap(({ parts }) => parts.slice(0, -1));
+    return !this.trainer.graph.numbersOf(weights).some(Boolean);
   }
-}
 
-/** @param {Trainer} _ @param {Column[]} layers */
-function collapsed(_, layers) {
-  /** @param {Column} layer @param {number} k */
-  const linear = ({ cells }, k) =>
-    cells.every(({ activation }) => activation === "linear") &&
-    layers[k + 1].cells.every(({ sources }) => `${sources}` === `${cells.map((c) => c.value)}`);
-  if (layers.length < 2 || !layers.slice(0, -1).every(linear)) return;
-  return `With no activation between them, these ${layers.length} layers collapse: together they can do no more than one.`;
-}
+  identicalUnits() {
+    const { graph } = this.trainer;
+    const rounded = (/** @type {number} */ x) => Number(x.toFixed(this.rules.SAME_DECIMALS));
+    return this.anatomy.layers.slice(0, -1).flatMap(({ group, units }) => {
+      const makeups = units.map(({ parts }) => String(graph.numbersOf(parts).map(rounded)));
+      const twins = makeups.filter((each) => makeups.indexOf(each) !== makeups.lastIndexOf(each));
+      const fields = { layer: this.nameOf(group), count: twins.length, units: units.length };
+      return twins.length ? [this.say("identical", fields)] : [];
+    });
+  }
 
-/** @param {Trainer} trainer @param {Column[]} layers */
-function fading(trainer, layers) {
-  if (layers.length < 3) return;
-  const { gradColumns } = trainer.batch("rows");
-  const [first, last] = [layers[0], layers[layers.length - 1]];
-  /** @param {Cell} cell  the gradients that reach its sum, one for each row, as one size */
-  const reaching = ({ z }) => (z === null ? 0 : Math.hypot(...gradColumns[z]));
-  const [small, large] = [first, last].map(({ cells }) => Math.hypot(...cells.map(reaching)));
-  if (!small || small * FADED > large) return;
-  const ratio = Number((large / small).toPrecision(2));
-  return `The gradient fades on its way back. ${capitalised(first.heading)} gets ${written(ratio, 2)} times less of it than ${last.heading}.`;
-}
+  /** A column's scale matters only if it meets a weight as it is. A token's number does not. */
+  unscaledData() {
+    const { graph, model, data } = this.trainer;
+    const weights = new Set(this.anatomy.groups.flatMap((group) => group.weights));
+    const met = new Set();
+    for (const { inputs } of graph.nodes)
+      if (inputs.some((input) => weights.has(input)))
+        for (const input of inputs) met.add(graph.nodes[input].term);
+    const peaks = this.oddPeaks();
+    const shown = peaks
+      .filter(({ j }) => j < model.width && met.has(j) && !this.isLookedUp(j))
+      .sort((a, b) => Math.abs(Math.log(b.size)) - Math.abs(Math.log(a.size)))
+      .slice(0, this.rules.MOST_COLUMNS)
+      .map(({ j, size }) => {
+        const name = data.columns[j] ? `'${data.columns[j]}'` : j;
+        return `column ${name} (up to ${written(size, 3)})`;
+      });
+    const found = shown.length ? [this.say("inputs", { columns: shown.join(", ") })] : [];
+    const targets = peaks.filter(({ j }) => j >= model.width).map(({ size }) => size);
+    if (targets.length && model.baseline === "variance")
+      found.push(this.say("targets", { size: written(Math.max(...targets), 3) }));
+    return found;
+  }
 
-/** @param {Trainer} trainer @param {Column[]} layers */
-function dead(trainer, layers) {
-  const { nodes, uses } = trainer.graph;
-  const { columns } = trainer.batch("rows").tape;
-  /** @param {Cell} cell */
-  const isDead = ({ z, value }) =>
-    z !== null &&
-    z !== value &&
-    uses[z].every(({ node, place }) => columns[nodes[node].locals[place]].every((x) => x === 0));
-  const units = layers.flatMap(({ cells }) => cells.filter(isDead));
-  if (!units.length) return;
-  const fires = units.some(({ value }) => columns[nodes[value].term].some((x) => x !== 0));
-  if (fires)
-    return `No gradient gets through ${listed(trainer, units)}: the slope is 0 on every row.`;
-  return `${listed(trainer, units)} ${units.length > 1 ? "are" : "is"} dead: with a slope of 0 on every row, no gradient gets through.`;
+  /**
+   * Whether a column picks a row of a table. On the page that pick has the table as its inputs.
+   * @param {number} j
+   */
+  isLookedUp(j) {
+    return this.trainer.model.terms.some((term) => term[0] === "pick" && term.at(-1) === j);
+  }
+
+  /** The largest size in each column of the rows that is far from unit scale. */
+  oddPeaks() {
+    const { rows } = this.trainer.data;
+    return rows[0].flatMap((_, j) => {
+      const sizes = rows.map((row) => Math.abs(row[j]));
+      const size = Math.max(...sizes);
+      const isLarge = sum(sizes) / sizes.length > this.rules.LARGE;
+      return isLarge || (size > 0 && size < this.rules.TINY) ? [{ j, size }] : [];
+    });
+  }
+
+  /** @param {Batch} rows */
+  flatUnits(rows) {
+    const { rules } = this;
+    return this.anatomy.layers.flatMap(({ group, units, activation }) => {
+      const least = rules.FLAT * (rules.STEEPEST[activation] ?? 1);
+      const counts = units.map((unit) => flatRuns(rows, unit, least));
+      const layer = this.nameOf(group);
+      if (rules.SWITCHES.includes(activation)) {
+        const count = counts.filter(({ flat, all }) => flat >= rules.NEARLY_ALL_ROWS * all).length;
+        const fields = { layer, count, units: units.length };
+        return count > rules.MOST_UNITS * units.length ? [this.say("dead", fields)] : [];
+      }
+      const flat = sum(counts.map((each) => each.flat));
+      const isSaturated = flat > rules.MOST_SLOPES * sum(counts.map((each) => each.all));
+      return isSaturated && activation !== "step" ? [this.say("saturated", { layer })] : [];
+    });
+  }
+
+  /** @param {Batch} rows */
+  byTime(rows) {
+    const { rules } = this;
+    for (const { group, steps } of this.anatomy.recurrent) {
+      const sizes = sizesInTime(rows, steps);
+      const [first, last] = [sizes.findIndex(Boolean), sizes.findLastIndex(Boolean)];
+      const ratio = sizes[first] / sizes[last];
+      const fields = { layer: this.nameOf(group), first: first + 1, last: last + 1 };
+      if (ratio < rules.FADED_IN_TIME && steps.length >= rules.LONG_SEQUENCE)
+        return [this.say("fades in time", fields)];
+      if (ratio > rules.BLOWN_UP_IN_TIME) return [this.say("blows up in time", fields)];
+    }
+    return [];
+  }
+
+  /** @param {Batch} rows */
+  byDepth(rows) {
+    const { rules } = this;
+    const { layers } = this.anatomy;
+    const sizes = layers.map((layer) => layerGradient(rows, layer));
+    if (layers.length < rules.DEEP || !sizes.every(Boolean)) return [];
+    const end = layers.length - 1;
+    const fields = { first: this.nameOf(layers[0].group), last: this.nameOf(layers[end].group) };
+    if (sizes[0] / sizes[end] < rules.FADED) return [this.say("fades", fields)];
+    return sizes[0] / sizes[end] > rules.BLOWN_UP ? [this.say("blows up", fields)] : [];
+  }
+
+  linearLayers() {
+    const { layers } = this.anatomy;
+    const collapse = layers.length > 1 && layers.slice(1).every((layer) => layer.readsOnlySums);
+    return collapse ? [this.say("linear", { count: layers.length })] : [];
+  }
 }

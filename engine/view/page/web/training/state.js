@@ -4,14 +4,15 @@
 import { Graph } from "../numbers/graph.js";
 import { Optimizer } from "../numbers/optimizer.js";
 import { fullest } from "../numbers/rows.js";
+import { adviceOn } from "./advice.js";
+import { Diagnosis } from "./findings.js";
+import { safeRate } from "./rates.js";
 import { Trainer } from "./trainer.js";
 import { startingNumbers } from "./weights.js";
 
-/** @typedef {{number: number, losses: number[], heldLosses: number[], facts: string[]}} Run */
+/** @typedef {{number: number, losses: number[], heldLosses: number[], facts: string[], data: string}} Run */
 
 const MOST_RUNS = 5; // earlier ones
-const TRIAL = 25; // steps for which an η must descend, to be the default
-const RATES = [...Array(16).keys()].flatMap((k) => [5, 2, 1].map((x) => Number(`${x}e-${k + 1}`)));
 
 /**
  * What each number may be. An empty η is left to the page, and an empty batch is all of the rows.
@@ -37,7 +38,7 @@ export class State {
     /** @type {Run[]} */
     this.earlier = [];
     /** @type {Record<string, number>} those found so far */
-    this.defaultRates = {};
+    this.safeRates = {};
     this.graph = this.newGraph();
     /** The row that goes through the picture. */
     this.row = this.firstRow();
@@ -50,10 +51,24 @@ export class State {
   }
 
   get model() {
+    return this.modelAt(this.settings);
+  }
+
+  /** @param {Record<string, string>} settings */
+  modelAt(settings) {
     let place = 0;
     for (const [key, options] of this.modelMenus)
-      place = place * options.length + options.indexOf(this.settings[key]);
+      place = place * options.length + options.indexOf(settings[key]);
     return this.lab.models[place];
+  }
+
+  get method() {
+    return this.lab.methods[this.settings.optimizer];
+  }
+
+  /** The setting that gives other random weights than these. */
+  get nextDraw() {
+    return String((+this.settings.draw % 9999) + 1);
   }
 
   get data() {
@@ -95,25 +110,33 @@ export class State {
 
   /**
    * Change settings. That starts a new run, so that the two can be compared.
-   * Only η can change along the way, unless it has ruined the weights already.
    * @param {Record<string, string>} changes
+   * @param {boolean} [goesOn]  whether a change of η alone carries this run on. Unless that is
+   *     said, it does if the weights have not been spoiled by the η before
    * @returns {string} what was refused, or ""
    */
-  set(changes) {
+  set(changes, goesOn) {
     const { trainer, run, settings } = this;
     const changed = Object.keys(changes).filter((key) => changes[key] !== settings[key]);
     const objections = changed.map((key) => this.objection(key, changes[key]));
     const keys = changed.filter((_, i) => !objections[i]);
+    const isRateAlone = String(keys) === "rate" && Boolean(changes.rate);
+    const carriesOn = isRateAlone && (goesOn ?? !this.isSpoiled);
     for (const key of keys) settings[key] = changes[key];
-    const sound = !trainer.problem && !trainer.climbing;
-    if (String(keys) === "rate" && changes.rate && sound) this.optimizer.rate = +changes.rate;
-    else if (keys.length) {
+    if (carriesOn) this.optimizer.rate = +changes.rate;
+    else if (keys.length || goesOn === false) {
       if (this.graph.page !== this.model || keys.includes("data")) this.graph = this.newGraph();
       if (keys.includes("data")) this.row = this.firstRow();
       const otherStart = keys.some((key) => /^(scale$|draw$|model\.)/.test(key));
       this.restart(run, otherStart ? undefined : trainer.edited);
     }
     return objections.find(Boolean) ?? "";
+  }
+
+  /** Whether a better η would have to start again. */
+  get isSpoiled() {
+    const { kind, cures } = adviceOn(this) ?? {};
+    return Boolean(this.trainer.problem) || (kind === "overshoot" && !cures?.[0].goesOn);
   }
 
   /** Go back to the starting weights. The settings and the rows stay. */
@@ -130,21 +153,20 @@ export class State {
 
   /** @param {Float64Array} [edited]  starting weights that the reader has set */
   newRun(edited) {
-    const rate = this.settings.rate ? +this.settings.rate : this.defaultRate();
-    const trainer = this.trainerFrom(edited ?? startingNumbers(this), rate, +this.settings.decay);
+    const { method, settings } = this;
+    const rate = Number(settings.rate || (method.stated ? method.rate : this.safeRate));
+    const trainer = this.trainerFrom(edited ?? startingNumbers(this), rate, +settings.decay);
     trainer.edited = edited;
+    const findings = trainer.problem ? [] : new Diagnosis(trainer, this.lab.rules).findings();
+    trainer.firstFaults = findings.map(({ kind }) => kind);
     return trainer;
   }
 
-  /** The η that Python stated, or else the largest that descends. */
-  defaultRate() {
+  /** The η to use where none is stated. */
+  get safeRate() {
     const { data, optimizer, batch } = this.settings;
-    const { rate: first, stated } = this.lab.methods[optimizer];
     const key = JSON.stringify([this.choices, data, optimizer, batch]);
-    // An η that only just descends at first often fails later, so a larger one is tried.
-    /** @param {number} rate */
-    const safe = (rate) => rate <= first && this.descends(rate * (rate < first ? 2 : 1.1));
-    return stated ? first : (this.defaultRates[key] ??= RATES.find(safe) ?? first);
+    return (this.safeRates[key] ??= safeRate(this));
   }
 
   /** @param {Float64Array} numbers @param {number} rate @param {number} decay */
@@ -154,24 +176,11 @@ export class State {
       graph.numbers.set(numbers);
       graph.numbers.set(data.rows[this.row]);
     });
-    const optimizer = new Optimizer(lab.methods[settings.optimizer], graph, rate, decay);
+    const optimizer = new Optimizer(this.method, graph, rate, decay);
     const trainer = new Trainer(this.model, optimizer, data, +settings.batch || Infinity, lab.seed);
     const cause = problem || trainer.problem;
     trainer.problem = cause && `It cannot start from these weights: ${cause}.`;
     return trainer;
-  }
-
-  /**
-   * Whether the model's own weights go downhill at this η. Small batches may stray a little.
-   * @param {number} rate
-   */
-  descends(rate) {
-    const trial = this.trainerFrom(this.graph.start, rate, 0);
-    const whole = trial.size >= this.data.rows.length;
-    const [start] = trial.losses;
-    for (let least = start; trial.steps < TRIAL; least = Math.min(least, trial.loss))
-      if (trial.step() || trial.loss > least + (whole ? 0.02 : 0.3) * Math.abs(start)) return false;
-    return true;
   }
 
   /**
@@ -190,6 +199,11 @@ export class State {
       return `There must be from 1 to ${mostRows.toLocaleString("en")} rows to learn from.`;
     const chosen = rows.indexOf(this.data.rows[this.row]);
     return this.trainer.setRows(rows, held) || this.choose(chosen < 0 ? this.firstRow() : chosen);
+  }
+
+  /** The earlier runs that can be compared with this one. A loss on other data says nothing. */
+  get rivals() {
+    return this.earlier.filter(({ data }) => data === this.data.name);
   }
 
   /** Each choice of model, as in "layers 2". */
@@ -214,6 +228,7 @@ export class State {
       edited ? "edited weights" : +draw ? `new weights ${draw}` : "first weights",
       touched ? `changed by hand at step ${touched}` : "",
     ];
-    return { number: (this.earlier.at(-1)?.number ?? -1) + 1, losses, heldLosses, facts };
+    const number = (this.earlier.at(-1)?.number ?? -1) + 1;
+    return { number, losses, heldLosses, facts, data: this.data.name };
   }
 }

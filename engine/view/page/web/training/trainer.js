@@ -3,7 +3,6 @@
 /** @import { Optimizer } from "../numbers/optimizer.js" */
 import { Batch } from "../numbers/batch.js";
 import { Refusal } from "../numbers/tape.js";
-import { sum } from "../text/writing.js";
 
 const PRIME = 2 ** 31 - 1;
 
@@ -41,12 +40,22 @@ export class Trainer {
     this.heldLosses = [NaN];
     /** @type {number[]} each η that has been used */
     this.rates = [];
+    /** The step after which the last of them came into use. */
+    this.rateSet = 0;
     /** The last step at which the reader changed something, and the last from their example. */
     this.touched = 0;
     this.lone = -1;
     /** @type {Float64Array | undefined} the starting numbers, if the reader has set a weight there */
     this.edited = undefined;
+    /** @type {string[]} the kind of each finding that it had before any step */
+    this.firstFaults = [];
+    this.firstWeights = this.weights;
     this.problem = this.attempt(() => {});
+  }
+
+  /** Those that it moves. */
+  get weights() {
+    return this.model.moved.map((term) => this.graph.numbers[term]);
   }
 
   get steps() {
@@ -57,12 +66,18 @@ export class Trainer {
     return this.losses[this.steps];
   }
 
-  /** Whether the loss stands well above where it began, or where the reader last put it. */
-  get climbing() {
-    const recent = this.losses.slice(Math.max(this.touched, this.steps - 5));
-    const start = Math.max(this.losses[0], this.losses[this.touched]);
-    const margin = (this.size < this.data.rows.length ? 0.5 : 0.1) * Math.abs(start);
-    return sum(recent) / recent.length > start + margin;
+  /** Whether each step learns from all of the rows. */
+  get isWhole() {
+    return this.size >= this.data.rows.length;
+  }
+
+  get largestRate() {
+    return Math.max(...this.rates);
+  }
+
+  /** The step since which the reader has changed nothing, not even η. */
+  get steady() {
+    return Math.max(this.touched, this.rateSet);
   }
 
   /**
@@ -166,12 +181,14 @@ export class Trainer {
    */
   learn(gradient) {
     const { optimizer, losses, heldLosses, rates } = this;
+    if (rates.at(-1) !== optimizer.rate) {
+      rates.push(optimizer.rate);
+      this.rateSet = this.steps;
+    }
     losses.push(NaN);
     const problem = optimizer.step(this, gradient);
     if (problem) heldLosses.length = --losses.length;
     else if (!gradient) this.touched = this.lone = this.steps;
-    if (rates.at(-1) !== optimizer.rate) rates.push(optimizer.rate);
-    const advice = "Try a smaller η: the run then starts again.";
-    return (this.problem = problem && `Training stopped: ${problem}. ${advice}`);
+    return (this.problem = problem && `Training stopped: ${problem}.`);
   }
 }

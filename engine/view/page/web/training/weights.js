@@ -1,10 +1,10 @@
 // A model's weights on their way into a run, and out of the page.
 /** @import { State } from "./state.js" */
 import { generator } from "./trainer.js";
-import { pythonic } from "../text/writing.js";
+import { pythonic, upTo } from "../text/writing.js";
 
 /**
- * The model's own weights or, after New weights, a draw with the same spread; times the scale.
+ * The model's own weights or, after New weights, a fresh draw; times the scale.
  * @param {State} state
  */
 export function startingNumbers({ model: { moved, spreads }, graph, settings: { draw, scale } }) {
@@ -20,15 +20,15 @@ export function startingNumbers({ model: { moved, spreads }, graph, settings: { 
 }
 
 /**
- * Python that gives a model the present weights.
+ * Python that makes the model with the present weights, or puts them into the reader's own.
  * @param {State} state
  */
-export function asPython({ model, graph, data, trainer, choices }) {
-  const weights = [...graph.numbers.subarray(data.rows[0].length).subarray(0, model.own)];
-  return [
-    `weights = [${weights.map(pythonic).join(", ")}]`,
-    "for parameter, weight in zip(model.parameters(), weights, strict=True):",
-    `    parameter.data = weight  # as at step ${[trainer.steps, ...choices].join(", ")}`,
-    model.meaning && `model.output_meaning = "${model.meaning}"\n`,
-  ].join("\n");
+export function asPython({ model, graph, trainer }) {
+  const terms = model.python.filter((part) => typeof part === "number");
+  const [numbers] = graph.probe(upTo(model.width), [model.sample])(terms);
+  let next = 0;
+  const parts = model.python.map((part) =>
+    typeof part === "string" ? part : pythonic(numbers[next++]),
+  );
+  return `# The weights at step ${trainer.steps}\n${parts.join("")}`;
 }

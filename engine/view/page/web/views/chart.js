@@ -55,18 +55,28 @@ export function tinted(tints, canvas = document.createElement("canvas")) {
 }
 
 /**
- * Two round numbers that are well inside a span, and its name between them.
+ * Two round numbers that are well inside a span, each with its label.
  * @param {number[]} span
- * @param {string} name
  */
-function axis([low, high], name) {
+export function ticks([low, high]) {
   const size = high - low;
   const power = 10 ** Math.floor(Math.log10(size / 4));
   const step = power * ([5, 2].find((k) => k * power <= size / 4) ?? 1);
   const ends = [Math.ceil((low + 0.09 * size) / step), Math.floor((high - 0.09 * size) / step)];
-  const [first, last] = ends.map((steps, i) => {
-    const text = written(steps * step, String(Math.abs(steps)).length);
-    const inset = `${(100 * Math.abs(steps * step - [low, high][i])) / size}%`;
+  // A step of 2 or 5 can give the number one digit more than the count of steps has.
+  const label = (/** @type {number} */ steps) =>
+    written(steps * step, `${Math.abs(steps)}`.length + 1);
+  return ends.map((steps) => ({ at: steps * step, text: label(steps) }));
+}
+
+/**
+ * An axis's two numbers, and its name between them.
+ * @param {number[]} ends
+ * @param {string} name
+ */
+function axis(ends, name) {
+  const [first, last] = ticks(ends).map(({ at, text }, i) => {
+    const inset = `${(100 * Math.abs(at - ends[i])) / (ends[1] - ends[0])}%`;
     return make("span", { style: `--inset:${inset};--length:${text.length}` }, text);
   });
   return make("div.axis", ...(name ? [first, make("i", { title: name }, name), last] : []));

@@ -27,7 +27,7 @@ export function colour(k) {
 /**
  * An entry of a key.
  * @param {string} shape  a class in views.css
- * @param {string} text
+ * @param {string | Node} text
  */
 export function keyed(shape, text, color = "var(--ink)") {
   return make("span", make(`i.${shape}`, { style: `color:${color}` }), text);
@@ -60,11 +60,11 @@ function heat(x, [low, high], strongest = 1) {
   return [channels(Number(signed > 0)), strongest * Math.abs(signed)];
 }
 
-/** @param {number} count  of classes or of outputs @param {string} noun */
-function numberKey(count, noun) {
-  const label = (/** @type {number} */ k) => (count > 3 ? `${k}` : `${noun} ${k}`);
+/** @param {number} count  of classes */
+function numberKey(count) {
+  const label = (/** @type {number} */ k) => (count > 3 ? `${k}` : `class ${k}`);
   return [
-    count > 3 && make("span", count > 10 ? `${noun}, by its last digit` : noun),
+    count > 3 && make("span", count > 10 ? "class, by its last digit" : "class"),
     ...upTo(Math.min(count, 10)).map((k) => keyed("dot", label(k), colour(k))),
   ];
 }
@@ -84,18 +84,31 @@ function wordKey({ classes, page }) {
 }
 
 /**
+ * The dots are what it should give, and a curve or the ground is what it does give.
+ * @param {Task} task
+ * @param {boolean} curves
+ */
+function regressionKey(task, curves) {
+  const count = task.outputs.length;
+  if (!curves) {
+    const scale = ramp("", targetSpan(task), HEAT);
+    const which = count > 1 ? "[0]" : "";
+    return [scale, make("span", `dots: target${which}`), make("span", `ground: output${which}`)];
+  }
+  if (count === 1) return [keyed("dot", "target", colour(0)), keyed("line", "output")];
+  const numbers = upTo(Math.min(count, 10)).map((k) => keyed("square.filled", `[${k}]`, colour(k)));
+  return [keyed("dot", "target"), keyed("line", "output"), ...numbers];
+}
+
+/**
  * @param {Task} task
  * @param {boolean} curves  whether a regression's colours tell its outputs apart
  */
 export function legend(task, curves) {
-  const { classes, outputs, rows, page } = task;
-  const count = classes || (curves ? outputs.length : 0);
-  const colours = hasClassWords(page)
-    ? wordKey(task)
-    : numberKey(count, classes ? "class" : "output");
+  const { classes, rows, page } = task;
+  const ofClasses = () => (hasClassWords(page) ? wordKey(task) : numberKey(classes));
   return [
-    ...colours,
-    !count && ramp(outputs.length > 1 ? "target[0]" : "target", targetSpan(task), HEAT),
+    ...(classes ? ofClasses() : regressionKey(task, curves)),
     rows.some(({ held }) => held) && keyed("square", "held out"),
     classes > 0 && make("span", make("b", "× "), "wrong"),
   ];

@@ -84,7 +84,7 @@ export class HiddenSpace {
       straight && task.classes > 0 && "Here the output layer's boundary is straight.",
       straight && projected && weights.length > 3 && task.classes > 0 && slice,
     ];
-    const at = names.map((name, i) => make("div", `${name} = `, say.answer(here[i])));
+    const at = names.map((name, i) => make("div", `${name} = `, say.number(here[i])));
     const key = [...legend(task, false), lines.length > 0 && keyed("line", "input grid", "#888")];
     return { chart, points, key, text, numbers: [keyed("ring", "this example"), ...at] };
   }

@@ -1,23 +1,23 @@
-// A layer as a matrix: h = g(Wx + b) going forward, and δ, Wᵀδ and δxᵀ going back.
+// A layer as a matrix: h = g(Wx + b) going forward, and δ, δxᵀ and Wᵀδ going back.
 // Every entry is read from the graph, and waits for its moment in the pass as the picture does.
-/** @import { Column } from "../types.js" */
+/** @import { Cell, Column } from "../types.js" */
 /** @import { Painter } from "../picture/paint.js" */
-import { hue } from "../picture/paint.js";
 import { activationOf, unitsOf, valuesOf } from "../numbers/cells.js";
+import { hue } from "../picture/paint.js";
 import { capitalised, make, sum, written } from "../text/writing.js";
 
-/** @typedef {{x: number | null, node: number | null}} Entry  a number if it is known, and whose it is */
+/**
+ * A number if it is known, whose it is, and whether it belongs to the unit that is stepped into.
+ * @typedef {{x: number | null, node: number | null, isMarked?: boolean}} Entry
+ */
 
 /** @param {string} name @param {Entry[][]} rows */
 function matrix(name, rows) {
-  const entries = rows.flat().map(({ x, node }) => {
+  const entries = rows.flat().map(({ x, node, isMarked }) => {
     const looks = { value: x ?? "", style: `color:${x ? hue(x) : "inherit"}` };
-    return make(
-      "data",
-      looks,
-      node !== null && { "data-node": node },
-      x === null ? "?" : written(x, 3),
-    );
+    const text = x === null ? "?" : written(x, 3);
+    const kind = isMarked ? "data.marked" : "data";
+    return make(kind, looks, node !== null && { "data-node": node }, text);
   });
   const caption = make("figcaption", make("b", name), ` ${rows.length}×${rows[0].length}`);
   const numbers = make("div", { style: `--columns:${rows[0].length}` }, ...entries);
@@ -29,57 +29,157 @@ function transposed(rows) {
   return rows[0].map((_, i) => rows.map((row) => row[i]));
 }
 
-/** @param {Painter} painter @param {Column} column */
-export function asMatrices(painter, column) {
-  const { graph, steps } = painter;
-  const { time, backward } = painter.moment;
-  const units = unitsOf(column);
-  const sources = [...new Set(units.flatMap((unit) => unit.sources))];
-  const [zs, hs] = [units.map(({ z }) => z ?? 0), valuesOf(units)];
-  const linear = `${zs}` === `${hs}`;
-  const g = activationOf(units) || "g";
-  /** @param {number | null} node @returns {Entry} a missing weight or bias is a 0 */
-  const valueOf = (node) => ({ x: node === null ? 0 : painter.value(node), node });
-  /** @param {(number | null)[]} nodes */
-  const vector = (nodes, read = valueOf) => nodes.map((node) => [read(node)]);
-  const weights = units.map((u) => sources.map((x) => u.weights[u.sources.indexOf(x)] ?? null));
-  const [W, x] = [weights.map((row) => row.map(valueOf)), vector(sources)];
-  /** @param {string} title @param {(Node | string)[]} parts */
-  const line = (title, ...parts) => make("section", make("h4", title), make("div", ...parts));
+/** @param {string} title @param {(Node | string)[]} parts */
+function sheetLine(title, ...parts) {
+  return make("section", make("h4", title), make("div", ...parts));
+}
 
-  if (!backward) {
-    const biased = units.some(({ bias }) => bias !== null);
-    const b = biased ? ["+", matrix("b", vector(units.map(({ bias }) => bias)))] : [];
-    const h = linear ? [] : [`→ ${g} →`, matrix("h", vector(hs))];
-    const z = biased ? "Wx + b" : "Wx";
-    const title = `${capitalised(column.heading)}: ${linear ? `z = ${z}` : `h = ${g}(${z})`}`;
-    return [line(title, matrix("W", W), matrix("x", x), ...b, "=", matrix("z", vector(zs)), ...h)];
+export class LayerSheet {
+  /**
+   * @param {Painter} painter
+   * @param {Column} column
+   * @param {Cell} [marked]  the unit that the reader has stepped into
+   */
+  constructor(painter, column, marked) {
+    this.painter = painter;
+    this.graph = painter.graph;
+    this.heading = capitalised(column.heading);
+    const units = (this.units = unitsOf(column));
+    this.markedRow = units.findIndex((unit) => unit.value === marked?.value);
+    this.sources = [...new Set(units.flatMap((unit) => unit.sources))];
+    this.zs = units.map(({ z }) => z ?? 0);
+    this.hs = valuesOf(units);
+    this.biases = units.map(({ bias }) => bias);
+    this.weights = units.map((u) =>
+      this.sources.map((x) => u.weights[u.sources.indexOf(x)] ?? null),
+    );
+    this.names = {
+      W: this.nameOf(this.weights.flat(), "W"),
+      x: this.nameOf(this.sources, "x"),
+      b: this.nameOf(this.biases, "b"),
+      z: this.nameOf(this.zs, "z"),
+      h: this.nameOf(this.hs, "h"),
+      g: activationOf(units) || "g",
+    };
   }
 
-  /** @param {number | null} node @param {number[]} into @returns {Entry} what those pass back to it */
-  const passed = (node, into) => {
+  /**
+   * What the picture calls some nodes, without their indexes: "h1" for h1[0], h1[1], ...
+   * @param {(number | null)[]} nodes
+   * @param {string} otherwise  for nodes that have no name in common
+   */
+  nameOf(nodes, otherwise) {
+    const names = nodes.flatMap((node) => (node === null ? [] : this.graph.nodes[node].name));
+    const stems = new Set(names.map((name) => name.replace(/(\[\d+\])+(?=[⁽⁾⁰¹²³⁴-⁹]*$)/, "")));
+    return (stems.size === 1 && [...stems][0]) || otherwise;
+  }
+
+  /** @param {number | null} node @returns {Entry} a missing weight or bias is a 0 */
+  valueOf = (node) => ({ x: node === null ? 0 : this.painter.value(node), node });
+
+  /** @param {number} node @returns {Entry} its gradient, once every share has arrived */
+  gradientOf = (node) => ({ x: this.painter.wholeGradient(node), node });
+
+  /**
+   * What some of the layer's sums have passed back to a node.
+   * @param {number | null} node
+   * @param {number[]} sums
+   * @returns {Entry}
+   */
+  passedTo(node, sums) {
     if (node === null) return { x: 0, node };
-    const edges = graph.uses[node].filter((edge) => into.includes(edge.node));
-    const known = edges.every((edge) => Math.max(...steps.passed[edge.node]) <= time);
-    return { x: known ? sum(edges.map((edge) => graph.share(edge))) : null, node };
-  };
-  /** @param {number[]} nodes  their gradients, once every share has arrived */
-  const gradients = (nodes) =>
-    nodes.map((node) => [
-      { x: steps.isComplete(node, time) ? painter.gradient(node) : null, node },
-    ]);
-  const delta = () => matrix("δ", gradients(zs));
-  const [root, edges] = [graph.nodes[graph.root].name, graph.activationEdges(units)];
-  const slopes = edges.map((edge) => [{ x: graph.local(edge), node: edge.node }]);
-  const title = `${capitalised(column.heading)}: δ = ∂${root}/∂z`;
-  const dh = matrix(`∂${root}/∂h`, gradients(hs));
-  const chain =
-    edges.length === units.length ? [dh, "⊙", matrix(`${g}′(z)`, slopes), "=", delta()] : [];
-  const outer = weights.map((row, j) => row.map((weight) => passed(weight, [zs[j]])));
-  const back = vector(sources, (node) => passed(node, zs));
-  return [
-    line(title, ...chain),
-    line("To the inputs: Wᵀδ", matrix("Wᵀ", transposed(W)), delta(), "=", matrix("Wᵀδ", back)),
-    line("To the weights: δxᵀ", delta(), matrix("xᵀ", transposed(x)), "=", matrix("δxᵀ", outer)),
-  ];
+    const { graph, steps, moment } = this.painter;
+    const edges = graph.uses[node].filter((edge) => sums.includes(edge.node));
+    const isKnown = edges.every((edge) => steps.passed[edge.node][edge.place] <= moment.time);
+    return { x: isKnown ? sum(edges.map((edge) => graph.share(edge))) : null, node };
+  }
+
+  /**
+   * A matrix that has a row for each unit.
+   * @param {(j: number) => Entry[]} row
+   */
+  byUnit(row) {
+    return this.units.map((_, j) => row(j).map((e) => ({ ...e, isMarked: j === this.markedRow })));
+  }
+
+  get W() {
+    return this.byUnit((j) => this.weights[j].map(this.valueOf));
+  }
+
+  get x() {
+    return this.sources.map((node) => [this.valueOf(node)]);
+  }
+
+  get hasBias() {
+    return this.biases.some((bias) => bias !== null);
+  }
+
+  forward() {
+    const { W, x, b, z, h, g } = this.names;
+    /** @param {string} name @param {(number | null)[]} nodes */
+    const vector = (name, nodes) =>
+      matrix(
+        name,
+        this.byUnit((j) => [this.valueOf(nodes[j])]),
+      );
+    const isLinear = `${this.zs}` === `${this.hs}`;
+    const weighted = `${W} ${x}${this.hasBias ? ` + ${b}` : ""}`;
+    const formula = isLinear ? `${z} = ${weighted}` : `${h} = ${g}(${weighted})`;
+    const parts = [
+      ...[matrix(W, this.W), matrix(x, this.x)],
+      ...(this.hasBias ? ["+", vector(b, this.biases)] : []),
+      ...["=", vector(z, this.zs)],
+      ...(isLinear ? [] : [`→ ${g} →`, vector(h, this.hs)]),
+    ];
+    return [sheetLine(`${this.heading}: ${formula}`, ...parts)];
+  }
+
+  /** The weights' gradient is what training is after, so it comes before that of the inputs. */
+  backward() {
+    const { graph, zs, units } = this;
+    const { W, x, b, z, h, g } = this.names;
+    const by = (/** @type {string} */ name) => `∂${graph.nodes[graph.root].name}/∂${name}`;
+    /** @param {string} name @param {(j: number) => Entry} read */
+    const vector = (name, read) =>
+      matrix(
+        name,
+        this.byUnit((j) => [read(j)]),
+      );
+    const delta = () => vector("δ", (j) => this.gradientOf(zs[j]));
+
+    const edges = graph.activationEdges(units);
+    const chain = [delta()];
+    if (edges.length === units.length) {
+      const isKnown = (/** @type {number} */ j) => this.painter.value(this.hs[j]) !== null;
+      const slope = (/** @type {number} */ j) => (isKnown(j) ? graph.local(edges[j]) : null);
+      const upstream = vector(by(h), (j) => this.gradientOf(this.hs[j]));
+      const local = vector(`${g}′(${z})`, (j) => ({ x: slope(j), node: edges[j].node }));
+      chain.push(make("span", "="), upstream, make("span", "⊙"), local);
+    }
+
+    const outer = this.byUnit((j) => this.weights[j].map((w) => this.passedTo(w, [zs[j]])));
+    const toWeights = [matrix(by(W), outer), "=", delta(), matrix(`${x}ᵀ`, transposed(this.x))];
+    const toBiases = vector(by(b), (j) => this.passedTo(this.biases[j], [zs[j]]));
+    const back = this.sources.map((node) => [this.passedTo(node, zs)]);
+    const toInputs = [matrix(by(x), back), "=", matrix(`${W}ᵀ`, transposed(this.W)), delta()];
+    const [ofWeights, ofInputs] = [this.shareOf(this.weights.flat()), this.shareOf(this.sources)];
+    return [
+      sheetLine(`${this.heading}: δ = ${by(z)}`, ...chain),
+      this.hasBias &&
+        sheetLine(`${this.shareOf(this.biases) && "Share of "}${by(b)} = δ`, toBiases),
+      sheetLine(`${ofWeights}${by(W)} = δ ${x}ᵀ`, ...toWeights),
+      sheetLine(`${ofInputs}${by(x)} = ${W}ᵀ δ`, ...toInputs),
+    ];
+  }
+
+  /**
+   * Words to say that this layer gives some nodes only a part of their gradient, or "".
+   * @param {(number | null)[]} nodes
+   */
+  shareOf(nodes) {
+    const { uses, page } = this.graph;
+    const edges = nodes.flatMap((node) => (node === null ? [] : uses[node]));
+    if (edges.every((edge) => this.zs.includes(edge.node))) return "";
+    return `This ${page.examples.length > 1 ? "example" : "layer"}'s share of `;
+  }
 }

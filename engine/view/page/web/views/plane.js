@@ -50,14 +50,15 @@ export class InputMap {
    * Beside each hidden unit, what it responds to.
    * @param {Stage} stage
    */
-  drawTiles({ cells }) {
+  drawTiles({ cells, notation }) {
     const units = [...cells.values()].filter(({ tile }) => tile && !tile.hidden);
     const responses = this.sample(this.graph.termsOf(units.map(({ spot }) => spot.value)));
-    units.forEach(({ tile }, k) => {
+    units.forEach(({ tile, spot }, k) => {
       const most = responses.reduce((a, xs) => Math.max(a, Math.abs(xs[k]) || 0), 1);
       /** @param {number[]} xs @returns {Tint} */
       const tint = (xs) => [xs[k] > 0 ? POSITIVE : NEGATIVE, Math.abs(xs[k]) / most];
       tinted(responses.map(tint), tile);
+      tile?.classList.toggle("withheld", !notation.revealed.hasValue(spot.value));
     });
   }
 

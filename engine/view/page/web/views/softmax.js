@@ -1,16 +1,13 @@
 // A cross-entropy, opened up: from logits to probabilities and the loss, and back.
 // The probabilities, the loss and its gradient are read from the tape.
-/** @import { Graph } from "../numbers/graph.js" */
 /** @import { Notation, Speech } from "../panel/notation.js" */
 /** @import { Content } from "../text/writing.js" */
 import { equation, note, table } from "../panel/notation.js";
-import { scoresOf, winner } from "../numbers/rows.js";
+import { classesOf, exponentials } from "../numbers/classes.js";
+import { CHANCES, EXPS, GRADIENT, LOGITS, LOSS, SUM } from "../numbers/classes.js";
 import { classWord, hasClassWords } from "../text/words.js";
 import { filled, make, sum, written } from "../text/writing.js";
 
-/** The stages of the working. Each of the four in the middle is a step. */
-export const [LOGITS, EXPS, SUM, CHANCES, LOSS, GRADIENT] = [0, 1, 2, 3, 4, 5];
-const LARGEST_PLAIN = 30; // past this size, the largest logit is taken off before exp
 const MOST_IN_ORDER = 12; // With more words than this, the ones that matter are listed first.
 const STAGES = [
   ["", ""],
@@ -19,24 +16,6 @@ const STAGES = [
   ["Divide by the sum", "These are the probabilities, which add up to 1. That is softmax."],
   ["Take −log of the target's probability", "A probability of 1 would cost nothing."],
 ];
-
-/**
- * Each class of a cross-entropy. With one logit, class 0 has none of its own.
- * @param {Graph} graph
- * @param {number} node
- */
-export function classesOf(graph, node) {
-  const { inputs, chances = [] } = graph.nodes[node];
-  const numbers = graph.numbersOf(inputs);
-  const [scores, target] = [scoresOf(numbers.slice(0, -1), 0), numbers[numbers.length - 1]];
-  const [lone, best] = [inputs.length === 2, winner(scores)];
-  return scores.map((z, k) => {
-    const truth = lone ? [1 - target, target][k] : Number(k === target);
-    const [place, p] = [k - Number(lone), graph.numbers[chances[k]]];
-    const marks = [truth > 0.5 ? "target" : [], k === best ? "predicted" : []].flat();
-    return { k, z, p, truth, place, marks };
-  });
-}
 
 /**
  * The target, and then the other classes from the likeliest down.
@@ -57,14 +36,12 @@ function likeliestFirst(a, b) {
  */
 export function opened(say, node, [first, last], write, known) {
   const classes = classesOf(say.graph, node);
-  const top = Math.max(...classes.map(({ z }) => z));
-  const shift = Math.abs(top) > LARGEST_PLAIN ? top : 0;
-  const exps = classes.map(({ z }) => Math.exp(z - shift));
+  const { exps, heading } = exponentials(classes);
   const has = (/** @type {number} */ stage) => first <= stage && stage <= last;
   const stages = [LOGITS, EXPS, CHANCES, GRADIENT, GRADIENT];
   const kept = (/** @type {Content[]} */ cells) => cells.filter((_, i) => has(stages[i]));
   const chance = has(EXPS) && has(GRADIENT) ? "P" : "probability"; // all of the columns need the room
-  const head = ["logit z", shift ? "exp(z − max)" : "exp(z)", chance, "truth", "P − truth"];
+  const head = ["logit z", heading, chance, "truth", "P − truth"];
   const word = (/** @type {number} */ k) => classWord(say.graph.page, k);
   const isVocabulary = hasClassWords(say.graph.page) && classes.length > MOST_IN_ORDER;
   const listed = isVocabulary && known >= LOGITS ? classes.toSorted(likeliestFirst) : classes;
@@ -106,7 +83,8 @@ export function opened(say, node, [first, last], write, known) {
  * @returns {Speech}
  */
 export function softmaxForward(say, node, stage) {
-  const asked = stage ?? EXPS;
+  const hasLogits = say.graph.nodes[node].inputs.every((input) => say.revealed.hasValue(input));
+  const asked = stage ?? (hasLogits ? EXPS : LOGITS);
   /** @param {number} x @param {number} at */
   const write = (x, at) => (at < asked ? say.number(x) : say.answer(x));
   const working = opened(say, node, [LOGITS, stage ?? LOSS], write, say.asking ? asked - 1 : LOSS);

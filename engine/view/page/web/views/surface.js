@@ -1,7 +1,9 @@
 // The loss surface: the root over two leaves, or over one, with the gradient and the path taken.
 /** @import { Graph } from "../numbers/graph.js" */
+/** @import { Optimizer } from "../numbers/optimizer.js" */
 /** @import { Stepper } from "../card/stepper.js" */
 import { Chart, grid, span } from "./chart.js";
+import { framed, isWithin, zoomed } from "./framing.js";
 import { keyed, ramp } from "./field.js";
 import { make, upTo } from "../text/writing.js";
 
@@ -45,20 +47,47 @@ export class Surface {
   /** @type {Survey | undefined} and the last that was finished */
   ready;
 
+  /** @type {number[][]} the part that is to be shown, or none if that must be found afresh */
+  spans = [];
+  isZoomed = false;
+  /** @type {{terms: string, run: unknown, now: number[]}} as they were at the last drawing */
+  drawn = { terms: "", run: undefined, now: [] };
+
+  fit() {
+    [this.spans, this.isZoomed] = [[], false];
+  }
+
+  /** @param {number} factor */
+  zoom(factor) {
+    [this.spans, this.isZoomed] = [zoomed(this.spans, this.drawn.now, factor), true];
+  }
+
   /**
-   * Go on surveying. While the other weights move, each survey is finished before the next begins.
-   * @param {Graph} graph
+   * The chart stands still until the path leaves it, so a click or a step moves just the dot.
+   * @param {Optimizer} optimizer
    * @param {number[]} terms
    * @param {number[][]} path
    * @param {number[][]} rows
    */
-  survey(graph, terms, path, rows) {
-    // The chart grows in jumps, so that it stands still for most of a run.
-    const far = path.flat().reduce((most, x) => Math.max(most, Math.abs(x)), 1);
-    const reach = Math.min(1.25 ** Math.ceil(Math.log(far) / Math.log(1.25) + 1), 1e307);
+  frame(optimizer, terms, path, rows) {
+    const now = path[path.length - 1];
+    const isOther = this.drawn.terms !== `${terms}` || this.drawn.run !== optimizer;
+    const isHeld = (this.isZoomed ? [now] : path).every((point) => isWithin(this.spans, point));
+    if (isOther || !isHeld) this.fit();
+    if (!this.spans.length) this.spans = framed(optimizer.graph, terms, path, rows);
+    this.drawn = { terms: `${terms}`, run: optimizer, now };
+  }
+
+  /**
+   * Go on surveying. While the other weights move, each survey is finished before the next begins.
+   * @param {Graph} graph
+   * @param {number[]} terms
+   * @param {number[][]} rows
+   */
+  survey(graph, terms, rows) {
+    const spans = [this.spans[0], this.spans[1] ?? [0, 1]];
     const others = graph.numbers.slice(0, graph.page.leaves).fill(0, 0, rows[0].length);
-    const key = `${terms} ${reach} ${others.filter((_, term) => !terms.includes(term))} ${rows}`;
-    const spans = upTo(2).map(() => [-reach, reach]);
+    const key = `${terms} ${spans} ${others.filter((_, term) => !terms.includes(term))} ${rows}`;
     if (!this.key.startsWith(`${terms} `)) this.work = this.ready = undefined;
     if (!this.work && key !== this.key)
       [this.work, this.key] = [surveying(graph, terms, spans, rows), key];
@@ -74,14 +103,15 @@ export class Surface {
   }
 
   /** @param {HTMLCanvasElement} canvas @param {Stepper} stepper @param {number[]} nodes */
-  draw(canvas, { graph, say, state, playground }, nodes) {
+  draw(canvas, { graph, say, state, playground, revealed, undo }, nodes) {
     const trainer = playground?.trainer;
     const rows = trainer?.data.rows ?? [[]];
     const now = graph.numbersOf(nodes);
     const places = nodes.map((node) => graph.moved.indexOf(node));
     const path = [...state.optimizer.trail.map((weights) => places.map((i) => weights[i])), now];
     const terms = graph.termsOf(nodes);
-    const { spans, points, heights, unfinished } = this.survey(graph, terms, path, rows);
+    this.frame(state.optimizer, terms, path, rows);
+    const { spans, points, heights, unfinished } = this.survey(graph, terms, rows);
     const gradient = (trainer?.overAllRows() ?? graph).gradient();
     const slopes = places.map((i) => gradient[i]);
     const root = trainer ? "mean loss" : say.name(graph.root);
@@ -101,12 +131,14 @@ export class Surface {
         chart.stroke(chart.borders(levels.map((x) => [x, (k + 0.5) / CONTOURS])), 1, "#888");
     }
     // With one leaf, the path keeps to the curve as that is now.
-    const over = (/** @type {number} */ x) => curve.find((point) => point[0] >= x)?.[1] ?? NaN;
+    const over = (/** @type {number} */ x) =>
+      isWithin([spans[0]], [x]) ? (curve.find((point) => point[0] >= x)?.[1] ?? NaN) : NaN;
     const here = [...now, height];
     const trail = [...path.slice(0, -1).map(([x, y]) => [x, y ?? over(x)]), here];
     chart.stroke([trail], 2, PATH);
     for (const point of trail.slice(0, 60)) chart.spot(point, 2.5, PATH, PATH);
-    if (!say.asking) drawArrow(chart, here, lone ? [slopes[0], slopes[0] ** 2] : slopes);
+    if (nodes.every((node) => revealed.hasGradient(node)))
+      drawArrow(chart, here, lone ? [slopes[0], slopes[0] ** 2] : slopes);
     chart.spot(here, 6, PATH, chart.ink, 2);
 
     const scale = !lone && ramp(root, [low, high], `rgba(${GREY},0), rgba(${GREY},0.5)`);
@@ -117,14 +149,22 @@ export class Surface {
     ];
     const numbers = nodes.map((node, i) => {
       const slope = `\n${trainer ? "its gradient" : say.inlineGradient(node)} = `;
-      return make("div", `${names[i]} = `, say.number(now[i]), slope, say.answer(slopes[i]));
+      return make(
+        "div",
+        `${names[i]} = `,
+        say.number(now[i]),
+        slope,
+        revealed.hasGradient(node) ? say.number(slopes[i]) : "?",
+      );
     });
     const text = [
-      "The gradient points uphill, so descent goes the other way.",
+      undo.isPossible
+        ? "Your click has moved the weights. Undo puts them back."
+        : "The gradient points uphill, so descent goes the other way. A click moves the weights.",
       graph.movable.length > nodes.length && "The surface shifts as the other weights move.",
       !this.ready && "Working it out…",
     ];
-    numbers.unshift(make("div", `${root} = `, say.answer(height)));
+    numbers.unshift(make("div", `${root} = `, say.number(height)));
     return { chart, key, text, numbers, unfinished };
   }
 }

@@ -1,14 +1,17 @@
 // The View menu. Probabilities and matrices stand under the network; a chart takes its place.
+/** @import { Column } from "../types.js" */
 /** @import { Stepper } from "../card/stepper.js" */
 /** @import { Content } from "../text/writing.js" */
 import { unitsOf } from "../numbers/cells.js";
+import { Chart } from "./chart.js";
 import { legend } from "./field.js";
 import { HiddenSpace } from "./hidden.js";
-import { asMatrices } from "./matrices.js";
+import { LayerSheet } from "./matrices.js";
 import { taskOfWalk } from "../numbers/rows.js";
-import { GRADIENT, LOGITS, LOSS, opened } from "./softmax.js";
+import { GRADIENT, LOGITS, LOSS } from "../numbers/classes.js";
+import { opened } from "./softmax.js";
 import { Surface } from "./surface.js";
-import { make, refill } from "../text/writing.js";
+import { make, refill, upTo } from "../text/writing.js";
 
 /** The views of one model. */
 export class Views {
@@ -51,30 +54,65 @@ export class Views {
   }
 
   show() {
-    const { $, say, stage, playground, graph, example } = this.stepper;
-    const [view, canvas] = [$("view").value, $("large")];
+    const { $, playground } = this.stepper;
+    const view = $("view").value;
     clearTimeout(this.timer);
     if (view === "probabilities") refill($("sheet"), ...this.probabilities());
     if (view === "matrices") refill($("sheet"), ...this.matrices());
     if (view === "inputs" && playground) {
       this.caption({ key: legend(playground.task, !playground.currentMap().isPlane) });
-      playground.drawMap(canvas);
+      playground.drawMap($("large"));
     }
-    if (view === "hidden") {
-      const task = playground?.task ?? taskOfWalk(graph, example);
-      const drawn = this.hiddenSpace.draw(canvas, say, task, stage.columns, +$("layer").value);
-      const points = drawn.points.filter((_, i) => !task.rows[i].held);
-      canvas.onclick = (click) => this.stepper.showExample(drawn.chart.nearest(points, click));
-      this.caption(drawn);
-    }
-    if (view === "surface") {
-      const nodes = [...new Set([+$("across").value, +$("up").value])];
-      const drawn = this.surface.draw(canvas, this.stepper, nodes);
-      canvas.onclick = (click) => this.stepper.edit(nodes, drawn.chart.pointAt(click));
-      this.caption(drawn);
-      if (drawn.unfinished && !playground?.training)
-        this.timer = setTimeout(() => this.stepper.views.show());
-    }
+    if (view === "hidden") this.showHidden();
+    if (view === "surface") this.showSurface();
+  }
+
+  /**
+   * An empty chart, in place of one from which an answer could be read off.
+   * @param {string} awaited
+   */
+  withhold(awaited) {
+    const canvas = this.stepper.$("large");
+    const unit = [0, 1];
+    new Chart(canvas, [unit, unit], ["", ""]).write("?", [0.5, 0.5], "48px sans-serif");
+    canvas.onclick = null;
+    this.caption({
+      key: [],
+      text: [`Predict hides this chart until you have come to ${awaited}.`],
+    });
+  }
+
+  showHidden() {
+    const { $, say, stage, playground, graph, page, example, revealed } = this.stepper;
+    const k = +$("layer").value;
+    /** @param {Column[]} columns */
+    const isKnown = (columns) => unitsOf(columns[k]).every(({ value }) => revealed.hasValue(value));
+    if (!isKnown(stage.columns)) return this.withhold(`the values of ${stage.columns[k].heading}`);
+
+    // A playground's other rows are in no question, but each example of a walk has its turn.
+    const whole = playground?.task ?? taskOfWalk(graph, example);
+    const shown = upTo(whole.rows.length).filter((i) => playground || isKnown(page.examples[i]));
+    const task = { ...whole, rows: shown.map((i) => whole.rows[i]) };
+    const drawn = this.hiddenSpace.draw($("large"), say, task, stage.columns, k);
+    const points = drawn.points.filter((_, i) => !task.rows[i].held);
+    $("large").onclick = (click) =>
+      this.stepper.showExample(shown[drawn.chart.nearest(points, click)]);
+    this.caption(drawn);
+  }
+
+  showSurface() {
+    const { $, say, graph, playground, revealed, undo } = this.stepper;
+    $("undo").ariaDisabled = String(!undo.isPossible);
+    if (!revealed.hasAllValues) return this.withhold(`the value of ${say.name(graph.root)}`);
+    const nodes = [...new Set([+$("across").value, +$("up").value])];
+    const drawn = this.surface.draw($("large"), this.stepper, nodes);
+    $("large").onclick = (click) => {
+      undo.jump(nodes, drawn.chart.pointAt(click));
+      this.stepper.show();
+    };
+    this.caption(drawn);
+    if (drawn.unfinished && !playground?.training)
+      this.timer = setTimeout(() => this.stepper.views.show());
   }
 
   /** @param {{key: Content[], text?: (string | false)[], numbers?: Content[]}} words */
@@ -106,6 +144,8 @@ export class Views {
     const between = step.phase === "start" || step.phase === "update";
     const from = stage.columns.indexOf(own ?? stage.columns[between ? 0 : -1]);
     const layer = stage.columns.slice(from).find((column) => layers.includes(column));
-    return asMatrices(painter, layer ?? layers[layers.length - 1]);
+    const unit = chosen === null ? step.cell : stage.home(chosen)?.spot.cell;
+    const sheet = new LayerSheet(painter, layer ?? layers[layers.length - 1], unit);
+    return painter.moment.backward ? sheet.backward() : sheet.forward();
   }
 }

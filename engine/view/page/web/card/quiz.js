@@ -1,0 +1,73 @@
+// Predict's place in the panel: the question, the field for its answer, and the mark.
+/** @import { Mark } from "../practice/marking.js" */
+/** @import { Stepper } from "./stepper.js" */
+import { marked } from "../practice/marking.js";
+import { questionAt, questionOf } from "../practice/questions.js";
+import { Score } from "../practice/score.js";
+import { refill, written } from "../text/writing.js";
+
+export class Quiz {
+  score = new Score();
+  /** @type {Mark | undefined} that of the last try at this question */
+  mark;
+
+  /** @param {Stepper} stepper */
+  constructor(stepper) {
+    this.stepper = stepper;
+  }
+
+  /** That of the clicked value, or else of the step. A gradient that the pass has given has none. */
+  get question() {
+    const { say, step, chosen, state, revealed } = this.stepper;
+    if (!revealed.isOn) return undefined;
+    if (chosen === null) return questionAt(say, step, state.optimizer);
+    return revealed.asking || revealed.told.has(chosen) ? questionOf(say, chosen) : undefined;
+  }
+
+  /** Turn to another question. */
+  clear() {
+    this.mark = undefined;
+    this.stepper.$("guess").value = "";
+  }
+
+  /** The numbers have changed, and so have all of the answers. */
+  startOver() {
+    this.score = new Score();
+    this.clear();
+  }
+
+  /** Mark what has been typed. A right answer reveals the working. */
+  check() {
+    const { $, revealed, page, step, chosen } = this.stepper;
+    const { question } = this;
+    if (!question || !revealed.asking) return;
+    this.mark = marked($("guess").value, question, page.digits);
+    if (this.mark.outcome !== "unmarked") this.score.note(chosen ?? step, this.mark.outcome);
+    if (this.mark.outcome === "right") revealed.reveal();
+    else $("guess").select();
+  }
+
+  giveUp() {
+    const { revealed, step, chosen } = this.stepper;
+    this.score.note(chosen ?? step, "revealed");
+    this.mark = undefined;
+    revealed.reveal();
+  }
+
+  show() {
+    const { $, revealed, steps, step, chosen, page } = this.stepper;
+    const { question, mark } = this;
+    const isOver = chosen === null && !revealed.asking && !steps.beside(step, 1);
+    refill($("tally"), revealed.isOn && isOver && this.score.summary);
+    $("question").hidden = !question;
+    if (!question) return;
+    const isRight = mark?.outcome === "right";
+    refill($("asked"), question.asked);
+    refill($("given"), question.given);
+    refill($("verdict"), mark?.text);
+    $("question").dataset.outcome = mark?.outcome ?? "";
+    $("guess").readOnly = !revealed.asking;
+    $("check").ariaDisabled = String(!revealed.asking);
+    if (!revealed.asking && !isRight) $("guess").value = written(question.answer, page.digits);
+  }
+}
