@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from math import isfinite
-from typing import Any, Literal
+from typing import Any
 
 from engine import ops
 from engine.operation import Op
 from engine.order import clock, results_in_order
-from engine.plumbing.coercion import to_float, to_label, unwrapped
+from engine.plumbing.coercion import Kind, to_float, to_kind, to_label, unwrapped
 from engine.plumbing.floats import pass_back_extreme
 from engine.plumbing.mistakes import refuse_if_outdated
 from engine.plumbing.value_base import ValueBase
-
-Kind = Literal["input", "parameter", "constant", "result"]
 
 
 class Value(ValueBase):
@@ -56,7 +54,8 @@ class Value(ValueBase):
         self.operand_locals: tuple[float, ...] = ()
         self.born = next(clock)  # a serial number, so always above those of its inputs
         self.label = label if type(label) is str else to_label(label)
-        self.kind = kind  # a model trains its "input" and "parameter" leaves, not its constants
+        # A model trains its "input" and "parameter" leaves, and not its constants.
+        self.kind: Kind = kind if kind == "input" else to_kind(kind)
 
     @property
     def inputs(self) -> tuple[Value, ...]:

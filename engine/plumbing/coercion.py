@@ -1,7 +1,10 @@
-"""What counts as a number."""
+"""What counts as a number, and as a Value's label or kind."""
 
 from numbers import Real
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn, get_args
+
+Kind = Literal["input", "parameter", "constant", "result"]
+KINDS = get_args(Kind)
 
 
 def to_float(x: Any) -> float:
@@ -38,6 +41,15 @@ def to_label(label: object) -> str:
             "Operations record their own inputs; declare a new one with Op"
         )
     return label
+
+
+def to_kind(kind: Kind) -> Kind:
+    if kind not in KINDS:
+        raise ValueError(
+            f"a Value's kind must be one of {KINDS}, got {kind!r:.60}. "
+            'For a weight write kind="parameter"'
+        )
+    return kind
 
 
 class Unknown:

@@ -52,6 +52,17 @@ def test_micrograds_children_are_no_label(children):
         Value(2.0, children)
 
 
+@pytest.mark.parametrize("kind", ["weight", "Parameter", "", None, ["input"]])
+def test_an_unknown_kind_is_refused(kind):
+    with pytest.raises(ValueError, match=r'kind must be one of.*kind="parameter"'):
+        Value(1.0, kind=kind)
+
+
+@pytest.mark.parametrize("kind", ["input", "parameter", "constant", "result"])
+def test_each_known_kind_is_kept(kind):
+    assert Value(1.0, kind=kind).kind == kind
+
+
 @pytest.mark.parametrize("other", ["2", None])
 def test_arithmetic_with_anything_else_is_refused(other):
     with pytest.raises(TypeError, match="unsupported operand"):
