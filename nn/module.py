@@ -3,7 +3,7 @@
 from typing import Any
 
 from engine import Value
-from engine.plumbing.mistakes import UpdateCheck, lost_update
+from engine.plumbing.mistakes import clear_grads
 from engine.plumbing.objects import attributes
 from nn.fitting.notes import HasNotes
 from nn.weights import parts
@@ -28,8 +28,6 @@ class Module(HasNotes):
     The base class adds `output_meaning` and `input_columns`, which `fit` notes for `predict`.
     """
 
-    _update_check: UpdateCheck | None = None
-
     def __call__(self, x: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must define __call__(self, x)")
 
@@ -43,14 +41,7 @@ class Module(HasNotes):
 
     def zero_grad(self) -> None:
         """Forget the gradients. Without this, the next `backward()` adds to them."""
-        weights = list(self.parameters())
-        is_lost = self._update_check is not None and self._update_check.is_update_lost(weights)
-        vars(self)["_update_check"] = UpdateCheck(weights)  # this way also on a frozen dataclass
-        for p in weights:
-            p.grad = 0.0
-            p.was_target = False
-        if is_lost:  # since the last call, a loop has written p -= ... for p.data -= ...
-            raise lost_update()
+        clear_grads(self, list(self.parameters()))  # sets each p.grad = 0.0
 
     def __repr__(self) -> str:
         held = attributes(self).items()

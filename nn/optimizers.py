@@ -7,6 +7,7 @@ from itertools import repeat
 from engine import Value
 from engine.math import sqrt
 from engine.plumbing.errors import finish
+from engine.plumbing.mistakes import clear_grads, count_step
 from nn.checks.arguments import within
 
 Memory = Sequence[Sequence[float]]
@@ -39,8 +40,7 @@ class Optimizer:
 
     def zero_grad(self) -> None:
         """Forget the gradients. Without this, the next `backward()` adds to them."""
-        for p in self.params:
-            p.grad = 0.0
+        clear_grads(self, self.params)  # sets each p.grad = 0.0
 
     def step(self) -> None:
         """Move every parameter by its gradient, or none if one would become nan or inf."""
@@ -67,6 +67,7 @@ class Optimizer:
             self.memory, self.steps = memory, steps
 
         finish(store)
+        count_step()
 
 
 class SGD(Optimizer):

@@ -36,18 +36,52 @@ def is_outdated(node: Any, numbers: list[float]) -> bool:
     return now != then and any(map(differ, now, then))
 
 
+steps_taken = 0  # by all optimizers together
+
+
+def count_step() -> None:
+    global steps_taken
+    steps_taken += 1
+
+
+def clear_grads(owner: object, weights: Sequence[Any]) -> None:
+    """The `zero_grad()` of a model or an optimizer, which also notices a lost update."""
+    if "_update_check" not in vars(owner):
+        vars(owner)["_update_check"] = UpdateCheck()  # this way also on a frozen dataclass
+    check = vars(owner)["_update_check"]
+    is_lost = check.is_update_lost(weights)
+    check.start_round(weights)
+    for p in weights:
+        p.grad = 0.0
+    if is_lost:
+        raise lost_update()
+
+
 class UpdateCheck:
     """Notices a loop that has written `p -= ...` for `p.data -= ...`.
 
     That only makes a new Value, just as `z += ...` must when z starts out as a bias. So one such
-    operator is no mistake. It is one if every weight with a gradient has met one, and no weight
-    has moved. A model makes one of these at each `zero_grad()`, and asks it at the next.
+    operator is no mistake. It is one if, in a round from one `zero_grad()` to the next, every
+    weight with a gradient has met one, no weight has moved, and no optimizer has stepped. Any
+    optimizer counts, since one that holds only biases may rest while another trains.
     """
 
-    def __init__(self, weights: Sequence[Any]) -> None:
+    def __init__(self) -> None:
+        self.steps_seen = steps_taken
+        self.numbers: list[float] | None = None  # the weights at the start of the round
+
+    def start_round(self, weights: Sequence[Any]) -> None:
+        if self.steps_seen != steps_taken:  # a loop that steps is spared the work of watching
+            self.steps_seen = steps_taken
+            self.numbers = None
+            return
         self.numbers = [p.data for p in weights]
+        for p in weights:
+            p.was_target = False
 
     def is_update_lost(self, weights: Sequence[Any]) -> bool:
+        if self.steps_seen != steps_taken:
+            return False
         has_gradient = False
         for p in weights:
             if p.grad != 0.0:

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from engine import Value
-from engine.plumbing.objects import DICTS, attributes, home
+from engine.plumbing.objects import DICTS, home
 from nn.files import arrays, kinds
-from nn.files.writer import is_only_attributes
+from nn.files.writer import helpers_attributes, is_only_attributes
 
 SETTINGS = ("maxlen", "default_factory")  # what a deque and a defaultdict have besides their items
 
@@ -53,7 +53,7 @@ class Comparison:
         return is_only_attributes(type(old)) or repr(old) == repr(new)
 
     def same_attributes(self, old: Any, new: Any) -> bool:
-        ours, theirs = attributes(old), attributes(new)
+        ours, theirs = helpers_attributes(old), helpers_attributes(new)
         return ours.keys() == theirs.keys() and all(self.same(ours[n], theirs[n]) for n in ours)
 
     def all_same(self, old: Iterable[Any], new: Iterable[Any]) -> bool:

@@ -11,6 +11,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from engine import Value
+from engine.plumbing.mistakes import UpdateCheck
 from engine.plumbing.objects import attributes
 from nn.embedding import Embedding
 from nn.files import kinds
@@ -179,7 +180,7 @@ class Writer:
             entry["base"] = base
             entry["content"] = self.write(kinds.take_apart(base, x))
         path = self.path
-        for name, held in attributes(x).items():
+        for name, held in helpers_attributes(x).items():
             self.path = f"{path}.{name}"
             entry["attributes"][name] = self.write(held)
         self.path = path
@@ -191,6 +192,11 @@ class Writer:
             self.module_paths[id(module)] = path
             self.modules.append((path, module))
         return self.module_paths[id(module)]
+
+
+def helpers_attributes(helper: Any) -> dict[str, Any]:
+    """All of them, but for the note that an optimizer's `zero_grad()` keeps."""
+    return {name: x for name, x in attributes(helper).items() if not isinstance(x, UpdateCheck)}
 
 
 def is_json(x: Any) -> bool:

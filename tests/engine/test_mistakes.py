@@ -43,22 +43,59 @@ def rightly(model, loss):
         p.data -= 0.1 * p.grad
 
 
-def step(model, update):
+def step(model, clearer, update):
     loss = nn.mse(model([1, 0]), 3)  # the weights on the second input get no gradient
-    model.zero_grad()
+    clearer.zero_grad()
     loss.backward()
     update(model, loss)
     return loss.data
 
 
 @pytest.mark.parametrize("update", [by_a_number, with_decay, by_a_value, in_two_steps, in_a_list])
-def test_zero_grad_points_to_data_after_an_update_that_moved_nothing(update):
+@pytest.mark.parametrize("by_optimizer", [False, True])
+def test_zero_grad_points_to_data_after_an_update_that_moved_nothing(update, by_optimizer):
     model = nn.MLP(2, [2, 1], seed=0)
-    first = step(model, update)
+    clearer = nn.SGD(model.parameters(), 0.1) if by_optimizer else model
+    first = step(model, clearer, update)
     with pytest.raises(TypeError, match=r"no weight has moved.*p\.data -= "):
-        step(model, update)
-    assert step(model, rightly) == first  # the mended loop runs on the same model
-    assert step(model, rightly) < first
+        step(model, clearer, update)
+    assert step(model, clearer, rightly) == first  # the mended loop runs on the same model
+    assert step(model, clearer, rightly) < first
+
+
+def test_an_optimizer_that_has_trained_before_notices_it_too():
+    model = nn.MLP(2, [2, 1], seed=0)
+    optimizer = nn.Adam(model.parameters())
+    nn.fit(model, [[1, 0]], [3], loss=nn.mse, optimizer=optimizer, epochs=2)
+    with pytest.raises(TypeError, match="no weight has moved"):
+        for _ in range(3):
+            step(model, optimizer, by_a_number)
+
+
+@pytest.mark.parametrize("lr", [0, 0.25])
+def test_an_optimizer_may_rest_while_another_steps(lr):
+    w, b = Value(0), Value(1)
+    stepping, resting = nn.SGD([w], lr), nn.SGD([b], lr)
+    for _ in range(4):
+        z = b
+        z += w
+        stepping.zero_grad()
+        resting.zero_grad()
+        (z * z).backward()
+        stepping.step()
+    assert (w.data, b.data) == ((1 - 2 * lr) ** 4 - 1, 1)
+
+
+def test_a_step_need_not_move_a_weight():
+    b = Value(1)
+    optimizer = nn.SGD([b], lr=0)  # as at the start of a warm-up
+    for _ in range(3):
+        optimizer.zero_grad()
+        z = b
+        z += 1
+        (z * z).backward()
+        optimizer.step()
+    assert (b.data, b.grad) == (1, 4)
 
 
 IN_PLACE = {

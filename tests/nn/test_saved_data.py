@@ -393,6 +393,7 @@ def test_a_config_may_give_its_items_as_attributes(path):
 def test_what_gradwalk_itself_made_needs_no_counterpart(path):
     saved = Keeper(attention=nn.softmax([0, 0]))
     saved.optimizer = nn.SGD([saved.w], lr=0.25)
+    saved.optimizer.zero_grad()
     model = reloaded(saved, Keeper(), path)
     assert model.attention[Value(1)].data == 0.5
     assert (model.optimizer.lr, model.optimizer.params) == (0.25, [model.w])
