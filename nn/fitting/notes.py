@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+import nn  # `module.py` imports this file, so we reach its classes only later, as `nn.MLP`
 from engine import Value
 from engine.plumbing.pickles import OldText
 
@@ -29,6 +30,20 @@ class Note:
         outputs_then, parameters_then = self.sizes
         return n_outputs == outputs_then or len(list(model.parameters())) == parameters_then
 
+    def fits_layers(self, model: Any) -> bool:
+        """False if the model may have a new last layer, judging by its parts alone.
+
+        `predict` runs the model, and so sees which layer is last. Without a row we know that only
+        of an MLP. In any other model, each new layer may be the last.
+        """
+        ending = model
+        if type(model) is nn.MLP and model.layers and type(model.layers[-1]) is nn.Layer:
+            ending = model.layers[-1]
+            if not self.fits_sizes(model, ending.n_out):
+                return False
+        # A plain Value may be a state that a call has left behind, so only weights count.
+        return all(p in self.weights for p in ending.parameters() if p.kind == "parameter")
+
 
 class HasNotes:
     """The base class of `Module`. A model that is no Module can have the same attributes."""
@@ -39,9 +54,9 @@ class HasNotes:
 
     @property
     def output_meaning(self) -> str | None:
-        """What you have stated here, or else what `fit` has noted, such as "logits"."""
+        """What you have stated here, or else what `fit` has noted and still holds."""
         stated: str | None = vars(self).get("output_meaning")
-        if stated is None and self._note is not None:
+        if stated is None and self._note is not None and self._note.fits_layers(self):
             return self._note.meaning
         return stated
 
@@ -62,6 +77,11 @@ class HasNotes:
 def stated_meaning(model: Any) -> Any:
     """What the user has put in `output_meaning`, as opposed to what `fit` has noted."""
     upgrade(model)
+    return stored_meaning(model)
+
+
+def stored_meaning(model: Any) -> Any:
+    """The bare attribute. The property looks at the layers, which a pickle may not have yet."""
     if getattr(type(model), "output_meaning", None) is HasNotes.output_meaning:
         return vars(model).get("output_meaning")
     return getattr(model, "output_meaning", None)
@@ -80,7 +100,7 @@ def write(model: Any, name: str, note: object) -> None:
 
 def upgrade(model: Any) -> None:
     """In a pickle of release 0.2 or 0.3, `fit`'s note is a string with attributes."""
-    old = getattr(model, "output_meaning", None)
+    old = stored_meaning(model)
     if isinstance(old, OldText):
         write(model, "output_meaning", None)
         write(model, "_note", note_of_earlier_release(model, str(old), getattr(old, "sizes", ())))

@@ -167,6 +167,7 @@ def test_a_note_does_not_outlast_the_weights_that_it_was_about(change, tmp_path,
         change(each)
         nn.save(each, tmp_path / "changed.json")
         for changed in (each, nn.load(tmp_path / "changed.json")):
+            assert changed.output_meaning is None
             with pytest.raises(ValueError, match="nothing says"):
                 nn.predict(changed, X, jit=jit)
 
@@ -181,12 +182,36 @@ def test_it_holds_while_the_model_ends_as_it_did():
     model = Ending(2, masked)
     model.last = 0.0
     nn.fit(model, X, Y)
+    assert model.output_meaning == "logits"
     hidden, head = model.mlp.layers
     model.mlp.layers[0] = nn.Layer.from_weights(hidden.weights, hidden.biases)
     assert nn.predict(model, X) == Y
     for unit in head.neurons:
         unit.w = [w.detach() for w in unit.w]
     assert nn.predict(model, X) == Y
+
+
+def test_an_mlp_shows_its_note_for_as_long_as_predict_follows_it():
+    model = nn.MLP(2, [8, 2], seed=0)
+    nn.fit(model, X, Y)
+    hidden, head = model.layers
+    model.layers[0] = nn.Layer.from_weights(hidden.weights, hidden.biases)
+    for unit in head.neurons:
+        unit.w = [w.detach() for w in unit.w]
+    assert (model.output_meaning, nn.predict(model, X)) == ("logits", Y)
+    model.layers[-1] = nn.Layer(8, 2, "linear")
+    assert model.output_meaning is None
+    model.layers[-1] = head
+    assert (model.output_meaning, nn.predict(model, X)) == ("logits", Y)
+
+
+def test_a_model_of_your_own_shows_no_note_once_it_has_a_new_layer():
+    model = Ending(2, list)
+    nn.fit(model, X, Y, epochs=1)
+    model.mlp.layers[-1] = nn.Layer(8, 2, "linear")
+    assert model.output_meaning is None
+    nn.fit(model, X, Y, epochs=1)
+    assert model.output_meaning == "logits"
 
 
 def test_a_model_may_give_a_logit_for_each_of_any_number_of_inputs():
@@ -294,5 +319,6 @@ def test_a_classifier_that_has_lost_its_last_layer_gives_no_classes(tmp_path):
     loaded.layers.pop()
     nn.save(model, tmp_path / "cut.json")
     for encoder in (model, loaded, nn.load(tmp_path / "cut.json")):
+        assert encoder.output_meaning is None
         with pytest.raises(ValueError, match="nothing says what"):
             nn.predict(encoder, X)
