@@ -286,13 +286,13 @@ def read_sizes(holder: Json, name: str) -> list[int]:
 def is_left_alone(holder: Any, name: str, entry: Json) -> bool:
     """Whether a module or a helper keeps what it has under this name, if it has anything.
 
-    A saved function is the exception, where the holder has data such as `transform = None`: it
-    would then quietly do without the function. So that entry is read, and refused.
+    A saved function is the exception, where the holder has nothing, or has data such as
+    `transform = None`: it would then quietly do without the function. So that entry is read, and
+    refused.
     """
     if entry != {"own": "function"}:
         return is_own(entry)
-    has_attribute = name in attributes(holder) or hasattr(type(holder), name)
-    return not (has_attribute and kinds.is_data(attribute_or_default(holder, name)))
+    return not kinds.is_data(attribute_or_default(holder, name))
 
 
 def is_added_data(module: Module, name: str, x: Any) -> bool:

@@ -287,7 +287,8 @@ def test_code_and_tools_are_no_data(path):
     assert all(getattr(into, name) is tool for name, tool in own.items())
     assert into.steps == [("scale", math.sin), 2.0]
     assert (into.scaler.mean, into.scaler.log) == (3.0, own["log"])
-    assert vars(reloaded(Keeper(**tools()), Keeper(), path)).keys() == {"w"}
+    code = {name: x for name, x in own.items() if callable(x)}
+    assert vars(reloaded(Keeper(**tools()), Keeper(**code), path)).keys() == {"w", *code}
 
 
 def test_the_callers_config_and_a_shared_scaler_stay_as_they_were(path):
@@ -376,6 +377,24 @@ def test_a_model_cannot_quietly_do_without_a_saved_function(path):
     for wrap in (lambda f: f, Shift):
         with pytest.raises(ValueError, match=r"'transform'.*a function there.*into=model"):
             reloaded(Keeper(transform=wrap(np.log1p)), Keeper(transform=wrap(None)), path)
+
+
+@pytest.mark.parametrize("f", [lambda x: x, np.log1p, Config])
+@pytest.mark.parametrize("part", [lambda model: model, lambda model: model.layers[0]])
+def test_a_function_that_was_added_to_a_network_must_be_brought_along(part, f, path):
+    saved, into = nn.MLP(2, [2], seed=0), nn.MLP(2, [2], seed=1)
+    part(saved).prep = f
+    for lacking in (None, into):
+        with pytest.raises(ValueError, match=r"prep'.*a function there.*into=model"):
+            reloaded(saved, lacking, path)
+    part(into).prep = f
+    nn.load(path, into=into)
+    assert (part(into).prep, into.layers[0].weights) == (f, saved.layers[0].weights)
+
+
+def test_so_must_a_function_in_a_helper(path):
+    with pytest.raises(ValueError, match=r"'steps'.*a function there.*into=model"):
+        reloaded(Keeper(steps=SimpleNamespace(f=abs)), Keeper(steps=SimpleNamespace()), path)
 
 
 def test_a_helper_may_do_without_a_saved_logger(path):
