@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 Result = TypeVar("Result")
 
 ONE_AT_A_TIME = threading.RLock()  # held while weights are hidden, nudged or half moved
-BAD_INPUT = (ValueError, TypeError, ZeroDivisionError)  # the errors that one row of data can cause
+# These hold only a message. Another error may hold data that a program reads, as a KeyError does.
+WITH_A_MESSAGE = (ValueError, TypeError, ZeroDivisionError, IndexError)
 
 
 @contextmanager
@@ -25,19 +26,22 @@ def needs_extra(extra: str, feature: str) -> Iterator[None]:
 
 
 def blaming(place: str | int, f: Callable[..., Result], *arguments: object) -> Result:
-    """Call `f`. If it fails, the error starts with `place`, which may be a row's number."""
+    """Call `f`. If it fails, the error names `place`, which may be a row's number."""
     try:
         return f(*arguments)
-    except BAD_INPUT as error:
+    except Exception as error:
         blame(place, error)
         raise
 
 
 def blame(place: str | int, error: Exception) -> None:
-    """Put the place in front of the error's message."""
-    if len(error.args) == 1 and isinstance(error.args[0], str):
-        where = place if isinstance(place, str) else f"row {place}"
+    """Put the place in front of the error's message, or else in a note that is printed below it."""
+    where = place if isinstance(place, str) else f"row {place}"
+    is_one_text = len(error.args) == 1 and isinstance(error.args[0], str)
+    if isinstance(error, WITH_A_MESSAGE) and is_one_text:
         error.args = (f"{where}: {error.args[0]}",)
+    else:  # this is `error.add_note`, which Python 3.10 lacks
+        vars(error).setdefault("__notes__", []).append(f"raised for {where}")
 
 
 def finish(work: Callable[[], object]) -> None:

@@ -230,3 +230,37 @@ def test_in_a_notebook_the_bar_does_not_look_like_an_error(monkeypatch, capsys):
     nn.fit(nn.MLP(2, [2]), X, Y, epochs=3, progress=True)
     shown = capsys.readouterr()
     assert ("100%|" in shown.out, shown.err) == (True, "")
+
+
+class Picky(nn.Module):
+    """It looks up each row's first number, and has nothing for the 1 that rows 2 and 3 hold."""
+
+    def __init__(self, look_up):
+        self.layer, self.look_up = nn.Layer(2, 2, "linear", seed=0), look_up
+
+    def __call__(self, x):
+        self.look_up(x[0])
+        return self.layer(x)
+
+
+@pytest.mark.parametrize(
+    "use", [nn.fit, nn.accuracy, nn.diagnose, lambda m, X, _: nn.predict(m, X)]
+)
+def test_any_error_in_a_model_names_its_row_and_keeps_its_type(use):
+    with pytest.raises(IndexError, match=r"^row 2: list index out of range$"):
+        use(Picky([0].__getitem__), X, Y)
+    for look_up, kind, args in [
+        ({0: 0}.__getitem__, KeyError, (1,)),
+        (lambda i: {"a": 0}["ab"[i]], KeyError, ("b",)),
+        (lambda i: math.exp(1000 * i), OverflowError, ("math range error",)),
+    ]:
+        with pytest.raises(kind) as caught:
+            use(Picky(look_up), X, Y)
+        error = caught.value
+        assert (type(error), error.args, error.__notes__) == (kind, args, ["raised for row 2"])
+
+
+def test_an_error_on_a_held_out_row_says_so():
+    with pytest.raises(KeyError) as caught:
+        nn.fit(Picky({0: 0}.__getitem__), X[:2], Y[:2], validation=(X, Y))
+    assert caught.value.__notes__ == ["raised for row 2", "raised for validation"]
