@@ -48,9 +48,7 @@ def clear_grads(owner: object, weights: Sequence[Any]) -> None:
     """The `zero_grad()` of a model or an optimizer, which also notices a lost update."""
     if "_update_check" not in vars(owner):
         vars(owner)["_update_check"] = UpdateCheck()  # this way also on a frozen dataclass
-    check = vars(owner)["_update_check"]
-    is_lost = check.is_update_lost(weights)
-    check.start_round(weights)
+    is_lost = vars(owner)["_update_check"].end_round(weights)
     for p in weights:
         p.grad = 0.0
     if is_lost:
@@ -68,27 +66,25 @@ class UpdateCheck:
 
     def __init__(self) -> None:
         self.steps_seen = steps_taken
-        self.numbers: list[float] | None = None  # the weights at the start of the round
+        self.numbers: list[float] | None = None  # the weights as the round began, if it is watched
 
-    def start_round(self, weights: Sequence[Any]) -> None:
-        if self.steps_seen != steps_taken:  # a loop that steps is spared the work of watching
-            self.steps_seen = steps_taken
-            self.numbers = None
-            return
+    def end_round(self, weights: Sequence[Any]) -> bool:
+        """Whether this round's update was lost. It also gets ready for the next round."""
+        has_stepped = self.steps_seen != steps_taken
+        self.steps_seen = steps_taken
+        if has_stepped or not were_all_targets(weights):
+            self.numbers = None  # all is well, so a right loop is spared a copy of its weights
+            return False
+        numbers_before = self.numbers
         self.numbers = [p.data for p in weights]
         for p in weights:
             p.was_target = False
+        return self.numbers == numbers_before and any(p.grad != 0.0 for p in weights)
 
-    def is_update_lost(self, weights: Sequence[Any]) -> bool:
-        if self.steps_seen != steps_taken:
-            return False
-        has_gradient = False
-        for p in weights:
-            if p.grad != 0.0:
-                if not getattr(p, "was_target", False):
-                    return False
-                has_gradient = True
-        return has_gradient and self.numbers == [p.data for p in weights]
+
+def were_all_targets(weights: Sequence[Any]) -> bool:
+    """Whether every weight with a gradient has met `-=` or the like. True if none has one yet."""
+    return all(getattr(p, "was_target", False) for p in weights if p.grad != 0.0)
 
 
 def lost_update() -> TypeError:

@@ -27,7 +27,7 @@ class ValueBase:
     __slots__ = ("given", "unit", "was_target")
     unit: Unit  # on a neuron's weight: which neuron it is, for the pictures
     given: list[float]  # on the result of a user's Op: the numbers that it was run on
-    was_target: bool  # whether it has stood on the left of `-=` or the like since `zero_grad()`
+    was_target: bool  # whether it has stood on the left of `-=` or the like; see `UpdateCheck`
 
     def named(self: Self, label: str) -> Self:
         """Set the label and return this same node."""

@@ -63,6 +63,14 @@ def test_zero_grad_points_to_data_after_an_update_that_moved_nothing(update, by_
     assert step(model, clearer, rightly) < first
 
 
+def test_it_is_noticed_after_right_updates_too():
+    model = nn.MLP(2, [2, 1], seed=0)
+    step(model, model, rightly)
+    with pytest.raises(TypeError, match="no weight has moved"):
+        for _ in range(3):
+            step(model, model, by_a_number)
+
+
 def test_an_optimizer_that_has_trained_before_notices_it_too():
     model = nn.MLP(2, [2, 1], seed=0)
     optimizer = nn.Adam(model.parameters())
