@@ -36,25 +36,55 @@ def is_outdated(node: Any, numbers: list[float]) -> bool:
     return now != then and any(map(differ, now, then))
 
 
+steps_taken = 0  # by all optimizers together
+
+
+def count_step() -> None:
+    global steps_taken
+    steps_taken += 1
+
+
+def clear_grads(owner: object, weights: Sequence[Any]) -> None:
+    """The `zero_grad()` of a model or an optimizer, which also notices a lost update."""
+    if "_update_check" not in vars(owner):
+        vars(owner)["_update_check"] = UpdateCheck()  # this way also on a frozen dataclass
+    is_lost = vars(owner)["_update_check"].end_round(weights)
+    for p in weights:
+        p.grad = 0.0
+    if is_lost:
+        raise lost_update()
+
+
 class UpdateCheck:
     """Notices a loop that has written `p -= ...` for `p.data -= ...`.
 
     That only makes a new Value, just as `z += ...` must when z starts out as a bias. So one such
-    operator is no mistake. It is one if every weight with a gradient has met one, and no weight
-    has moved. A model makes one of these at each `zero_grad()`, and asks it at the next.
+    operator is no mistake. It is one if, in a round from one `zero_grad()` to the next, every
+    weight with a gradient has met one, no weight has moved, and no optimizer has stepped. Any
+    optimizer counts, since one that holds only biases may rest while another trains.
     """
 
-    def __init__(self, weights: Sequence[Any]) -> None:
-        self.numbers = [p.data for p in weights]
+    def __init__(self) -> None:
+        self.steps_seen = steps_taken
+        self.numbers: list[float] | None = None  # the weights as the round began, if it is watched
 
-    def is_update_lost(self, weights: Sequence[Any]) -> bool:
-        has_gradient = False
+    def end_round(self, weights: Sequence[Any]) -> bool:
+        """Whether this round's update was lost. It also gets ready for the next round."""
+        has_stepped = self.steps_seen != steps_taken
+        self.steps_seen = steps_taken
+        if has_stepped or not were_all_targets(weights):
+            self.numbers = None  # all is well, so a right loop is spared a copy of its weights
+            return False
+        numbers_before = self.numbers
+        self.numbers = [p.data for p in weights]
         for p in weights:
-            if p.grad != 0.0:
-                if not getattr(p, "was_target", False):
-                    return False
-                has_gradient = True
-        return has_gradient and self.numbers == [p.data for p in weights]
+            p.was_target = False
+        return self.numbers == numbers_before and any(p.grad != 0.0 for p in weights)
+
+
+def were_all_targets(weights: Sequence[Any]) -> bool:
+    """Whether every weight with a gradient has met `-=` or the like. True if none has one yet."""
+    return all(getattr(p, "was_target", False) for p in weights if p.grad != 0.0)
 
 
 def lost_update() -> TypeError:
