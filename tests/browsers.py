@@ -10,6 +10,8 @@ from contextlib import contextmanager
 
 FIND = "const root = document.querySelector('.gradwalk-stepper > div').shadowRoot;"
 STARTED = "Boolean(document.querySelector('.gradwalk-stepper > div')?.shadowRoot)"
+FINISH = """field.dispatchEvent(new Event("input", { bubbles: true }));
+    field.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));"""
 
 NO_PROXY = urllib.request.ProxyHandler({})
 
@@ -42,14 +44,14 @@ class Reader:
             const field = [...root.querySelectorAll("input")].findLast((input) =>
                 (input.ariaLabel ?? input.labels[0].textContent.trim()) === {json.dumps(name)});
             field.value = "{number!r}";
-            field.dispatchEvent(new Event("input", {{ bubbles: true }}));""")
+            {FINISH}""")
 
     def set(self, name, value):
         """Change a setting, by its name in the address."""
         self.run(f"""
             const field = root.querySelector('[name="{name}"]');
             field.value = {json.dumps(value)};
-            field.dispatchEvent(new Event("input"));""")
+            {FINISH}""")
 
     def pick(self, id, label):
         """Choose from a menu."""
@@ -66,7 +68,8 @@ class Reader:
         self.run(f"""
             const label = {json.dumps(f"Explain {name}")}, name = {json.dumps(name)};
             [...root.querySelectorAll(".link")]
-                .find((link) => link.ariaLabel === label || link.textContent === name).click()""")
+                .find((link) => [label, name].includes(
+                    (link.ariaLabel ?? link.textContent).split(" = ")[0])).click()""")
 
     def numbers(self, selector):
         """The unrounded numbers behind those that are shown."""
@@ -77,7 +80,7 @@ class Reader:
         """Each name in the picture with its value and its gradient, after the backward pass."""
         self.press("update")
         parts = self.run("""return [...root.querySelectorAll(".part")].map((part) => [
-            part.querySelector(".link").ariaLabel.replace("Explain ", ""),
+            part.querySelector(".link").ariaLabel.replace(/^Explain | = .*/g, ""),
             part.querySelector(".value").value, part.querySelector(".grad").value])""")
         return {name: (float(value or "nan"), float(grad)) for name, value, grad in parts}
 

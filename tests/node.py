@@ -20,6 +20,10 @@ def in_node(script, given=None):
         import {{ adviceOn }} from "{WEB}/training/advice.js";
         import {{ Adviser }} from "{WEB}/training/adviser.js";
         import {{ Diagnosis }} from "{WEB}/training/findings.js";
+        import {{ hasSettled }} from "{WEB}/training/history.js";
+        import {{ thinned }} from "{WEB}/playground/curve.js";
+        import {{ marked }} from "{WEB}/practice/marking.js";
+        import {{ ticks }} from "{WEB}/views/chart.js";
         import {{ asPython }} from "{WEB}/training/weights.js";
         import {{ State }} from "{WEB}/training/state.js";
         import {{ Tape }} from "{WEB}/numbers/tape.js";

@@ -69,8 +69,22 @@ def keys(page, key, times=1):
         page.keyboard.press(key)
 
 
+def enter(field, text):
+    field.fill(text)
+    field.press("Enter")
+
+
+def name_in_picture(page, name):
+    """The button on a value's name, which in a small graph also has its formula."""
+    return page.get_by_label(re.compile(f"^Explain {re.escape(name)}( = .*)?$"))
+
+
+def explain(page, name):
+    name_in_picture(page, name).click()
+
+
 def part(page, name):
-    return page.locator(".part").filter(has=page.get_by_label(f"Explain {name}", exact=True))
+    return page.locator(".part").filter(has=name_in_picture(page, name))
 
 
 def middle(locator):
@@ -95,3 +109,9 @@ def titles(page):
         keys(page, "ArrowRight")
         found.append(page.locator("#title").text_content())
     return found
+
+
+def pasted(code, **names):
+    """The `model` that there is after running some code among these names."""
+    exec(code, names)
+    return names["model"]

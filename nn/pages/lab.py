@@ -91,10 +91,14 @@ def with_bar(networks: list[Any]) -> Any:
 
 def naming(combination: str, f: Callable[..., Any], *arguments: object) -> Any:
     """Call `f`. An error says which combination it is about."""
-    try:
-        return blaming(combination, f, *arguments)
-    except (LookupError, AttributeError, OverflowError) as error:  # as from x[2] in a row of two
-        raise ValueError(f"{combination}: {error!r}") from error
+
+    def call() -> Any:
+        try:
+            return f(*arguments)
+        except (LookupError, AttributeError, OverflowError) as error:  # as from x[2] of two inputs
+            raise ValueError(repr(error)) from error
+
+    return blaming(combination, call)
 
 
 def checked_menus(choices: Any) -> dict[str, dict[str, Any]]:

@@ -59,6 +59,7 @@ BROKEN = {
     ),
     "fading": (lambda: network("sigmoid", 12), "Gradients fade.*layer 1.*layer 13"),
     "exploding": (lambda: network("linear", 5, lambda p: 5 * p.data), "Gradients blow up"),
+    "linear": (lambda: network("linear", 2), "these 3 layers collapse"),
     "large weights": (lambda: network(change=lambda p: 20 * p.data), "layer 1.*saturated"),
     "zeros by hand": (lambda: ByHand(lambda k: 0), "reaches W, U.*all zero"),
     "identical by hand": (lambda: ByHand(lambda k: 0.5), "W, 4 of 4 units are identical"),
@@ -151,7 +152,8 @@ def test_the_table_equals_numpy_and_nothing_changes():
     W, U = (np.array(layer.weights) for layer in model.layers)
     z = (h := np.tanh(rows @ W.T)) @ U.T
     top = np.exp(z) / np.exp(z).sum(1, keepdims=True) - np.eye(2)[y]
-    sizes = [f"{np.sqrt((m**2).mean()):.2g}" for m in (h, top @ U * (1 - h**2), z, top)]
+    squares = (h**2, ((top @ U * (1 - h**2)) ** 2).sum(1), z**2, (top**2).sum(1))
+    sizes = [f"{np.sqrt(each.mean()):.2g}" for each in squares]
     _, first, second, _, verdict = str(report).splitlines()
     assert first.split() == ["layer", "1", "6", "tanh", *sizes[:2], "0%"]
     assert second.split() == ["layer", "2", "2", "linear", *sizes[2:], "0%"]

@@ -33,8 +33,11 @@ class Scalar(nn.Module):
 def test_a_long_rnn_fades_by_the_figures_of_backpropagation_through_time():
     model, (X, y) = Rnn(), first_number_task(30)
     [finding] = about_time(model, X, y)
-    pattern = r"fades .* row (\d+), cell gets (\S+) at step 30 of 30, and (\S+) at step 1\. .* Try"
-    row, last, first = re.search(pattern, finding).groups()
+    assert re.search(
+        r"fades .* in cell, step 1 gets less than a millionth of what step 30", finding
+    )
+    pattern = r"cell, step (?:1|30) of row (\d+) +(\S+)"
+    (row, first), (_, last) = re.findall(pattern, str(nn.diagnose(model, X, y)))
     deltas, _ = by_hand(model, X[int(row)], y[int(row)])
     expected = np.linalg.norm(deltas[[0, -1]], axis=1)
     assert [float(first), float(last)] == pytest.approx(list(expected), rel=0.05, abs=0)
@@ -42,8 +45,9 @@ def test_a_long_rnn_fades_by_the_figures_of_backpropagation_through_time():
 
 @pytest.mark.parametrize(("w", "fate"), [(0.3, "fades"), (1.5, "blows up")])
 def test_a_recurrence_in_bare_arithmetic_counts(w, fate):
-    [finding] = about_time(Scalar(w), *first_number_task(30), loss=nn.mse)
-    last, first = map(float, re.findall(r"(\S+) at step", finding))
+    report = nn.diagnose(Scalar(w), *first_number_task(30), loss=nn.mse)
+    [finding] = report.findings
+    first, last = map(float, re.findall(r"of row \d+ +(\S+)", str(report)))
     assert fate in finding and first / last == pytest.approx(w**29, rel=0.1, abs=0)
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -14,7 +15,7 @@ from engine.tape import ReplayError
 from nn.xor import X, Y, candidate
 from tests.browsers import Reader
 from tests.node import on_state
-from tests.pages import mean_loss, press, ring
+from tests.pages import enter, mean_loss, press, ring
 
 DATA = {"XOR": (X, Y), "ring": (*ring(20), ring(10, seed=1))}
 CHOICES = {"layers": [1, 0, 2], "units": [4, 2], "activation": ["tanh", "relu"]}
@@ -51,18 +52,20 @@ def test_settings_and_curves_survive_a_change_and_the_run_is_that_of_fit(reader,
     nn.fit(model, X, y, optimizer=optimizer, epochs=3, batch_size=8, seed=0)
     expected = [mean_loss(model, X, y), mean_loss(model, *held)]
     assert reader.numbers("#loss, #held-loss") == approx(expected, rel=1e-9)
-    assert reader.text("runs").startswith("XOR, layers 1, full batchnow: ring, layers 2, batches")
     assert list(reader.parameters()) == [p.label for p in model.parameters()]
+    assert reader.text("runs") == "held out"  # The run on XOR is no rival to this one.
+    reader.set("data", "XOR")
+    assert re.fullmatch(r"\S+ now: layers 2\S+ layers 1", reader.text("runs"))
 
 
 def test_the_address_gives_the_same_run(page, tmp_path, lab):
     reader = Reader(page, tmp_path).open(lab)
     page.get_by_label("data", exact=True).select_option("ring")
     page.get_by_label("activation", exact=True).select_option("relu")
-    page.get_by_label("Learning rate").fill("0.07")
+    enter(page.get_by_label("Learning rate"), "0.07")
     press(page, "Settings")
     press(page, "New weights")
-    page.get_by_label("weight decay").fill("0.1")
+    enter(page.get_by_label("weight decay"), "0.1")
     reader.press("once", 5)
     loss = reader.numbers("#loss")
     page.reload()
@@ -74,6 +77,12 @@ def test_the_address_gives_the_same_run(page, tmp_path, lab):
     expect(page.get_by_label("units", exact=True)).to_have_value("2")
     expect(page.get_by_label("data", exact=True)).to_have_value("XOR")
     expect(page.locator("#problem")).to_contain_text('no model.layers "9"')
+
+
+def test_another_model_starts_from_its_own_weights_even_after_new_weights(lab):
+    script = """state.set({ draw: "3" }); state.set({ "model.units": "2" });
+        return state.trainer.loss"""
+    assert on_state(lab, script) == approx(mean_loss(candidate(1, 2, "tanh"), X, Y))
 
 
 def test_two_labs_in_a_notebook_keep_apart_and_leave_its_address_alone(page, tmp_path, lab):
@@ -90,7 +99,9 @@ def test_two_labs_in_a_notebook_keep_apart_and_leave_its_address_alone(page, tmp
 def test_the_users_text_stays_text(page, tmp_path):
     odd = '</script></title><b>a & "b" #1 = 50%'
     broken = "x\nraise SystemExit"
-    lab = nn.lab(lambda **_: nn.MLP(2, [2]), {"XOR": (X, Y), odd: (X, Y)}, {odd: [odd, broken]})
+    lab = nn.lab(
+        lambda **_: Logarithmic(2, [2]), {"XOR": (X, Y), odd: (X, Y)}, {odd: [odd, broken]}
+    )
     lab.save(path := tmp_path / "lab.html", title=odd, text=f"{odd}\nTwo lines")
     page.goto(path.as_uri())
     page.get_by_label("data", exact=True).select_option(odd)
@@ -100,7 +111,7 @@ def test_the_users_text_stays_text(page, tmp_path):
     assert page.title() == odd
     assert page.locator("header > *").all_inner_texts() == [odd, f"{odd}\nTwo lines"]
     code = Reader(page, tmp_path).python()
-    exec(code, {"model": nn.MLP(2, [2])})
+    exec(code, {"model": Logarithmic(2, [2])})
     assert "raise SystemExit" in code
 
 

@@ -1,4 +1,4 @@
-"""The page's trainer, in Node: its runs, its settings, and what it says of them."""
+"""The page's trainer, in Node: its runs and its settings."""
 
 import math
 
@@ -9,7 +9,7 @@ import nn
 from engine import Value
 from nn.xor import X, Y
 from tests.node import on_state
-from tests.pages import Line, Words, mean_loss, ring
+from tests.pages import Line, mean_loss, ring
 
 XS = [[x / 10] for x in range(-20, 21)]
 PLANE = [[a, b] for a in range(-5, 6) for b in range(-5, 6)]
@@ -80,17 +80,20 @@ def test_a_smaller_rate_starts_a_ruined_run_again_but_carries_a_sound_one_on():
     problem, found, facts = on_state(nn.playground(model, xs, y, loss=nn.mse, lr=9), script)
     for lr in (0.1, 0.2):
         nn.fit(model, xs, y, loss=nn.mse, optimizer=nn.SGD(model.parameters(), lr), epochs=5)
-    assert "smaller η" in problem and found == weights_of(model) and "η 0.1 → 0.2" in facts
+    assert "Training stopped" in problem and found == weights_of(model) and "η 0.1 → 0.2" in facts
 
 
-def test_new_weights_have_each_layers_spread_times_the_scale():
+def test_new_weights_are_spread_as_a_new_layers_are_times_the_scale():
     def spread(numbers):
         return math.hypot(*numbers) / math.sqrt(len(numbers))
 
     model = nn.MLP(2, [100, 8, 2], seed=0)
     script = """return [["1", "3"], ["2", "3"], ["2", "0"]].map(([draw, scale]) => {
         state.set({ draw, scale }); return weights() })"""
-    first, second, zeros = on_state(nn.playground(model, X, Y), script)
+    spoiled = nn.MLP(2, [100, 8, 2])
+    for p in spoiled.parameters():
+        p.data = -4.0
+    first, second, zeros = on_state(nn.playground(spoiled, X, Y), script)
     for name in ("W1", "W2", "b1"):
         places = [i for i, p in enumerate(model.parameters()) if p.label.startswith(name)]
         before = spread([model.parameters()[i].data for i in places[:200]])
@@ -116,66 +119,3 @@ def test_a_refused_row_or_setting_changes_nothing():
         return [tries.map(Boolean), state.trainer.loss, state.data.rows.length]"""
     expected = approx(mean_loss(nn.MLP(2, [4, 2], seed=0), X, Y))
     assert on_state(xor(), script) == [[True] * 5, expected, 4]
-
-
-def with_a_dead_unit():
-    first = nn.Layer.from_weights([[1, -1], [-1, -1], [-1, 1]], [0, -1, 0], "relu")
-    return nn.playground(nn.MLP.from_layers([first, nn.Layer(3, 2, "linear", seed=0)]), X, Y)
-
-
-def noisy():
-    model = nn.MLP(2, [16, 2], seed=0)
-    optimizer = nn.Adam(model.parameters(), 0.02)
-    return nn.playground(model, *ring(30, 1, 0.2), validation=ring(99, 2, 0.2), optimizer=optimizer)
-
-
-def deep(activation):
-    return nn.playground(nn.MLP(2, [8] * 6 + [2], activation, seed=0), *ring(50))
-
-
-@pytest.mark.parametrize(
-    ("make", "script", "words"),
-    [
-        (lambda: xor(lr=50), "train(20)", "climbing, so η is too large"),
-        (with_a_dead_unit, "train(5)", "h1[1] is dead"),
-        (xor, "state.set({ scale: '0' }); train(50)", "h1[0], h1[1], h1[2], h1[3] are identical"),
-        (lambda: xor([4, 4, 2], "linear"), "train(50)", "3 layers collapse"),
-        (lambda: deep("sigmoid"), "train(100)", "gradient fades"),
-        (noisy, "train(600)", "held-out loss has turned upward"),
-        (
-            lambda: nn.playground(nn.MLP(2, [4, 2], seed=0), [[a, 900 * b] for a, b in X], Y),
-            "",
-            "x[1] is far from unit scale: its largest size is 900",
-        ),
-    ],
-)
-def test_it_says_what_it_sees(make, script, words):
-    assert words in on_state(make(), f"{script}; return seen()")
-
-
-class Rescaling(nn.MLP):
-    def __call__(self, x):
-        return super().__call__([x[0], x[1] / 900])
-
-
-@pytest.mark.parametrize(
-    "make",
-    [
-        xor,
-        lambda: xor(batch_size=1, seed=0),
-        lambda: deep("tanh"),
-        lambda: nn.playground(nn.MLP(2, [8, 2], seed=0), *ring(200), validation=ring(100, 1)),
-        lambda: nn.playground(Rescaling(2, [4, 2], seed=0), [[a, 900 * b] for a, b in X], Y),
-        lambda: nn.playground(Words(), [[0, 1], [1, 2]], [2, 3]),
-    ],
-)
-def test_it_says_nothing_of_a_healthy_run(make):
-    script = "return Array.from({ length: 40 }, () => (train(1), seen())).join('')"
-    assert on_state(make(), script) == ""
-
-
-def test_weight_decay_helps_a_network_that_overfits():
-    script = """return ["0", "1"].map((decay) => {
-        state.set({ decay }); return train(1500).heldLosses.at(-1) })"""
-    without, decayed = on_state(noisy(), script)
-    assert decayed < without / 2

@@ -13,7 +13,7 @@ from engine import Value
 from engine.tape import ReplayError
 from nn.xor import X, Y
 from tests.browsers import Reader
-from tests.pages import PHONE, Line, Words, mean_loss, press, ring, said
+from tests.pages import PHONE, Line, Words, enter, explain, mean_loss, pasted, press, ring, said
 
 LINE = [x / 4 for x in range(-8, 9)]
 PAIRS, NEXT = [[0, 1], [1, 2], [2, 3], [3, 4], [4, 0]], [2, 3, 4, 0, 1]
@@ -66,7 +66,7 @@ OPTIMIZERS = {
 @pytest.mark.parametrize("name", OPTIMIZERS)
 def test_fifty_steps_of_each_optimizer_are_those_of_fit(reader, name, size, epochs):
     (X, y), held = ring(23), ring(9, seed=1)  # the fifth batch has just 3 rows
-    model, copy = nn.MLP(2, [4, 2], seed=0), nn.MLP(2, [4, 2], seed=1)
+    model = nn.MLP(2, [4, 2], seed=0)
     optimizer = OPTIMIZERS[name](model.parameters())
     options = {"optimizer": optimizer, "batch_size": size, "validation": held, "seed": 7}
     reader.open(nn.playground(model, X, y, **options)).press("once", 50)
@@ -75,7 +75,7 @@ def test_fifty_steps_of_each_optimizer_are_those_of_fit(reader, name, size, epoc
     expected = [mean_loss(model, X, y), history.val_loss[-1]]
     assert reader.numbers("#loss, #held-loss") == approx(expected, rel=1e-9)
     assert reader.text("held-right") == f"{round(9 * nn.accuracy(model, *held))} of 9 right"
-    exec(reader.python(), {"model": copy})
+    copy = pasted(reader.python())
     weights = [p.data for p in copy.parameters()]
     assert weights == approx([p.data for p in model.parameters()], rel=1e-9, abs=1e-12)
     assert reader.text("right") == f"{round(23 * nn.accuracy(copy, X, y))} of 23 right"
@@ -117,17 +117,17 @@ def test_too_large_a_rate_is_named_and_reset_keeps_the_settings(visit):
     expect(page.get_by_label("optimizer")).to_be_hidden()
     press(page, "Settings")
     page.get_by_label("optimizer").select_option("momentum")
-    page.get_by_label("Learning rate").fill("50")
+    enter(page.get_by_label("Learning rate"), "50")
     press(page, "One step", 3)
     expect(page.locator("#seen")).to_contain_text("climbing, so η is too large")
-    page.get_by_label("Learning rate").fill("0.3")
+    enter(page.get_by_label("Learning rate"), "0.3")
     expect(page.locator("#steps")).to_have_text("0")
     press(page, "One step")
     press(page, "Reset")
     expect(page.get_by_label("Learning rate")).to_have_value("0.3")
     expect(page.get_by_label("optimizer")).to_have_value("momentum")
-    expect(page.locator("#runs > span")).to_have_text(["η 50", "same settings", "now: η 0.3"])
-    page.get_by_label("batch size").fill("0")
+    expect(page.locator("#runs > span")).to_contain_text(["now: η 0.3", "same settings", "η 50"])
+    enter(page.get_by_label("batch size"), "0")
     expect(page.locator("#problem")).to_contain_text("batch size must be")
 
 
@@ -136,7 +136,7 @@ def test_a_blow_up_leaves_an_earlier_curve_readable(page, tmp_path):
     reader = Reader(page, tmp_path).open(stepper)
     reader.press("once", 50)
     reader.press("reset")
-    page.get_by_label("Learning rate").fill("50")
+    enter(page.get_by_label("Learning rate"), "50")
     reader.press("once", 50)
     heights = page.locator("#losses").evaluate("""(chart) => {
         const { width, height } = chart, heights = new Set();
@@ -181,12 +181,12 @@ def test_clicks_on_the_plane_add_and_remove_rows(page, tmp_path, outputs, y, los
 @pytest.mark.usefixtures("own_tab")
 def test_copying_puts_the_weights_on_the_clipboard(page, visit):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    model, copy = nn.MLP(2, [3, 1], seed=0), nn.MLP(2, [3, 1], seed=1)
+    model = nn.MLP(2, [3, 1], seed=0)
     visit(nn.playground(model, X, Y, loss=nn.binary_cross_entropy))
     press(page, "Settings")
     press(page, "Copy weights")
     expect(page.locator("#copied")).to_contain_text("Copied")
-    exec(page.evaluate("navigator.clipboard.readText()"), {"model": copy})
+    copy = pasted(page.evaluate("navigator.clipboard.readText()"))
     assert nn.predict(copy, X) == [int(model(x)[0].data > 0) for x in X]
 
 
@@ -244,9 +244,9 @@ def test_editing_a_weight_moves_the_boundary_and_its_units_picture(visit):
     page = visit(nn.playground(nn.MLP.from_layers(layers), X, Y))
     tile = page.locator(".cell canvas")
     before = colour_at(page, 0.8, 0.5), tile.evaluate("tile => tile.toDataURL()")
-    press(page, "Explain z1[0]")
+    explain(page, "z1[0]")
     press(page, "W1[0][0]")
-    page.get_by_role("spinbutton", name="W1[0][0]").fill("-1")
+    enter(page.get_by_role("textbox", name="W1[0][0]"), "-1")
     assert (before[0], colour_at(page, 0.8, 0.5)) == (1, 0)
     assert tile.evaluate("tile => tile.toDataURL()") != before[1]
 
@@ -255,7 +255,7 @@ def test_an_edited_input_keeps_its_rows_target_and_a_phone_keeps_the_score(page,
     page.set_viewport_size(PHONE)
     visit(nn.playground(nn.MLP(2, [2, 2], seed=0), X, Y))
     assert page.locator("#plot span").all_text_contents() == ["0", "1", "0", "1"]
-    page.get_by_role("spinbutton", name="x[0]").fill("0")
+    enter(page.get_by_role("textbox", name="x[0]"), "0")
     press(page, "Update")
     expect(page.locator("#edited")).to_contain_text("still this row's: class 0")
     for id in ("#edited", "#right", "#loss"):
@@ -275,7 +275,8 @@ def test_a_run_that_blows_up_stops_at_its_last_finite_numbers(page, tmp_path):
     stepper = nn.playground(Line(), LINE, [3 * x for x in LINE], loss=nn.mse, lr=1e30)
     reader = Reader(page, tmp_path).open(stepper)
     press(page, "Train")
-    expect(page.locator("#problem")).to_contain_text("Try a smaller η")
+    expect(page.locator("#problem")).to_contain_text("Training stopped")
+    expect(page.locator("#seen")).to_contain_text("η is too large")
     expect(page.locator("#train")).to_have_text("Train")
     assert all(map(math.isfinite, reader.numbers("#loss, .part input")))
 

@@ -6,17 +6,29 @@ from playwright.sync_api import expect
 import nn
 from engine import Value, walk
 from tests.engine.view.reading import X, Y
-from tests.pages import batch, example, inside, keys, middle, network, part, press, said
+from tests.pages import (
+    batch,
+    enter,
+    example,
+    explain,
+    inside,
+    keys,
+    middle,
+    network,
+    part,
+    press,
+    said,
+)
 
 
 def test_a_huge_number_is_whole_in_each_field(visit):
     model = nn.MLP(2, [2, 2], seed=0)
     model.layers[0].neurons[0].w[0].data = -1.84069e40
     page = visit(walk(nn.cross_entropy(model([-1.23456e-100, 1]), 0)))
-    press(page, "Explain z1[0]")
+    explain(page, "z1[0]")
     press(page, "W1[0][0]")
     expect(page.locator("#leaf")).to_have_value("-1.84069e40")
-    for field in page.get_by_role("spinbutton").all():
+    for field in page.get_by_role("textbox").all():
         assert field.evaluate("field => field.scrollWidth <= field.clientWidth")
 
 
@@ -30,10 +42,11 @@ def test_predict_keeps_its_answer_whatever_is_clicked(visit, step, name, answer)
     page = visit(walk((a * e).named("L")))
     page.get_by_label("Predict").check()
     page.locator("#slider").fill(str(step))
-    press(page, f"Explain {name}")
+    explain(page, name)
     boxes = page.locator(".grad" if step > 2 else ".part data").all_text_contents()
     assert answer not in said(page) + str(boxes)
-    press(page, "Reveal")
+    press(page, "Close")
+    page.locator("#slider").fill("6")
     assert answer in page.locator("#card").text_content()
 
 
@@ -93,7 +106,7 @@ def test_the_history_stays_true_after_an_edit(visit):
     press(page, "Update")
     press(page, "Apply", 2)
     keys(page, "Home")
-    page.get_by_role("spinbutton", name="w", exact=True).fill("20")
+    enter(page.get_by_role("textbox", name="w", exact=True), "20")
     assert "Round 3: L fell" in said(page) and "100 → 64 → 40.96, edited to 400" in said(page)
 
 
@@ -108,11 +121,11 @@ def test_the_tooltip_follows_the_step(visit):
 def test_nothing_is_updated_while_the_rate_is_refused(visit):
     page = visit(example())
     press(page, "Update")
-    page.get_by_role("spinbutton", name="η").fill("-1")
+    enter(page.get_by_role("textbox", name="η"), "-1")
     press(page, "Apply")
     press(page, "Next")
     expect(page.locator("#problem")).to_contain_text("η must be")
-    expect(page.get_by_role("spinbutton", name="a", exact=True)).to_have_value("3")
+    expect(page.get_by_role("textbox", name="a", exact=True)).to_have_value("3")
 
     visit(nn.playground(nn.MLP(2, [2], seed=0), X, Y)).get_by_label("Learning rate").fill("-1")
     press(page, "One step")

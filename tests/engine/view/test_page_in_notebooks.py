@@ -146,13 +146,13 @@ def test_in_a_running_jupyterlab(lab, tmp_path):
     press(lab.locator("#card"), "Next")
     for key in ("ArrowRight", "ArrowDown", "ArrowUp"):
         lab.keyboard.press(key)
-    lab.get_by_role("spinbutton", name="b", exact=True).click(click_count=3)
-    lab.keyboard.type("12")
+    lab.get_by_role("textbox", name="b", exact=True).click(click_count=3)
+    lab.keyboard.type("12\n")
     expect(lab.locator("#speech")).to_contain_text("36 + 3 = 39")
     expect(cells.first).to_have_class(re.compile("jp-CodeCell.*jp-mod-active"))
 
     # In a field the editing chords edit it, also after a click on a button.
-    field = lab.get_by_role("spinbutton", name="b", exact=True)
+    field = lab.get_by_role("textbox", name="b", exact=True)
     for chord, number in (("Control+Backspace", "7"), ("Control+a", "0.5")):
         press(lab.locator("#card"), "Previous")
         field.click()

@@ -13,7 +13,7 @@ from engine import Value, dot, mean, walk
 from nn.xor import X, Y
 from tests.browsers import Reader
 from tests.node import WEB, in_node
-from tests.pages import PHONE, Words, batch, keys, press, ring, said
+from tests.pages import PHONE, Words, batch, press, ring
 
 PURPLE, GREEN, PATH = (150, 89, 214), (31, 163, 99), (224, 64, 138)
 
@@ -61,11 +61,11 @@ def test_each_view_has_numpys_numbers_after_training(engine, request, tmp_path):
     assert reader.numbers("#sheet td:nth-child(6) data") == approx(errors[3])
 
     reader.pick("view", "Matrices")
-    back = {"δ": deltas[3], "Wᵀ": W.T, "Wᵀδ": W.T @ deltas[3], "δxᵀ": np.outer(deltas[3], x)}
+    back = {"δ": deltas[3], "W1ᵀ": W.T, "∂L/∂x": W.T @ deltas[3], "∂L/∂W1": np.outer(deltas[3], x)}
     for name, numbers in back.items():
         assert matrix(reader, name) == approx(numbers.ravel()), name
     reader.press("forward")
-    for name, numbers in {"W": W, "x": x, "b": b, "z": W @ x + b, "h": h}.items():
+    for name, numbers in {"W1": W, "x": x, "b1": b, "z1": W @ x + b, "h1": h}.items():
         assert matrix(reader, name) == approx(numbers.ravel()), name
 
     reader.pick("view", "Hidden space")
@@ -114,21 +114,37 @@ def test_every_view_goes_through_a_whole_pass(page, tmp_path, name):
         assert not re.search(r"undefined|NaN|\?", reader.text("sheet") + reader.text("caption"))
 
 
+def spans_of(reader):
+    """The two ends of each axis of the large chart, from its labels and their places."""
+    labels = reader.run("""return [...root.querySelectorAll("#chart .axis span")].map((label) =>
+        [Number(label.textContent.replace("−", "-")),
+         parseFloat(label.style.getPropertyValue("--inset")) / 100])""")
+    spans = []
+    for (first, before), (last, after) in (labels[:2], labels[2:]):
+        size = (last - first) / (1 - before - after)
+        spans.append((first - before * size, last + after * size))
+    return spans
+
+
+def middles(span):
+    return span[0] + (np.arange(48) + 0.5) / 48 * (span[1] - span[0])
+
+
 def test_a_narrow_bowl_shows_its_zigzag(page, tmp_path):
     w1, w2 = Value(-4), Value(1.5)
     reader = Reader(page, tmp_path).open(walk(w1**2 + 10 * w2**2))
     reader.pick("view", "Loss surface")
     press(page, "Take 10 steps")
-    reach = 1.25**8
-    side = (np.arange(48) + 0.5) / 24 * reach - reach
-    heights = side[:, None] ** 2 + 10 * side**2
+    spans = spans_of(reader)
+    assert all(low < 0 < high for low, high in spans)
+    heights = middles(spans[0])[:, None] ** 2 + 10 * middles(spans[1]) ** 2
     assert reader.numbers("#caption .key data") == approx([heights.min(), heights.max()])
     for step in range(9):
         point = -4 * 0.8**step, 1.5 * (-1) ** step
-        assert colour(reader, [(-reach, reach)] * 2, point) == approx(PATH, abs=3)
+        assert colour(reader, spans, point) == approx(PATH, abs=3)
     page.locator("#large").click(position={"x": 100, "y": 100})
     _, a, slope_a, b, slope_b = reader.numbers(".readout data")
-    assert a == approx(-b, abs=0.05) and (slope_a, slope_b) == approx((2 * a, 20 * b))
+    assert a < 0 < b and (slope_a, slope_b) == approx((2 * a, 20 * b))
 
 
 def test_the_surface_of_many_rows_is_their_mean_loss(page, tmp_path):
@@ -139,9 +155,10 @@ def test_the_surface_of_many_rows_is_their_mean_loss(page, tmp_path):
     reader.pick("up", "b1[1]")
     expect(page.locator("#caption .ramp")).to_be_visible()
     W, b = arrays(model)
-    side, losses = ((np.arange(48) + 0.5) / 24 - 1) * 1.25, []
-    for W[0, 0] in side:
-        for b[1] in side:
+    across, up = map(middles, spans_of(reader))
+    losses = []
+    for W[0, 0] in across:
+        for b[1] in up:
             losses.append(-np.log(softmax(points @ W.T + b)[range(150), y]).mean())
     assert reader.numbers("#caption .key data") == approx([min(losses), max(losses)])
 
@@ -178,7 +195,7 @@ def test_softmax_follows_a_logit_that_is_raised_far(page, tmp_path):
 def test_pointing_at_an_entry_lights_its_edge(visit):
     page = visit(walk(nn.cross_entropy(nn.MLP(2, [3, 2], seed=0)([1, 2]), 0)))
     page.get_by_label("View", exact=True).select_option(label="Matrices")
-    page.get_by_label("W", exact=True).locator("data").nth(4).hover()  # row 2, column 0
+    page.get_by_label("W1", exact=True).locator("data").nth(4).hover()  # row 2, column 0
     edge = page.locator("path[data-pointed]").bounding_box()
     ends = [page.get_by_label(f"Explain {name}").bounding_box()["y"] for name in ("x[0]", "z1[2]")]
     assert edge["height"] == approx(ends[1] - ends[0], abs=12)
@@ -187,7 +204,7 @@ def test_pointing_at_an_entry_lights_its_edge(visit):
 def test_a_projection_is_true_to_three_classes_and_steady():
     rng = np.random.default_rng(0)
     points, weights = rng.normal(size=(30, 6)) * [5, 3, 1, 1, 1, 1], rng.normal(size=(3, 6))
-    script = f"""return import("{WEB}/projection.js").then(({{ axesFor }}) => {{
+    script = f"""return import("{WEB}/views/projection.js").then(({{ axesFor }}) => {{
         const [points, weights, later] = given, first = axesFor(points, []);
         return [first, axesFor(later, [], first), axesFor(points, weights)] }})"""
     later = points + rng.normal(size=points.shape) / 100
@@ -216,11 +233,11 @@ def test_columns_name_the_inputs_and_wrong_rows_are_marked(visit):
     data = {"a": (pd.DataFrame(X, columns=["<b>sepal", "petal"]), Y), "b": (X, Y)}
     page = visit(nn.lab(lambda: model, data, {}))
     assert page.locator("#plot .axis i").all_text_contents() == ["<b>sepal", "petal"]
-    expect(page.get_by_role("spinbutton", name="<b>sepal")).to_be_visible()
+    expect(page.get_by_role("textbox", name="<b>sepal")).to_be_visible()
     wrong = [np.argmax([z.data for z in model(x)]) != y for x, y in zip(X, Y, strict=True)]
     assert [text[0] == "×" for text in page.locator("#row option").all_text_contents()] == wrong
     page.get_by_label("data", exact=True).select_option("b")
-    expect(page.get_by_role("spinbutton", name="x[0]")).to_be_visible()
+    expect(page.get_by_role("textbox", name="x[0]")).to_be_visible()
 
 
 def test_a_phone_has_a_key_to_ten_classes_and_a_plane_that_enlarges(page, visit):
@@ -244,15 +261,3 @@ def test_one_input_with_two_outputs_has_two_curves(page, tmp_path):
     press(page, "Enlarge")
     for height, ink in ((0.5, PURPLE), (1.5, GREEN)):
         assert colour(reader, [(-0.3, 1.3), (-0.6, 2.6)], (0.25, height)) == approx(ink, abs=6)
-
-
-def test_under_each_layer_is_the_gradient_of_the_mean_loss(visit):
-    model, (points, y) = nn.MLP(2, [4, 4, 4, 2], "relu", seed=0), ring(30)
-    page = visit(nn.playground(model, points, y))
-    keys(page, "End")
-    mean(nn.cross_entropy(model(x), t) for x, t in zip(points, y, strict=True)).backward()
-    sizes = [max(abs(w.grad) for unit in layer.neurons for w in unit.w) for layer in model.layers]
-    feet = filter(None, page.locator(".foot").all_text_contents())
-    assert [float(text.replace("−", "-")) for text in feet] == approx(sizes, abs=0.005)
-    expect(page.get_by_text("for the mean loss over all rows")).to_be_visible()
-    assert "Back through layer 1" in said(page)

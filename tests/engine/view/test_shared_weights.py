@@ -177,14 +177,15 @@ def test_on_the_page_each_step_has_its_own_share(page, tmp_path):
     assert reader.numbers(".uses td:last-child data") == approx(list(shares[:, 0, 0]))
 
 
-def test_in_a_playground_a_steps_share_is_that_of_all_rows(page, tmp_path):
+def test_in_a_playground_each_step_has_the_size_of_its_gradient_over_all_rows(page, tmp_path):
     model, X, y = Rnn(), [sequence(5, seed) for seed in range(4)], [0, 1, 1, 0]
-    shares = np.mean([by_hand(model, *row)[1] for row in zip(X, y, strict=True)], axis=0)
+    deltas = np.array([by_hand(model, *row)[0] for row in zip(X, y, strict=True)])
+    sizes = np.sqrt((deltas**2).sum(axis=2).mean(axis=0))
     reader = Reader(page, tmp_path).open(nn.playground(model, X, y))
     reader.pick("view", "Network")
     reader.press("update")
     feet = [text.replace("−", "-") for text in page.locator(".foot").all_text_contents()]
-    assert list(map(float, feet[1:6])) == approx(list(abs(shares).max(axis=(1, 2))), rel=0.35)
+    assert list(map(float, feet[1:6])) == approx(list(sizes), abs=0.005)
 
 
 def test_on_the_page_an_lstm_has_its_state_and_plain_titles(visit):
@@ -215,5 +216,5 @@ def test_on_the_page_a_step_that_fires_is_not_off(visit):
     expect(page.locator(".cell.firing")).to_have_count(2)
     assert page.locator(".cell.off .link").all_text_contents() == ["z1[1]", "h1[1]"]
     expect(part(page, "h1[0]").locator(".numbers")).to_have_css("border-style", "solid")
-    page = visit(nn.playground(step_xor(), [[0, 0], [0, 1], [1, 1]], [0, 1, 0], loss=nn.mse))
-    expect(page.locator("#seen")).to_contain_text("No gradient gets through h1[0]")
+    page = visit(nn.playground(step_xor(), [[0, 0], [0, 1], [1, 1]], [0, 1, 1], loss=nn.mse))
+    expect(page.locator("#seen")).to_contain_text("a step has the slope 0 everywhere")

@@ -12,7 +12,9 @@ from tests.engine.view.reading import AWKWARD
 from tests.pages import (
     PHONE,
     batch,
+    enter,
     example,
+    explain,
     inside,
     keys,
     middle,
@@ -47,14 +49,14 @@ def test_values_fill_in_forward_and_gradients_backward(visit):
 def test_an_edit_an_update_another_round_and_reset(visit):
     page = visit(example())
     press(page, "Next", 3)
-    page.get_by_role("spinbutton", name="a", exact=True).fill("4")
+    enter(page.get_by_role("textbox", name="a", exact=True), "4")
     assert "L = c · e = −2 · 6 = −12" in said(page)
     press(page, "Update")
-    page.get_by_role("spinbutton", name="η").fill("0.5")
+    enter(page.get_by_role("textbox", name="η"), "0.5")
     assert "c← −2 − 0.5 · 6= −5" in said(page)
     press(page, "Next")
     assert "Round 2: L fell" in said(page) and "−12 → −55" in said(page)  # -5 · (5 + 2 · 3)
-    expect(page.get_by_role("spinbutton", name="b", exact=True)).to_have_value("3")
+    expect(page.get_by_role("textbox", name="b", exact=True)).to_have_value("3")
     press(page, "Reset")
     press(page, "Update")
     assert "a← 3 − 0.5 · (−2)= 4" in said(page)  # η is a setting, and stays
@@ -102,7 +104,7 @@ def test_an_operation_that_cannot_go_on_a_tape_still_steps(visit):
     hypot = Op("hypot", math.hypot, lambda a, b, out: (a / out, b / out))
     page = visit(walk(hypot(Value(3, "a"), Value(4, "b"))))
     assert "cannot be changed, since the rules of hypot" in said(page)
-    expect(page.get_by_role("spinbutton")).to_have_count(0)
+    expect(page.get_by_role("textbox")).to_have_count(0)
     keys(page, "End")
     expect(part(page, "b").locator(".grad")).to_have_text("0.8")
 
@@ -130,7 +132,7 @@ def test_play_runs_to_the_update_and_stops(page, visit):
     page.clock.run_for(60_000)
     expect(page.locator("#count")).to_have_text("10 / 10")
     expect(page.locator("#play")).to_have_text("Play")
-    expect(page.get_by_role("spinbutton", name="a", exact=True)).to_have_value("3")
+    expect(page.get_by_role("textbox", name="a", exact=True)).to_have_value("3")
 
 
 def test_a_network_goes_by_layers_and_opens_into_units_and_edges(visit):
@@ -191,7 +193,7 @@ def test_a_weight_can_be_reached_and_changed_by_keyboard_alone(visit):
                 break
         keys(page, "Enter")
     expect(page.locator("#title")).to_have_text("The gradient of W1[0][1]")
-    expect(page.get_by_role("spinbutton", name="W1[0][1]")).to_be_visible()
+    expect(page.get_by_role("textbox", name="W1[0][1]")).to_be_visible()
 
 
 def test_a_vanishing_gradient_and_dead_units_show(visit):
@@ -236,7 +238,7 @@ def test_a_closed_path_says_where_it_is_closed(visit):
         )
 
     assert (tint("z2[0]"), tint("h2[0]")) == ("0%", "100%")
-    press(page, "Explain x[0]")
+    explain(page, "x[0]")
     assert "closes every path, at every unit of layer 2" in said(page)
     expect(page.locator(".closed").first).to_have_text("0")
     part(page, "z2[1]").click()
@@ -278,7 +280,6 @@ def test_an_inner_step_says_where_it_is_and_recalls_its_formula(visit):
     page = visit(network([8, 2]))
     page.get_by_label("Predict").check()
     page.locator("#slider").fill("6")
-    assert "Step into it" in said(page)
     keys(page, "ArrowDown", 2)
     press(page, "Reveal")
     page.get_by_label("Predict").uncheck()

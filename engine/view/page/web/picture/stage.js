@@ -45,7 +45,8 @@ const GAP = 2.4; // and the room between two columns of boxes
 const SMALLEST = 12; // pixels an em
 const LARGEST_FIT = 19;
 const HEADINGS = [70, 40]; // pixels that they take beside the picture, or above it
-const FEET = 20; // and that the numbers under a deep network take
+const FEET = 20; // that the numbers under a deep network take,
+const BIAS = 13; // and that a bias takes under its unit
 export const SVG = "http://www.w3.org/2000/svg";
 
 /**
@@ -295,8 +296,8 @@ export class Stage {
     const wordy = beside >= 66 && apart >= 50;
     element.dataset.room = beside < 40 ? "none" : apart < 15 ? "few" : wordy ? "words" : "signs";
     // A bias's number needs a line of its own under the unit, and else just its colour shows.
-    const lines = 1.6 + (form.named ? 1.25 : 0) + 1;
-    const hasLine = form.shape !== "dot" && (this.upright || apart >= lines * this.em);
+    const height = 1.6 * this.em + BIAS + Math.max(BIAS, form.named ? 1.25 * this.em : 0);
+    const hasLine = form.shape !== "dot" && (this.upright || apart >= height);
     element.dataset.bias = hasLine ? "number" : "colour";
     element.className = `cell ${form.shape}${form.named ? " named" : ""}`;
     const sizes = `--part:${part}em;--tile:${form.tile}px;--dot:${form.dot}px`;

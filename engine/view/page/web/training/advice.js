@@ -129,12 +129,18 @@ function withCures(state, { kind, text }) {
   if (BAD_STARTS.includes(kind)) {
     // If a fresh start has this fault too, the network has too few units to spare any.
     const wasFresh = +draw > 0 && +scale === 1 && !state.trainer.edited;
-    return advice(kind, text, wasFresh ? largerNetwork(state) : undefined, newWeights(state));
+    return advice(
+      kind,
+      text,
+      wasFresh ? largerNetwork(state, false) : undefined,
+      newWeights(state),
+    );
   }
   if (kind === "steps" || kind === "linear") return advice(kind, text, betterActivation(state));
   if (kind !== "fades") return advice(kind, text);
   if (+scale < 1) return advice(kind, text, newWeights(state));
-  return advice(kind, text, betterActivation(state), withAdam(state));
+  const otherNetwork = betterActivation(state) ?? largerNetwork(state, false);
+  return advice(kind, text, otherNetwork, withAdam(state) ?? newWeights(state));
 }
 
 /**
@@ -160,5 +166,5 @@ function stalled(state, diagnosis) {
   const text =
     "The loss has nearly stopped falling. Unless what is left is noise, this network is too " +
     "small for its rows, or it had an unlucky start.";
-  return advice("stalled", text, largerNetwork(state), newWeights(state));
+  return advice("stalled", text, largerNetwork(state, true), newWeights(state));
 }

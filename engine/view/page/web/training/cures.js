@@ -73,14 +73,17 @@ function hiddenLayers({ anatomy }) {
 /**
  * A larger network: the one whose narrowest hidden layer is widest, and of those the smallest.
  * @param {State} state
+ * @param {boolean} mayBeDeeper
  */
-export function largerNetwork(state) {
+export function largerNetwork(state, mayBeDeeper) {
   /** @param {Model} model */
   const narrowest = (model) => {
     const widths = hiddenLayers(model).map(({ units }) => units.length);
     return widths.length ? Math.min(...widths) : 0;
   };
-  const larger = neighbours(state).filter(({ model }) => model.leaves > state.model.leaves);
+  const larger = neighbours(state)
+    .filter(({ model }) => model.leaves > state.model.leaves)
+    .filter(({ model }) => mayBeDeeper || narrowest(model) > narrowest(state.model));
   larger.sort((a, b) => narrowest(b.model) - narrowest(a.model) || a.model.leaves - b.model.leaves);
   return larger.at(0)?.cure;
 }

@@ -10,6 +10,7 @@ const NEGLIGIBLE = 1e-4;
 const SETTLED = 0.001; // A loss that changes by less than this share of itself has settled.
 const FEWEST_JUMPS = 5;
 const OFTEN = 0.02; // the share of the steps that must be jumps, so that a rare spike passes
+const PROGRESS = 0.1; // A loss that is this share below its earlier best is still getting on.
 const PATIENCE = 1000; // steps before a run can be said to stand still
 
 /**
@@ -41,13 +42,16 @@ export function hasOvershot(trainer) {
 }
 
 /**
- * Whether the loss often jumps up, in the later half of the steps at this η.
+ * Whether the loss often jumps up in the later half of the steps at this η, and gains little by it.
  * @param {Trainer} trainer
  */
 export function isJumping({ losses, steps, steady, isWhole }) {
-  const recent = losses.slice(Math.max(steady, Math.min(steps - 20, (steady + steps) >> 1)));
+  const first = Math.max(steady, Math.min(steps - 20, (steady + steps) >> 1));
+  const recent = losses.slice(first);
   const jumps = recent.filter((loss, i) => loss - recent[i - 1] > JUMP * Math.abs(losses[0]));
-  return isWhole && jumps.length >= Math.max(FEWEST_JUMPS, OFTEN * recent.length);
+  if (!isWhole || jumps.length < Math.max(FEWEST_JUMPS, OFTEN * recent.length)) return false;
+  const best = losses.slice(0, first + 1).reduce((least, loss) => Math.min(least, loss));
+  return sum(recent) / recent.length > best - PROGRESS * Math.abs(best);
 }
 
 /**

@@ -126,6 +126,8 @@ export class State {
     if (carriesOn) this.optimizer.rate = +changes.rate;
     else if (keys.length || goesOn === false) {
       if (this.graph.page !== this.model || keys.includes("data")) this.graph = this.newGraph();
+      // Another model starts from its own weights, which may be the very point of it.
+      if (this.graph.page !== trainer.model && !("draw" in changes)) settings.draw = "0";
       if (keys.includes("data")) this.row = this.firstRow();
       const otherStart = keys.some((key) => /^(scale$|draw$|model\.)/.test(key));
       this.restart(run, otherStart ? undefined : trainer.edited);

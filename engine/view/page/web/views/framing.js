@@ -6,22 +6,23 @@ import { span } from "./chart.js";
 const SAMPLED = 30; // rows that are enough to find a valley
 const ROOM = 1.5; // The chart is so many times as wide as what it must hold,
 const LEAST_SIZE = 2; // and at least this wide.
-// How far off a valley is looked for, in doublings. Where other weights move too, it will shift.
-const [FAR, NEAR] = [14, 6];
+// A valley is looked for in strides that each reach half as far again. Where other weights move
+// too it will shift, so it is then looked for only nearby.
+const [MANY_STRIDES, FEW_STRIDES] = [25, 11];
 
 /**
  * The place just past the nearest minimum along one term, or none if it goes on falling.
  * @param {Graph} graph
  * @param {number} term
  * @param {number[][]} rows
- * @param {number} doublings
+ * @param {number} strides
  */
-function pastMinimum(graph, term, rows, doublings) {
+function pastMinimum(graph, term, rows, strides) {
   const here = graph.numbers[term];
   const unit = Math.max(1, Math.abs(here)) / 16;
   const sampled = rows.filter((_, i) => i % Math.ceil(rows.length / SAMPLED) === 0);
   return [-1, 1].flatMap((way) => {
-    const places = [here, ...upTo(doublings + 1).map((k) => here + way * unit * 2 ** k)];
+    const places = [here, ...upTo(strides).map((k) => here + way * unit * 1.5 ** k)];
     const points = places.map((x) => [x]);
     const [sample, numbers] = [graph.probe([term], points), graph.numbers.slice()];
     const heights = places.map(() => 0);
@@ -42,9 +43,9 @@ function pastMinimum(graph, term, rows, doublings) {
  * @param {number[][]} rows
  */
 export function framed(graph, terms, path, rows) {
-  const doublings = graph.movable.length > terms.length ? NEAR : FAR;
+  const strides = graph.movable.length > terms.length ? FEW_STRIDES : MANY_STRIDES;
   const ends = terms.map((term, k) => {
-    const places = [...path.map((point) => point[k]), ...pastMinimum(graph, term, rows, doublings)];
+    const places = [...path.map((point) => point[k]), ...pastMinimum(graph, term, rows, strides)];
     return [Math.min(...places), Math.max(...places)];
   });
   const widest = Math.max(...ends.map(([low, high]) => high - low));
