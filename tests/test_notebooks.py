@@ -1,28 +1,20 @@
-"""The course is kept with its outputs. To bring a notebook's up to date:
-
-jupyter nbconvert --execute --inplace --ExecutePreprocessor.record_timing=False notebooks/NAME.ipynb
-
-If that was jit's first use, run it again, so that no progress bar is saved.
-A notebook holds a copy of the page's script, so it must be run again whenever that changes.
-"""
+"""The course is kept with its outputs. `python notebooks/store.py` brings them up to date."""
 
 import copy
 import dis
-import json
+import os
 import re
+import subprocess
+import sys
 from types import CodeType
 
 import nbformat
 import pytest
-from nbclient import NotebookClient
-from PIL import Image
 
-import nn
-from engine import Value, walk
+from notebooks import store
 from tests.conftest import ROOT
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
-BAR = re.compile(r"[^\n]*%\|[^\n]*\n?")
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
 
@@ -36,9 +28,8 @@ def solutions(notebook):
 
 
 def shown(cell):
-    """A cell's outputs, pictures and all. Progress bars depend on the machine's speed."""
-    outputs = [out.get("data") or {"text/plain": BAR.sub("", out.text)} for out in cell.outputs]
-    return [output for output in outputs if output["text/plain"]]
+    """A cell's outputs as they would be stored, pictures and all."""
+    return [out.get("data") or {"text/plain": out.text} for out in store.kept(cell.outputs)]
 
 
 def printed(cell):
@@ -55,8 +46,7 @@ def test_a_cell_gives_its_saved_output_whenever_it_is_run(path, monkeypatch):
     session.cells = [cell for pair in zip(first, second, strict=True) for cell in pair]
     # Last cell first: from the top, each would mend whatever the cells below it had spoiled.
     session.cells += solved + later[::-1]
-    resources = {"metadata": {"path": str(path.parent)}}
-    NotebookClient(session, coalesce_streams=True, resources=resources).execute()
+    store.run(session, path.parent)
 
     for kept, once, twice, again in zip(code_cells(saved), first, second, later, strict=True):
         assert printed(once) == printed(kept), kept.source
@@ -81,25 +71,16 @@ def test_a_name_that_passes_between_cells_is_set_by_only_one(path):
         assert [name for name in borrowed if sum(name in each for each in bound) > 1] == []
 
 
+def test_the_course_is_small():
+    assert sum(path.stat().st_size for path in NOTEBOOKS) < 2_500_000
+
+
 @each_notebook
-def test_a_notebook_is_small_and_clean(path):
-    assert path.stat().st_size < 1_500_000
+def test_a_notebook_holds_only_text_and_still_pictures(path):
+    assert path.stat().st_size < 600_000
     text = re.sub(r"[A-Za-z0-9+/]{200,}", "", path.read_text("utf-8"))  # less the pictures
+    assert not re.search("<script|javascript", text), "store it with notebooks/store.py"
     assert not re.search(r'"stderr"|%\||site-packages|/(home|Users|tmp|root|work)/', text)
-
-
-@each_notebook
-def test_a_saved_page_has_the_script_of_today(path):
-    def code(html):
-        data, script = re.findall(r"<script[^>]*>(.*?)</script>", html, re.DOTALL)
-        return script, json.loads(data).get("html"), json.loads(data).get("css")
-
-    film = nn.plot.Animation([Image.new("RGB", (3, 1))], nn.History())
-    today = [code(each._repr_html_()) for each in (walk(Value(1)), film)]
-    for cell in code_cells(nbformat.read(path, 4)):
-        for html in (output.get("text/html", "") for output in shown(cell)):
-            is_current = "<script" not in html or code(html) in today
-            assert is_current, f"run {path.name} again"
 
 
 @each_notebook
@@ -115,3 +96,24 @@ def test_links_lead_to_notebooks(path):
     text = "\n".join(cell.source for cell in nbformat.read(path, 4).cells)
     links = set(re.findall(r"\]\((\S+\.ipynb)\)", text))
     assert links and links <= {other.name for other in NOTEBOOKS}
+
+
+def test_storing_keeps_a_picture_for_a_page_and_leaves_a_failing_notebook_alone(tmp_path):
+    page = "from engine import Value, walk\nprint('a', flush=True)\nprint('b')\nwalk(Value(2) * 3)"
+    bar = "import nn\nnn.fit(nn.MLP(1, [2]), [0, 1], [0, 1], epochs=1, progress=True);"
+    good, bad = tmp_path / "good.ipynb", tmp_path / "bad.ipynb"
+    for path, sources in [(good, [page, bar]), (bad, ["print(1)", "1 / 0"])]:
+        cells = [nbformat.v4.new_code_cell(source) for source in sources]
+        nbformat.write(nbformat.v4.new_notebook(cells=cells), path)
+    before = bad.read_bytes()
+
+    command = [sys.executable, store.__file__, good, bad]
+    environment = {**os.environ, "PYTHONPATH": str(ROOT)}
+    done = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8")
+    assert done.returncode == 1 and "ZeroDivisionError" in done.stderr
+    assert bad.read_bytes() == before
+
+    [text, note, still], bars = (cell.outputs for cell in nbformat.read(good, 4).cells)
+    assert (text.text, bars) == ("a\nb\n", [])
+    assert "run the notebook" in note.data["text/markdown"]
+    assert set(still.data) == {"image/png", "text/plain"}
