@@ -11,5 +11,6 @@ nesting.py     one derivative inside another
 copying.py     copying and pickling a deep graph; pickles.py opens those of earlier releases
 errors.py      errors that say more, and work that Ctrl-C cannot leave half done
 
-`objects.py` and `units.py` serve the pictures, jit and `nn`.
+`objects.py` and `units.py` serve the pictures, jit and `nn`. `other_engines.py` lets `gradcheck`
+work with a reader's own class of values.
 """

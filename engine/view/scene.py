@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args
 
 from engine.order import topological_order
 from engine.plumbing.floats import differ
+from engine.plumbing.other_engines import refuse_to_show
 from engine.value import Value
 from engine.view.holders import Scope
 from engine.view.names import held_values, name_nodes
@@ -185,6 +186,7 @@ def scene_of(
 
 def roots_and_trace(root: Roots | Function, arguments: Sequence[Any]) -> tuple[Roots, Trace | None]:
     if not callable(root):
+        refuse_to_show(root)
         if arguments:
             raise TypeError(
                 f"only a function takes more arguments, got a {type(root).__name__} and "
@@ -201,6 +203,7 @@ def as_roots(roots: Roots) -> list[Value]:
     listed = list(roots) if isinstance(roots, Iterable) else [roots]
     for root in listed:
         if not isinstance(root, Value):
+            refuse_to_show(root)
             raise TypeError(f"expected a Value or a list of Values, got {type(root).__name__}")
     if not listed:
         raise ValueError("expected a Value or a list of Values, got an empty list")
@@ -210,6 +213,7 @@ def as_roots(roots: Roots) -> list[Value]:
 def one_value(root: object) -> Value:
     """`root`, which must be a single Value: a gradient is the gradient of one number."""
     if not isinstance(root, Value):
+        refuse_to_show(root)
         message = f"expected one Value, got {type(root).__name__}"
         if isinstance(root, list):
             message += "; a model returns a list, so pass one output or a loss"

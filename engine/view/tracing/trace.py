@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from engine.plumbing.other_engines import is_foreign, refuse_to_show
 from engine.plumbing.shapes import mapped
 from engine.value import Value
 from engine.view.holders import cells_of
@@ -33,6 +34,13 @@ class Trace:
         roots = [node for _, node in cells_of(self.result)]
         if not roots:
             name = getattr(self.function, "__name__", "the function")
+            results = self.result if isinstance(self.result, (list, tuple)) else [self.result]
+            if any(is_foreign(result) for result in results):
+                raise TypeError(
+                    f"{name} computes with another engine, whose graph gradwalk cannot read. "
+                    "Let the function take its leaves as arguments, and pass plain numbers for "
+                    "them, as in draw(f, 3, 1). It must not make that engine's values itself"
+                )
             raise TypeError(
                 f"{name} gave {self.result!r:.60}, but there is only a graph behind a Value or a "
                 "list of Values. Return the result itself, and not its .data"
@@ -51,6 +59,7 @@ def as_input(x: Any) -> Value:
     try:
         return Value(x)
     except TypeError:
+        refuse_to_show(x)
         raise TypeError(
             f"a function's arguments become inputs, so they must be numbers, got {x!r:.60}. "
             "Pass anything else in through a lambda, as in lambda x: f(x, 'text')"
