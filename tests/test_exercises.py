@@ -1,5 +1,6 @@
 """The course's exercises, answered as students answer them."""
 
+import itertools
 import math
 import re
 from fractions import Fraction
@@ -33,6 +34,19 @@ def check(monkeypatch, capsys):
         return capsys.readouterr().out.strip()
 
     return check
+
+
+@pytest.fixture
+def run_as_cell(tmp_path):
+    """Run code whose lines can be looked up afterwards, as a cell's can."""
+    numbers = itertools.count()
+
+    def run(source, scope):
+        path = tmp_path / f"cell{next(numbers)}.py"
+        path.write_text(source, "utf-8")
+        exec(compile(source, path, "exec"), scope)
+
+    return run
 
 
 def network(*layers):
@@ -142,7 +156,10 @@ WRONG = [
     ("3.3", nn.MLP(2, [6, 2], "linear", seed=3), "sigmoid"),
     ("3.3", nn.MLP(2, [2], seed=3), "hidden layer"),
     ("3.3", nn.History(), "not the history"),
-    ("4.1", network(HALVES, ([[1, -1]], None, "linear")), "second unit"),
+    ("4.1", network(HALVES, ([[1, -1]], None, "linear")), "add the two up"),
+    ("4.1", network(HALVES, ([[1, 1]], [0.5], "linear")), "No unit needs a bias"),
+    ("4.1", network(([[1], [1]], None, "relu"), ([[1, 1]], None, "linear")), "the other -x"),
+    ("4.1", network(([[1]], None, "relu"), ([[1]], None, "linear")), "this has 1"),
     ("4.1", network(([[1], [-1]],), ([[1, 1]], None, "linear")), "uses tanh"),
     (
         "4.1",
@@ -205,7 +222,9 @@ def test_a_wrong_gate_is_shown_beside_the_wanted_one(check):
         ([4, 2], {"lr": 0.5, "momentum": 0.9, "weight_decay": 0.001}, "Correct."),
         ([4, 3, 2], {"optimizer": nn.Adam, "lr": 0.05, "weight_decay": 0.01}, "Correct."),
         ([8, 2], {"optimizer": nn.Adam, "lr": 0.5}, "Correct."),
-        ([2, 2], {"lr": 2.0, "epochs": 600}, "Add hidden units"),
+        ([2, 2], {"lr": 2.0, "epochs": 600}, "however long they train. Add some"),
+        ([6, 2], {"lr": 0.1, "epochs": 10}, "epochs=600"),
+        ([3, 2], {"optimizer": nn.Adam, "lr": 0.02, "epochs": 600}, "Correct."),  # as that says
         ([2, 2], {"lr": 2.0, "seed": 1}, "seed=3"),
         ([6, 2], {"lr": 1.0, "seed": 0}, "seed=3"),
         ([6, 2], {"lr": 1.0, "activation": "tanh"}, "uses tanh"),
@@ -219,7 +238,7 @@ def test_a_rescue_must_start_from_the_seed_that_stuck(check, sizes, options, ver
 
 
 @pytest.fixture
-def build(check):
+def build(check, run_as_cell):
     notebook = nbformat.read(NOTEBOOKS[5], 4)
     given = [cell.source for cell in code_cells(notebook)]
 
@@ -234,7 +253,7 @@ def build(check):
             if f'check("{edited or exercise}"' in source:
                 assert old in source
                 source = source.replace(old, new)
-            exec(source, scope)
+            run_as_cell(source, scope)
         return check(exercise, *said[exercise])
 
     return build
@@ -253,6 +272,7 @@ ZEROING = "    for w in weights:\n        w.grad = 0.0\n"
 SHARING = "input.grad += local * node.grad"
 UPDATE = "w.data -= lr * w.grad"
 PLACING = "for input in node.inputs:\n                place(input)"
+WEIGHTED = "sum(w * x for w, x in zip(unit, [*inputs, 1], strict=True))"
 APPENDING = "\n            placed.append(node)"
 
 
@@ -313,14 +333,43 @@ def test_an_engine_may_be_written_in_other_ways(build, exercise, old, new):
         ("6.6", "-=", "+=", "uphill"),
         ("6.6", "lr * w.grad", "w.grad", "rate is missing"),
         ("6.6", "w.data -=", "w -=", "node's `data`"),
-        ("6.7", "[*inputs, 1]", "[*inputs, 0]", "its bias"),
-        ("6.7", "0.25 * sum", "0.5 * sum", "the mean"),
+        ("6.7", "[*inputs, 1]", "[*inputs, 0]", "differs before any step"),
+        ("6.7", "0.25 * sum", "0.5 * sum", "differs before any step"),
+        ("6.7", "w * x for", "w.data * x for", "`.data` cuts the graph"),
+        ("6.7", WEIGHTED, "sum(w.data * x for w, x in zip(unit, inputs)) + unit[-1]", "cuts"),
+        ("6.7", "units[-1], hidden)", "units[-1], [h.data for h in hidden])", "reaches units[0]"),
+        ("6.7", "error * error", "error.data * error", "gradients are not. Taking `.data`"),
+        ("6.7", "error * error", "error.data**2", "must be a node"),
+        ("6.7", "units[-1], hidden)", "units[-1], [*hidden[:2], 0])", "not have units[2][0]"),
+        ("6.7", "for unit in units for", "for unit in units[1:] for", "all 13 weights"),
+        ("6.7", "lr=0.2", "lr=0.1", "Yours is 0.1"),
+        ("6.7", "range(200)", "range(100)", "after 200 steps"),
         ("6.7", "error * error", "error**2", "raised TypeError"),
     ],
 )  # fmt: skip
 def test_a_classic_mistake_is_named(build, exercise, old, new, hint):
     said = build(exercise, old, new)
     assert "Not yet. " in said and hint in said and "Node" not in said
+
+
+@pytest.mark.parametrize(
+    "exercise, old, new, line",
+    [
+        ("6.1", "return b, a", "return b, c", "your line 6: return b, c"),
+        ("6.2", "a.data + b.data", "a + b", "your line 2: return MyValue(a + b, (a, b)"),
+        ("6.3", "place(input)", "place(node)", "your line 7: place(node)"),
+        ("6.7", "error * error", "error**2", "your line 14: loss = 0.25 * sum(error**2 for"),
+        ("6.7", "units[:-1]", "units[:-2]", "your line 6: return sum(w * x"),
+    ],
+)
+def test_an_error_names_the_students_line(build, exercise, old, new, line):
+    assert build(exercise, old, new).splitlines()[-1].strip().startswith(line)
+
+
+def test_an_error_in_an_ops_rule_names_the_students_line(check, run_as_cell):
+    scope = {"Op": Op, "math": math}
+    run_as_cell('op = Op(\n"softplus",\nlambda x: math.log(1 + x),\nlambda x, out: 1)', scope)
+    assert check("1.2", scope["op"]).endswith("your line 3: lambda x: math.log(1 + x),")
 
 
 @pytest.mark.parametrize(

@@ -43,14 +43,17 @@ def test_a_cell_gives_its_saved_output_whenever_it_is_run(path, monkeypatch):
     first, second, later = (copy.deepcopy(code_cells(saved)) for _ in range(3))
     solved = [nbformat.v4.new_code_cell(source) for source in solutions(saved)]
     session = nbformat.v4.new_notebook(metadata=saved.metadata)
-    session.cells = [cell for pair in zip(first, second, strict=True) for cell in pair]
+    for once, twice in zip(first, second, strict=True):
+        # Training is slow, and a cell that trained an old model further would show below.
+        session.cells += [once] if "fit(" in once.source else [once, twice]
     # Last cell first: from the top, each would mend whatever the cells below it had spoiled.
     session.cells += solved + later[::-1]
     store.run(session, path.parent)
 
     for kept, once, twice, again in zip(code_cells(saved), first, second, later, strict=True):
         assert printed(once) == printed(kept), kept.source
-        assert shown(twice) == shown(once), f"run twice in a row:\n{kept.source}"
+        if "fit(" not in once.source:
+            assert shown(twice) == shown(once), f"run twice in a row:\n{kept.source}"
         assert shown(again) == shown(once), f"run after the whole notebook:\n{kept.source}"
     exercises = sum('check("' in cell.source for cell in first)
     assert [printed(cell).splitlines()[-1] for cell in solved] == ["Correct."] * exercises
@@ -69,6 +72,9 @@ def test_a_name_that_passes_between_cells_is_set_by_only_one(path):
     for code, own in zip(cells, bound, strict=True):
         borrowed = names(code, "LOAD_NAME", "LOAD_GLOBAL") - own
         assert [name for name in borrowed if sum(name in each for each in bound) > 1] == []
+        # An answer may well use a, b and L. Only the data goes by one letter.
+        short = {name for name in borrowed if len(name) == 1} - {"X", "Y", "y"}
+        assert not short.intersection(set().union(*bound))
 
 
 def test_the_course_is_small():
@@ -92,10 +98,10 @@ def test_whatever_is_shown_as_html_survives_export_to_pdf(path):
 
 
 @each_notebook
-def test_links_lead_to_notebooks(path):
+def test_links_lead_to_files(path):
     text = "\n".join(cell.source for cell in nbformat.read(path, 4).cells)
-    links = set(re.findall(r"\]\((\S+\.ipynb)\)", text))
-    assert links and links <= {other.name for other in NOTEBOOKS}
+    links = re.findall(r"\]\(([\w./-]+\.(?:ipynb|py))\)", text)
+    assert links and [link for link in links if not (path.parent / link).exists()] == []
 
 
 def test_storing_keeps_a_picture_for_a_page_and_leaves_a_failing_notebook_alone(tmp_path):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from exercises import own_engine, questions
+from exercises.lines import students_lines
 from exercises.marking import NotYet, has_gap
 from exercises.questions import mystery as mystery
 
@@ -27,7 +28,14 @@ def verdict(exercise: str, answer: Any) -> str:
         for earlier, work in own_engine.built_on(exercise, answer):
             if verdict(earlier, work) != "Correct.":
                 return f"Not yet. This builds on an earlier step, {earlier}. Get that right first."
-        if isinstance(error, NotYet):
-            return f"Not yet. {error}"
-        return f"Not yet. Trying your answer raised {type(error).__name__}: {error}"
+        return "\n".join([f"Not yet. {hint_for(error)}", *students_lines(error)])
     return "Correct."
+
+
+def hint_for(error: Exception) -> str:
+    if isinstance(error, NotYet):
+        return str(error)
+    hint = f"Trying your answer raised {type(error).__name__}: {error}"
+    if isinstance(error, AttributeError) and error.name == "data" and type(error.obj) is float:
+        hint += f"\nA plain number came where a node was wanted. {own_engine.CUT}"
+    return hint

@@ -12,6 +12,7 @@ from exercises.marking import NotYet, agree, compare, items, kind, number, requi
 from nn.xor import X, Y
 
 POINTS = [(3.0, -2.0), (0.5, 4.0), (0.0, 1.5)]
+CUT = "Taking `.data` cuts the graph: do the arithmetic on the nodes themselves."
 
 
 @dataclass(eq=False, repr=False)
@@ -238,29 +239,91 @@ def misstep(used: list[float], grads: list[float], earlier: list[float], lr: flo
     return "each weight should move by -lr times its gradient."
 
 
+@dataclass
+class FirstStep:
+    """What the student's `descend` was first given, and where it left the weights."""
+
+    loss: float
+    lr: float
+    unreached: list[int]  # the places of the weights that the loss was not computed from
+    weights: list[float]
+
+
 def xor(answer: Any) -> None:
     [function] = functions(answer, "learn_xor")
     rng = random.Random(0)
     start = [[rng.uniform(-1, 1) for _ in range(n)] for n in (3, 3, 3, 4)]
-    wanted = trained_outputs(start)
-    found = items(function(start))
+    model, _ = trained(start, steps=200)
+    wanted = [model(x)[0].data for x in X]
+    found, first = watched(function, [list(row) for row in start])
     if len(found) != len(X):
         raise NotYet("learn_xor must return the network's output for each of the four rows.")
-    hint = (
-        "gradwalk ends elsewhere after 200 steps at a rate of 0.2. Has each unit its bias, and is "
-        "the loss the mean of the squared errors?"
-    )
-    beside_gradwalk(X, [number(y) for y in found], wanted, hint)
+    yours = [number(y) for y in found]
+    if first and not agree(yours, wanted):
+        require_first_step(first, start)
+    beside_gradwalk(X, yours, wanted, "gradwalk ends elsewhere after 200 steps at a rate of 0.2.")
 
 
-def trained_outputs(start: list[list[float]]) -> list[float]:
-    """What the same network does in gradwalk. Each row of `start` is a unit, its bias last."""
+def watched(function: Any, start: list[list[float]]) -> tuple[list[Any], FirstStep | None]:
+    """What learn_xor gives, and its first step if it took that with `descend`."""
+    scope = getattr(function, "__globals__", {})
+    if "descend" not in scope:
+        return items(function(start)), None
+    their_descend, first = scope["descend"], None
+
+    def descend(loss: Any, weights: list[Any], lr: float) -> None:
+        nonlocal first
+        require(hasattr(loss, "inputs"), f"The loss must be a node, and is {kind(loss)}. {CUT}")
+        their_descend(loss, weights, lr)
+        if first is None:
+            reached = behind(loss)
+            unreached = [i for i, w in enumerate(weights) if id(w) not in reached]
+            first = FirstStep(loss.data, lr, unreached, [w.data for w in weights])
+
+    scope["descend"] = descend
+    try:
+        return items(function(start)), first
+    finally:
+        scope["descend"] = their_descend
+
+
+def behind(root: Any) -> set[int]:
+    """The id of each node in the student's graph."""
+    found, waiting = set(), [root]
+    while waiting:
+        node = waiting.pop()
+        if id(node) not in found:
+            found.add(id(node))
+            waiting += node.inputs
+    return found
+
+
+def require_first_step(first: FirstStep, start: list[list[float]]) -> None:
+    """Say where the two runs first part: going forward, or going back."""
+    model, history = trained(start, steps=1)
+    names = [f"units[{j}][{i}]" for j, row in enumerate(start) for i in range(len(row))]
+    hint = f"descend needs all {len(names)} weights, and was given {len(first.weights)}."
+    require(len(first.weights) == len(names), hint)
+    unreached = ", ".join(names[i] for i in first.unreached)
+
+    hint = "The loss differs before any step, so look at weighted_sum, network and the loss."
+    if unreached:
+        hint += f"\nIts graph does not have {unreached}."
+    beside_gradwalk(["first loss"], [first.loss], history.loss, hint)
+    require(not unreached, f"The first loss is right, but no gradient reaches {unreached}. {CUT}")
+    require(first.lr == 0.2, f"Keep the learning rate at 0.2. Yours is {first.lr}.")
+    hint = f"The first loss is right, but its gradients are not. {CUT}\nAfter the first step:"
+    beside_gradwalk(names, first.weights, [p.data for p in model.parameters()], hint)
+
+
+def trained(start: list[list[float]], steps: int) -> tuple[nn.MLP, nn.History]:
+    """The same network in gradwalk. Each row of `start` is a unit, its bias last."""
     model = nn.MLP.from_layers(
         nn.Layer.from_weights([row[:-1] for row in rows], [row[-1] for row in rows], activation)
         for rows, activation in [(start[:-1], "tanh"), (start[-1:], "linear")]
     )
-    nn.fit(model, X, Y, loss=nn.mse, optimizer=nn.SGD(model.parameters(), 0.2), epochs=200)
-    return [model(x)[0].data for x in X]
+    optimizer = nn.SGD(model.parameters(), 0.2)
+    return model, nn.fit(model, X, Y, loss=nn.mse, optimizer=optimizer, epochs=steps)
 
 
 MARKERS = {

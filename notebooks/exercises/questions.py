@@ -67,7 +67,7 @@ def gate(model: Any, truth: list[int], hint: str) -> None:
 
 
 def nand(model: Any) -> None:
-    hint = "Negate AND's weights and bias. A step gives 0 at z = 0, so then shift the bias a bit."
+    hint = "Negate AND's weights and bias. A step gives 0 at z = 0, so then raise the bias a bit."
     gate(model, [1, 1, 1, 0], hint)
     require(len(activations(output(model, X[0]))) == 1, "That is NAND, but one unit is enough.")
 
@@ -92,8 +92,11 @@ def rescued(model: Any) -> None:
     require(last.weights != start.layers[-1].weights, "This model has not been trained yet.")
     ps = [row[target] for row, target in zip(nn.predict_proba(model, X), Y, strict=True)]
     shown = ", ".join(f"{p:.2f}" for p in ps)
-    hint = f"The four rows give their right class {shown}. Add hidden units, or train for longer."
-    require(min(ps) > 0.6, hint)
+    if len(hidden) == 1 and hidden[0].n_out <= 2:
+        remedy = "From this seed, so few hidden units stick however long they train. Add some."
+    else:
+        remedy = "Start again with one hidden layer of 3 or more, and fit(model, X, Y, epochs=600)."
+    require(min(ps) > 0.6, f"The four rows give their right class {shown}. {remedy}")
 
 
 def descends_from(start: nn.MLP, model: nn.MLP) -> bool:
@@ -111,9 +114,13 @@ def absolute(model: Any) -> None:
     xs = [-100, -3, -0.25, 0, 0.5, 2, 100]
     ys = [output(model, [x]) for x in xs]
     require_only("relu", ys[0])
-    hint = "relu(x) is right for x > 0. Add a second unit that is on only for x < 0."
-    compare(xs, [y.data for y in ys], [abs(x) for x in xs], hint)
     hidden = sum(v.op is ops.RELU for v in topological_order(ys[0])[:-1])
+    hint = "One hidden unit should give x where x > 0, and the other -x where x < 0."
+    if hidden < 2:
+        hint = f"It takes two hidden ReLU units, and this has {hidden}. {hint}"
+    else:
+        hint += " Then add the two up. No unit needs a bias."
+    compare(xs, [y.data for y in ys], [abs(x) for x in xs], hint)
     require(hidden <= 2, "That is |x|, but two hidden units are enough.")
 
 
@@ -130,7 +137,8 @@ def parameter_counts(answer: Any) -> None:
 def next_word(answer: Any) -> None:
     match items(answer):
         case [str(word)]:
-            hint = "The model expects another word. Ask it: give nn.predict the two words' numbers."
+            hint = "The model expects another word. Ask it: nn.predict(model, [[first, second]])."
+            hint += " Those are the two words' numbers, from words.index."
             require(word.strip().lower() == "apple", hint)
         case [index] if hasattr(index, "__index__"):
             raise NotYet("That is a word's number. Look it up in `words`.")
