@@ -178,6 +178,7 @@ WRONG = [
     ("7.2", 0.25, "overshoots"),
     ("7.3", 1.8, "second step"),
     ("7.4", 1, "own weights are fine"),
+    ("7.4", 4, "all its inputs are 0"),
     ("5.2", [3], "word's number"),
 ]
 KEYS = {"1.1": "7", "2.3": "26", "3.1": "2.3", "3.2": "0.75", "5.1": "50"}
@@ -289,6 +290,7 @@ APPENDING = "\n            placed.append(node)"
         ("6.6", ZEROING + "    backward(loss)\n    for w in weights:\n        " + UPDATE,
          "    backward(loss)\n    for w in weights:\n        " + UPDATE + "\n" + ZEROING),
         ("6.7", "0.25 * sum(error * error", "sum(error * error * 0.25"),
+        ("6.7", "descend(loss, weights, lr=0.2)", "descend(lr=0.2, loss=loss, weights=weights)"),
         ("6.7", "return [network(x) for", "return [network(x).data for"),
     ],
 )  # fmt: skip

@@ -16,10 +16,9 @@ def refuse_to_show(x: object) -> None:
     """Each engine keeps its graph in its own way, so only ours can be drawn or explained."""
     if is_foreign(x):
         raise TypeError(
-            f"this {type(x).__name__} is from another engine, whose graph gradwalk cannot read. "
-            "Pass the function that computes it, with plain numbers for its leaves, as in "
-            "draw(f, 3, 1). gradwalk then runs f on Values of its own. For explain, make those "
-            "yourself with engine.Value, and write explain(lambda: f(a, b), a)"
+            f"this {type(x).__name__} is from another engine, whose graph gradwalk cannot read.\n"
+            "Pass the function that computes it, and plain numbers for its leaves: draw(f, 3, 1).\n"
+            "For explain, make a and b with engine.Value, and write explain(lambda: f(a, b), a)."
         )
 
 

@@ -271,14 +271,18 @@ def watched(function: Any, start: list[list[float]]) -> tuple[list[Any], FirstSt
         return items(function(start)), None
     their_descend, first = scope["descend"], None
 
-    def descend(loss: Any, weights: list[Any], lr: float) -> None:
+    def descend(*arguments: Any, **options: Any) -> Any:
         nonlocal first
+        call = inspect.signature(their_descend).bind(*arguments, **options)
+        call.apply_defaults()
+        loss, weights, lr = call.args[:3]
         require(hasattr(loss, "inputs"), f"The loss must be a node, and is {kind(loss)}. {CUT}")
-        their_descend(loss, weights, lr)
+        result = their_descend(*arguments, **options)
         if first is None:
             reached = behind(loss)
             unreached = [i for i, w in enumerate(weights) if id(w) not in reached]
             first = FirstStep(loss.data, lr, unreached, [w.data for w in weights])
+        return result
 
     scope["descend"] = descend
     try:

@@ -147,14 +147,18 @@ def next_word(answer: Any) -> None:
 
 
 def mystery() -> nn.MLP:
-    """The network of exercise 7.4."""
-    model = nn.MLP(2, [6, 6, 6, 6, 2], seed=0)
+    """The network of exercise 7.4.
+
+    No ReLU gives less than 0, so a unit that weighs ReLUs with negative weights is never on.
+    """
+    model = nn.MLP(2, [6, 6, 6, 6, 2], "relu", seed=0)
     for p in model.layers[2].parameters():
-        p.data = 0.0
+        p.data = -abs(p.data)
     return model
 
 
 TWO_PATHS = "a reaches L through a·b and through a², and the gradients along the two add."
+UNREACHED = "No gradient reaches that layer, but its own weights are fine. What stops it?"
 MARKERS = {
     "1.1": quantity(
         7,
@@ -218,6 +222,10 @@ MARKERS = {
     "7.4": quantity(
         3,
         "Ask nn.diagnose(broken, *shapes.XOR), and tell the cause from its victims.",
-        {1: "No gradient reaches that layer, but its own weights are fine. What stops it?"},
+        {
+            1: UNREACHED,
+            2: UNREACHED,
+            4: "Its units are off only because all its inputs are 0. Where do those come from?",
+        },
     ),
 }

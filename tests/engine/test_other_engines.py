@@ -237,7 +237,7 @@ def test_what_cannot_be_checked_is_named(f, point, message):
     ],
 )
 def test_showing_their_value_says_to_pass_the_function(show):
-    with pytest.raises(TypeError, match=r"this Sorted is from another engine.*Pass the function"):
+    with pytest.raises(TypeError, match=r"this Sorted is from another engine.*\nPass the function"):
         show(Sorted(2) * 3)
 
 
