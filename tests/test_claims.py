@@ -2,6 +2,7 @@
 
 import math
 import re
+import warnings
 from xml.etree import ElementTree
 
 import nbformat
@@ -9,6 +10,7 @@ import pytest
 
 import nn
 from engine import backward_steps, gradcheck
+from notebooks import shapes
 from tests.conftest import ROOT
 from tests.test_notebooks import code_cells, solutions
 
@@ -141,3 +143,86 @@ def test_6_the_other_engine_has_one_line_to_mend(cells):
     [source] = (cell.source for cell in code_cells(read(6)) if "class OtherValue" in cell.source)
     exec(source.replace("self.grad = upstream", "self.grad += upstream"), scope)
     assert gradcheck(scope["formula"], [scope["OtherValue"](2), scope["OtherValue"](3)])
+
+
+def train(model, data, optimizer, epochs, **options):
+    """The last loss. Some of these runs are meant to fail, and fit would warn of that."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "fit ", RuntimeWarning)
+        return nn.fit(model, *data, optimizer=optimizer, epochs=epochs, jit=True, **options).loss[
+            -1
+        ]
+
+
+# The lab's three optimizers, at the rates with which they start.
+OPTIMIZERS = {
+    "plain": lambda model: nn.SGD(model.parameters(), 0.5),
+    "momentum": lambda model: nn.SGD(model.parameters(), 0.1, momentum=0.9),
+    "Adam": lambda model: nn.Adam(model.parameters(), 0.02),
+}
+GUESSING = pytest.approx(math.log(2), abs=0.001)
+
+
+def test_7_equal_units_stay_equal_and_cannot_do_xor(cells):
+    model = cells(7)["network"]("all equal")
+    train(model, shapes.XOR, OPTIMIZERS["plain"](model), 2000)
+    assert len({tuple(row) for row in model.layers[0].weights}) == 1
+    assert nn.accuracy(model, *shapes.XOR) < 1
+
+
+@pytest.mark.parametrize(
+    ("activation", "layers", "lr", "learns"),
+    [("sigmoid", 1, 0.5, True), ("sigmoid", 8, 0.5, False), ("relu", 8, 0.1, True)],
+)
+def test_7_eight_sigmoid_layers_do_not_learn_the_moons(cells, activation, layers, lr, learns):
+    model = cells(7)["network"]("random", activation, layers)
+    assert bool(nn.diagnose(model, *shapes.MOONS).findings) != learns
+    loss = train(model, shapes.MOONS, nn.SGD(model.parameters(), lr), 3000)
+    assert loss < 0.1 if learns else loss == GUESSING
+
+
+@pytest.mark.parametrize("name", OPTIMIZERS)
+def test_7_only_a_new_start_cures_low_biases(cells, name):
+    low, fresh = (cells(7)["network"](start, "relu") for start in ("low biases", "random"))
+    assert train(low, shapes.XOR, OPTIMIZERS[name](low), 500) == GUESSING
+    assert train(fresh, shapes.XOR, OPTIMIZERS[name](fresh), 500) < 0.1
+
+
+def test_7_one_large_step_can_kill_a_unit(cells):
+    def dead(model):
+        outputs = [model.layers[0](x) for x in shapes.XOR[0]]
+        return sum(not any(unit) for unit in zip(*outputs, strict=True))
+
+    model = cells(7)["network"]("random", "relu")
+    before = dead(model)
+    train(model, shapes.XOR, nn.SGD(model.parameters(), 50), 1)
+    assert dead(model) > before
+
+
+@pytest.mark.parametrize(
+    ("name", "too_soon", "enough"),
+    [("Adam", 70, 120), ("momentum", 300, 400), ("plain", 550, 1200)],
+)
+def test_7_the_spiral_takes_so_many_steps_and_more_than_two_units(name, too_soon, enough):
+    for units, steps, untangled in [(8, too_soon, False), (8, enough, True), (2, 3000, False)]:
+        model = nn.MLP(2, [units, units, 2], seed=0)
+        train(model, shapes.SPIRAL, OPTIMIZERS[name](model), steps)
+        assert (nn.accuracy(model, *shapes.SPIRAL) == 1) == untangled
+
+
+def test_7_diagnose_does_not_see_overfitting():
+    model = nn.MLP(2, [8, 8, 2], seed=0)
+    train(model, shapes.NOISY, OPTIMIZERS["Adam"](model), 300)
+    assert not nn.diagnose(model, *shapes.NOISY).findings
+
+
+@pytest.mark.parametrize(("optimizer", "lr"), [(nn.SGD, 0.1), (nn.Adam, 0.02)])
+def test_7_the_broken_network_learns_only_with_a_new_third_layer(cells, optimizer, lr):
+    mystery = cells(7)["mystery"]
+    for replaced in (None, 1, 2, 3, 4, 5):
+        layers = list(mystery().layers)
+        if replaced:
+            layers[replaced - 1] = nn.MLP(2, [6, 6, 6, 6, 2], "relu", seed=1).layers[replaced - 1]
+        model = nn.MLP.from_layers(layers)
+        loss = train(model, shapes.XOR, optimizer(model.parameters(), lr), 2000)
+        assert loss < 0.1 if replaced == 3 else loss == GUESSING
