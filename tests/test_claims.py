@@ -181,6 +181,11 @@ def test_7_eight_sigmoid_layers_do_not_learn_the_moons(cells, activation, layers
     assert loss < 0.1 if learns else loss == GUESSING
 
 
+def test_7_adam_makes_up_for_the_faded_gradients(cells):
+    model = cells(7)["network"]("random", "sigmoid", 8)
+    assert train(model, shapes.MOONS, OPTIMIZERS["Adam"](model), 700) < 0.1
+
+
 @pytest.mark.parametrize("name", OPTIMIZERS)
 def test_7_only_a_new_start_cures_low_biases(cells, name):
     low, fresh = (cells(7)["network"](start, "relu") for start in ("low biases", "random"))
