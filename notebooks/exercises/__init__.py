@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from exercises import own_engine, questions
+from exercises import own_engine, questions, sequences
 from exercises.marking import NotYet, has_gap
 from exercises.questions import mystery as mystery
 
 # Each takes the answer, and raises NotYet if it is not right.
 MARKERS: dict[str, Callable[[Any], None]] = questions.MARKERS | own_engine.MARKERS
+MARKERS |= sequences.MARKERS
 
 
 def check(exercise: str, *answers: Any) -> None:
