@@ -104,6 +104,8 @@ def test_one_cell_in_each_column_of_found_gets_a_gradient(course):
 def test_each_question_reads_its_own_word(course):
     assert shares(course, course.attention, SENTENCE)["dog"] > 0.9
     assert shares(course, course.attention, "the dog in the old barn smells hay")["barn"] > 0.9
+    # The playground takes the same steps as `train`, and opens on the first sentence.
+    assert shares(course, course.attention, course.sentences[0])["dog"] > 0.9
 
 
 def test_the_cat_is_hardly_read_and_is_what_remains(course):

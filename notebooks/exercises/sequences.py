@@ -139,8 +139,8 @@ MARKERS: dict[str, Callable[[Any], None]] = {
         {
             mixed(2): "Divide each score by √d before the softmax.",
             mixed(0.5): "Divide each score by the square root of d, and not by d itself.",
-            mixed(2 / math.sqrt(2)): "d is the length of a key, and these keys have four numbers.",
-            mixed(2 / math.sqrt(5)): "d is the length of a key, and these keys have four numbers.",
+            mixed(2 / math.sqrt(2)): "d counts a key's numbers, and these keys have four numbers.",
+            mixed(2 / math.sqrt(5)): "d counts a key's numbers, and these keys have four numbers.",
             mixed(-1): "The word whose key matches the query gets the larger share.",
             10: "A score of 0 still gets a share, because the softmax takes e to that power.",
             15: "The shares are not equal: one key matches the query better.",
