@@ -45,6 +45,11 @@ class ValueBase:
     def __format__(self, spec: str) -> str:
         return format(self.data, spec)
 
+    def __xor__(self, other: object) -> NoReturn:
+        raise TypeError("in Python ^ is not a power: write x ** 2 for x squared")
+
+    __rxor__ = __xor__
+
     def __float__(self) -> NoReturn:
         raise TypeError(
             "turning a Value into a float would cut it out of the graph: "

@@ -40,13 +40,18 @@ class Data:
             for i, row in enumerate(rows[:most]):
                 yield f"{where}{part} {i}", row
 
-    def as_json(self) -> dict[str, Any]:
+    @property
+    def columns(self) -> list[str]:
+        """The names of the inputs, or none if they did not come in a table that names them."""
         names = tables.columns(self.table) or []
+        return list(map(printable, names)) if tables.named(names) else []
+
+    def as_json(self) -> dict[str, Any]:
         return {
             "name": self.name,
             "rows": [flat(row) for row in self.rows],
             "held": [flat(row) for row in self.held],
-            "columns": list(map(printable, names)) if tables.named(names) else [],
+            "columns": self.columns,
         }
 
 

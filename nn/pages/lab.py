@@ -73,7 +73,7 @@ def lab(
         naming(name, words.check_classes, recorded[-1]["classes"])
     _, first = models[0]
     page = {"name": "lab", "lab": settings, "packed": packed(recorded)}
-    return Stepper(page, first.still(), first.detail)
+    return first.as_stepper(page)
 
 
 def call_of(network: Callable[..., Any], arguments: dict[str, Any]) -> str:

@@ -9,8 +9,9 @@ from engine.plumbing.errors import blaming
 from engine.plumbing.shapes import flat
 from engine.tape import Recording, record
 from engine.value import as_values
-from engine.view import Scene, is_plain_stack, live_graph_json
+from engine.view import Scene, Stepper, is_plain_stack, live_graph_json
 from engine.view.scene import Detail
+from engine.view.tracing.trace import Trace, with_inputs
 from nn.checks import tables
 from nn.diagnosis.baseline import kind_of_baseline
 from nn.fitting import meaning
@@ -23,7 +24,7 @@ from nn.optimizers import Optimizer
 from nn.pages.anatomy import Anatomy
 from nn.pages.data import Data, check_size
 from nn.pages.export import Code, building, filling, is_mlp
-from nn.pages.watching import watch_hidden, watch_plainly, watched_scene
+from nn.pages.watching import watch_hidden, watched_scene
 from nn.training import Loss
 
 
@@ -63,13 +64,20 @@ class PageModel:
             for place, row in data.placed_rows(most):
                 blaming(place, self.guard.cost, *row)
 
-    def still(self) -> Scene:
-        """What to show where scripts may not run."""
+    def as_stepper(self, page: dict[str, Any]) -> Stepper:
+        """The page, with one row of this model to show where scripts may not run."""
+        x, target = self.shown_row
+        [x] = with_inputs([x])
+        inputs = flat(x)
+        for leaf, name in zip(inputs, self.datasets[0].columns, strict=False):  # if it has any
+            leaf.label = name
         if self.detail == "variables":
-            trace = watch_plainly(self.guard.cost, self.shown_row)
-            return watched_scene(self.model, trace.result, trace)
-        cost = self.guard.cost(*self.shown_row)
-        return Scene(cost, {"L": cost, "model": self.model})
+            trace = Trace(self.guard.cost, [x, target])
+            scene = watched_scene(self.model, trace.result, trace)
+        else:
+            cost = self.guard.cost(x, target)
+            scene = Scene(cost, {"L": cost, "model": self.model, "x": x})
+        return Stepper(page, scene, self.detail, inputs)
 
     def as_json(self, tried: set[object]) -> dict[str, Any]:
         """A `Model` of `web/types.js`.

@@ -52,4 +52,4 @@ def playground(
     recorded = shown.as_json(tried=set())
     words.check_classes(recorded["classes"])
     lab |= {"models": [recorded], "words": words.as_json()}
-    return Stepper({"name": "playground", "lab": lab}, shown.still(), shown.detail)
+    return shown.as_stepper({"name": "playground", "lab": lab})

@@ -1,6 +1,5 @@
 """Watching a model as it works out one row's loss, for a page's picture by variables."""
 
-from collections.abc import Callable
 from typing import Any
 
 from engine import Value
@@ -8,20 +7,14 @@ from engine.plumbing.shapes import flat, shaped
 from engine.tape import Recording
 from engine.tape.placeholders import Hidden
 from engine.view import Scene
-from engine.view.tracing.trace import Trace, with_inputs
+from engine.view.tracing.trace import Trace
 from engine.view.tracing.variables import Variable
 from nn.module import Module
 from nn.pages.data import Row
 
 
-def watch_plainly(cost: Callable[[Any, Any], Value], row: Row) -> Trace:
-    """The trace of a row's loss, with its numbers in sight."""
-    x, target = row
-    return Trace(cost, [*with_inputs([x]), target])
-
-
 def watch_hidden(recording: Recording, row: Row) -> tuple[Trace, list[Value]]:
-    """The same for a call with the numbers hidden, as they were when it was recorded.
+    """The trace of a row's loss with its numbers hidden, as they were when it was recorded.
 
     That graph suits any row. The Values that stand for the row's numbers come with it.
     """

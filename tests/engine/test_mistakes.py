@@ -249,3 +249,9 @@ def test_a_state_that_is_carried_through_fit_must_be_detached():
 
     with pytest.raises(ValueError, match=r"detach\(\) any state"):
         nn.fit(Recurrent(), [0, 1, 1], [0, 1, 1], epochs=2)
+
+
+def test_a_caret_is_no_power():
+    for attempt in (lambda: Value(3) ^ 2, lambda: 2 ^ Value(3)):
+        with pytest.raises(TypeError, match=r"write x \*\* 2"):
+            attempt()

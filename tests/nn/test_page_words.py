@@ -1,6 +1,7 @@
 """`classes` and `tokens` put words on a page, and a row's target has a name of its own."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -123,3 +124,11 @@ def test_outputs_and_targets_have_names_of_their_own(visit):
     press(page, "Backward")
     keys(page, "ArrowLeft")
     assert "y[1] − target[1]" in said(page)
+
+
+def test_a_still_picture_has_the_words_and_the_names_of_the_columns():
+    odd = ["<b>", "cat", "sat", "on", "a&b"]
+    words = nn.playground(Words(), [[4, 1], [1, 0]], [2, 3], tokens=odd)
+    table = nn.playground(nn.MLP(2, [2, 2]), pd.DataFrame([[1, 2]], columns=["age", "<i>"]), [0])
+    assert {"a&b", "cat"} <= set(texts(words.picture))
+    assert {"age", "<i>"} <= set(texts(table.picture))

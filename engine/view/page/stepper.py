@@ -3,6 +3,7 @@
 import html
 import math
 import os
+from collections.abc import Sequence
 from functools import cache
 from numbers import Real
 from typing import Any
@@ -31,13 +32,21 @@ UNTRUSTED = (
 class Stepper:
     """What `walk`, `nn.playground` and `nn.lab` return. It shows itself in a notebook."""
 
-    def __init__(self, page: Json, still: Scene, detail: Detail = "auto") -> None:
-        """`page` is the script's JSON, and `still` is what to show where scripts may not run."""
+    def __init__(
+        self, page: Json, still: Scene, detail: Detail = "auto", inputs: Sequence[Value] = ()
+    ) -> None:
+        """`page` is the script's JSON, and `still` is what to show where scripts may not run.
+
+        In a playground, `inputs` are those of the row that `still` shows.
+        """
         self.page = DEFAULT_LOOK | page
         self.name = page.get("name", "walk")
         artist = Artist(still, self.page["direction"], self.page["digits"])
         if "lab" in page:
-            artist.classes = page["lab"]["words"]["classes"]
+            words = page["lab"]["words"]
+            artist.classes = words["classes"]
+            if words["tokens"]:
+                artist.tokens = {x: words["tokens"][int(x.data)] for x in inputs}
         # The table is made first, or it would get the stars that point to the picture's caption.
         self.table = table(artist)
         self.picture = compose(artist, detail)

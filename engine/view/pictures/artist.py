@@ -1,8 +1,8 @@
 """`Artist`: which numbers a picture shows, and to how many digits."""
 
 import math
-from collections.abc import Container, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal, NamedTuple, get_args
 
@@ -56,6 +56,7 @@ class Artist:
     blank: Blank = None
     by_hand: bool = False  # whether to show each `grad` as it is, and leave those of 0 empty
     classes: Sequence[str] = ()  # a word for each class number
+    tokens: Mapping[Value, str] = field(default_factory=dict)  # the word that an input stands for
 
     def __post_init__(self) -> None:
         check_options(self.direction, self.digits, self.blank, len(self.scene.roots))

@@ -122,7 +122,10 @@ class Tables:
                     cells.append(self.row_name(cell) if is_written else self.square(box, ""))
                     continue
                 x = number_of(cell)
-                if is_written:
+                if is_written and cell in self.artist.tokens and number_of == self.value:
+                    word = self.artist.tokens[cell]
+                    cells.append(td(word, palette.WHITE, SMALL_FONT, height=ROW_HEIGHT))
+                elif is_written:
                     cells.append(self.written_cell(box, x, largest))
                 else:
                     cells.append(self.square(box, strong_shade(x, largest)))

@@ -12,7 +12,8 @@ from engine import Value, walk
 from nn.xor import X, Y, candidate
 from tests.browsers import Reader
 from tests.node import in_node, on_state
-from tests.pages import batch, enter, example, keys, middle, network, part, pasted, press
+from tests.pages import batch, enter, example, inside, keys, middle, network, part, pasted, press
+from tests.watched import WATCHED
 
 
 def number(text):
@@ -306,3 +307,12 @@ def test_a_regressions_key_tells_the_targets_from_the_output(visit):
         expect(page.locator(f"#legend > :has(.{shape})")).to_have_text(word)
     visit(nn.playground(nn.MLP(2, [2, 1], seed=0), X, [1, 3, 2, 5], loss=nn.mse))
     expect(page.locator("#legend")).to_have_text(re.compile("dots: target.*ground: output"))
+
+
+def test_fit_shows_all_of_a_long_picture_by_variables(page, visit):
+    page.set_viewport_size({"width": 700, "height": 500})
+    visit(walk(*WATCHED["transformer"]()[0]))
+    boxes, frame = page.locator(".board .box").all(), page.locator("#frame")
+    assert not all(inside(box, frame) for box in boxes)
+    press(page, "Fit")
+    assert all(inside(box, frame) for box in boxes)

@@ -41,7 +41,7 @@ export function wireButtons(stepper) {
     "zoom-in": zoom(1.4),
     "zoom-out": zoom(1 / 1.4),
     fit: () => {
-      if (!isSurface()) return camera.fit();
+      if (!isSurface()) return stepper.isBoxed ? camera.showWhole() : camera.fit();
       stepper.views.surface.fit();
       stepper.views.show();
     },

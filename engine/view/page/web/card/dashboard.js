@@ -4,7 +4,7 @@
 import { titlesOf } from "../code/narration.js";
 import { fillField } from "../picture/paint.js";
 import { isToken, tokenMenu } from "../text/words.js";
-import { capitalised } from "../text/writing.js";
+import { capitalised, setText } from "../text/writing.js";
 
 /** @type {Record<string, string>} what a step of each size is called; any other is a part */
 const NOUNS = { statement: "statement", column: "layer", cell: "unit", edge: "edge" };
@@ -42,8 +42,8 @@ export function showControls(stepper) {
   const [at] = steps.route(step);
   const last = steps.top.length - 1;
   Object.assign($("slider"), { max: last, value: at });
-  $("count").textContent = `${at} / ${last}`;
-  $("next").textContent = stepper.say.asking ? "Reveal" : "Next";
+  setText($("count"), `${at} / ${last}`);
+  setText($("next"), stepper.say.asking ? "Reveal" : "Next");
   const goesOn =
     stepper.say.asking || steps.beside(step, 1) || (step.phase === "update" && !page.frozen);
   // Not `disabled`: that would drop the focus, and the arrow keys with it.
@@ -53,7 +53,7 @@ export function showControls(stepper) {
   $("into").ariaDisabled = String(!opens);
   $("out").ariaDisabled = String(!step.parent);
   const by = step.piece?.inner ? "statement" : nounOf(step.parts[0]);
-  $("finer").textContent = opens && chosen === null ? `Step into it to go ${by} by ${by}.` : "";
+  setText($("finer"), opens && chosen === null ? `Step into it to go ${by} by ${by}.` : "");
   $("card").dataset.phase = chosen === null ? step.phase : "chosen";
   for (const phase of /** @type {const} */ (["forward", "backward", "update"])) {
     $(phase).ariaCurrent = chosen === null && step.phase === phase ? "step" : null;
@@ -64,7 +64,7 @@ export function showControls(stepper) {
     chosen !== null && !page.frozen && ["input", "parameter"].includes(graph.nodes[chosen].kind);
   $("editor").hidden = !leaf;
   if (leaf) {
-    $("leaf-name").textContent = stepper.say.name(chosen);
+    setText($("leaf-name"), stepper.say.name(chosen));
     fillField($("leaf"), graph.value(chosen), Math.max(page.digits, 6));
     $("drag").value = String(graph.value(chosen));
     const isWord = isToken(page, chosen);

@@ -54,17 +54,17 @@ export function aboutStatement(say, step, piece, readings, hasSource) {
   }
   const loss = piece.end - 1;
   const endsInLoss = !piece.inner && piece.first <= loss && graph.nodes[loss].chances;
+  const valueGrids = () =>
+    tables.map((each) => numberGrid(each, each.title, readings, readings.value, 1));
   if (step.phase === "forward") {
-    const grids = tables.map((each) => numberGrid(each, each.title, readings, readings.value, 1));
     const title = piece.calls ? `Call ${piece.calls}` : `Compute ${made}`;
     const text = [own, note(pass, read && `It reads ${read}.`)];
     const chances = endsInLoss ? softmaxForward(say, loss).text : [];
-    return { title, text, detail: [make("div.grids", ...grids), ...chances] };
+    return { title, text, detail: [make("div.grids", ...valueGrids()), ...chances] };
   }
 
   /** @type {Reading} what this statement passes back to a cell */
   const gain = (cell) => {
-    if (say.asking) return null;
     const edges = cell < 0 ? [] : graph.uses[cell];
     const inside = edges.filter(({ node }) => piece.first <= node && node < piece.end);
     return sum(inside.map((edge) => graph.share(edge)));
@@ -74,7 +74,10 @@ export function aboutStatement(say, step, piece, readings, hasSource) {
   const start = isLast && `${root} moves exactly as fast as itself, so its gradient is 1. `;
   const how = `The chain rule passes the gradient of ${made} back to ${read}. Each cell gains a share.`;
   const unused = piece.first === piece.end && `${root} was not computed from ${made}.`;
-  const grids = tables.map((each) => numberGrid(each, `${each.title} gains`, readings, gain));
+  // To work a gain out, the reader needs the values that the statement read.
+  const grids = say.asking
+    ? valueGrids()
+    : tables.map((each) => numberGrid(each, `${each.title} gains`, readings, gain));
   return {
     title: `Back through ${piece.calls ?? made}`,
     text: [own, note(start, pass, unused || (read && how))],

@@ -53,13 +53,26 @@ export class Graph extends Batch {
    * @param {number[][]} points
    */
   probe(given, points) {
+    const columnsOf = this.probeColumns(given, points);
+    return (/** @type {number[]} */ terms, numbers = this.numbers) => {
+      const columns = columnsOf(terms, numbers);
+      return points.map((_, i) => columns.map((column) => entry(column, i)));
+    };
+  }
+
+  /**
+   * The same, but it answers with a column for each term, which is much quicker for many terms.
+   * @param {number[]} given
+   * @param {number[][]} points
+   */
+  probeColumns(given, points) {
     const tape = new Tape(this.page, points.length, given);
     tape.strict = false;
     tape.setRows(points);
     return (/** @type {number[]} */ terms, numbers = this.numbers) => {
       tape.setShared(numbers);
       tape.run(0, Math.max(...terms));
-      return points.map((_, i) => terms.map((term) => entry(tape.columns[term], i)));
+      return terms.map((term) => tape.columns[term]);
     };
   }
 

@@ -1,5 +1,5 @@
-// Zoom and pan, by wheel, mouse and touch. Zooming gives the picture more room; it never
-// shrinks the text.
+// Zoom and pan, by wheel, mouse and touch. Zooming gives the picture more room, and
+// leaves its text readable.
 import { clamp } from "../text/writing.js";
 
 /** @typedef {[number, number]} Pair */
@@ -44,8 +44,27 @@ export class Camera {
    * @param {number} scale
    */
   fit(scale = this.fitting) {
+    this.layOut(scale);
+    this.centre();
+  }
+
+  /** Show all of the picture, even if that takes text that is too small to read. */
+  showWhole() {
+    this.fit();
+    const share = Math.min(1, ...this.room.map((room, i) => room / this.size[i]));
+    this.subject.world.style.scale = String(share);
+    this.size = this.size.map((pixels) => pixels * share);
+    this.centre();
+  }
+
+  /** @param {number} scale */
+  layOut(scale) {
     this.scale = scale;
+    this.subject.world.style.scale = "";
     this.size = this.subject.place(scale);
+  }
+
+  centre() {
     this.corner = this.room.map((room, i) => this.margins[i] + (room - this.size[i]) / 2);
     this.pan(0, 0);
   }
@@ -71,8 +90,7 @@ export class Camera {
     const { x, y, width, height } = this.frame.getBoundingClientRect();
     const point = about ? [about[0] - x, about[1] - y] : [width / 2, height / 2];
     const fractions = point.map((at, i) => (at - this.corner[i]) / this.size[i]);
-    this.scale = scale;
-    this.size = this.subject.place(scale);
+    this.layOut(scale);
     this.corner = point.map((at, i) => at - fractions[i] * this.size[i]);
     this.pan(0, 0);
   }

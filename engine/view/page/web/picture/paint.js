@@ -8,7 +8,7 @@ import { gradientSize } from "../training/survey.js";
 import { repeatedWeights, weightEdge } from "./sharing.js";
 import { classesOf } from "../numbers/classes.js";
 import { classMark, hasClassWords, wordAt } from "../text/words.js";
-import { brief, clamp, make, written } from "../text/writing.js";
+import { brief, clamp, make, refill, setText, written } from "../text/writing.js";
 
 /**
  * @typedef {object} Moment
@@ -50,7 +50,7 @@ export function hue(x) {
 /** @param {HTMLElement} element @param {number | null} x @param {number} most */
 export function shade(element, x, most) {
   element.style.setProperty("--hue", hue(x ?? 0));
-  element.style.setProperty("--depth", `${Math.round(100 * strength(x ?? 0, most))}%`);
+  element.style.setProperty("--depth", `${4 * Math.round(25 * strength(x ?? 0, most))}%`);
 }
 
 /**
@@ -169,7 +169,7 @@ export class Painter {
           )
         : make("small", `P(${k}) `);
       const parts = known ? [name, p.toFixed(2), ...marks] : [];
-      chance?.replaceChildren(...parts);
+      if (chance) refill(chance, ...parts);
       chance?.setAttribute("value", known ? String(p) : "");
     }
   }
@@ -185,7 +185,7 @@ export class Painter {
     const text = (/** @type {number} */ x) => (network ? brief(x) : written(x, page.digits));
     /** @param {HTMLElement} data @param {number | null} x @param {boolean} asked */
     const write = (data, x, asked) => {
-      data.textContent = asked ? "?" : x === null ? "" : text(x);
+      setText(data, asked ? "?" : x === null ? "" : text(x));
       data.setAttribute("value", asked || x === null ? "" : String(x));
     };
     for (const { node, box, value, grad } of parts) {
@@ -226,7 +226,7 @@ export class Painter {
     const x = this.moment.backward ? this.gradient(bias) : this.graph.value(bias);
     mark.style.setProperty("--hue", x === null ? "var(--line)" : hue(x));
     mark.setAttribute("value", String(x ?? ""));
-    mark.children[0].textContent = x === null ? "" : `${x < 0 ? "" : "+"}${brief(x)}`;
+    setText(mark.children[0], x === null ? "" : `${x < 0 ? "" : "+"}${brief(x)}`);
   }
 
   /**
@@ -240,7 +240,7 @@ export class Painter {
     menu.value = String(graph.value(node));
     const word = box.closest(".dot") ? wordAt(graph, node) : "";
     const { name } = graph.nodes[node];
-    box.children[0].textContent = word || name;
+    setText(box.children[0], word || name);
     box.children[0].ariaLabel = `Explain ${name}${word && `, ${word}`}`;
     box.classList.toggle("token", (graph.page.width ?? 0) <= MOST_STACKED);
   }
@@ -306,9 +306,12 @@ export class Painter {
       const size = x === null ? 0 : standsAlone ? 0.7 : strength(x, most);
       const states = { plain: x === null, zero: x === 0, lit: isLit, passed };
       for (const [state, on] of Object.entries(states)) path.classList.toggle(state, on);
-      const width = 0.6 + widest * size ** (backward ? 1 : 2);
-      path.style.cssText =
-        x === null ? "" : `stroke:${hue(x)};stroke-width:${width};--strength:${0.3 + 0.6 * size}`;
+      // Rounded to what an eye can see, most edges stay as they are from one frame to the next.
+      const width = (0.6 + widest * size ** (backward ? 1 : 2)).toFixed(1);
+      const opacity = (0.3 + Math.round(12 * size) / 20).toFixed(2);
+      const looks =
+        x === null ? "" : `stroke:${hue(x)};stroke-width:${width};--strength:${opacity}`;
+      if (looks !== wire.looks) path.style.cssText = wire.looks = looks;
       if (x !== null && (isLit || (few && !lit.size))) numbered.push([wire, x]);
     }
     // A whole layer's edges cross, which leaves room for fewer.
@@ -342,7 +345,7 @@ export class Painter {
       const style = `left:${place[0]}px;top:${place[1]}px;color:${hue(number)}`;
       made.push(make("span", { "data-node": weight ?? 0, style }, brief(number)));
     }
-    tags.replaceChildren(...made);
+    refill(tags, ...made);
   }
 
   /** Under each layer of a deep network, a number for its gradient: too small to see is not yet 0. */
@@ -353,7 +356,7 @@ export class Painter {
     columns.forEach((column, k) => {
       const units = deep ? unitsOf(column) : [];
       const size = rows ? this.sizeOverRows(rows, units) : this.largestInto(units);
-      lanes[k].foot.textContent = size === null ? "" : brief(size);
+      setText(lanes[k].foot, size === null ? "" : brief(size));
     });
   }
 

@@ -12,7 +12,7 @@ import { capitalised, clamp, make } from "../text/writing.js";
  * One value within a cell: a neuron has two, its sum and its activation.
  * @typedef {{node: number, box: HTMLElement, value: HTMLElement, grad: HTMLElement}} Part
  * @typedef {{spot: Spot, element: HTMLElement, parts: Part[], chance: HTMLElement, bias?: HTMLElement, tile?: HTMLCanvasElement}} Drawn
- * @typedef {Link & {path: SVGPathElement, ends: number[]}} Wire
+ * @typedef {Link & {path: SVGPathElement, ends: number[], looks?: string}} Wire
  */
 
 /**

@@ -10,12 +10,11 @@ import { hasSettled } from "../training/history.js";
 import { legend } from "../views/field.js";
 import { InputMap } from "../views/plane.js";
 import { taskOfTraining } from "../numbers/rows.js";
+import { Pace } from "./pace.js";
 import { showSetup, wireSetup } from "./setup.js";
 import { classWord, hasClassWords, hasTokenWords, tokenWord } from "../text/words.js";
-import { make, refill, upTo, written } from "../text/writing.js";
+import { make, refill, setText, upTo, written } from "../text/writing.js";
 
-// A frame is to take this long, with the drawing. But however slow that is, training gets a share.
-const [FRAME_MS, LEAST_SHARE] = [13, 0.4];
 const REACH = 14; // pixels from its dot within which a click removes a row
 const WRONG = "× "; // before a row in the list
 
@@ -105,26 +104,17 @@ export class Playground {
     this.changed(this.trainer.step());
   }
 
-  /** Start at a pace that the eye can follow, speed up as learning slows, and stop when it has. */
+  /** Take steps until Pause, or until nothing more is changing. */
   train() {
     const { trainer } = this;
-    const since = trainer.steps;
-    let last = performance.now();
-    let due = 1;
-    let drawing = 0;
+    const [pace, since] = [new Pace(), trainer.steps];
     const frame = () => {
-      const now = performance.now();
-      const pace = Math.min(70 + trainer.steps / 3, 1000);
-      const work = Math.max(FRAME_MS - drawing, LEAST_SHARE * drawing);
-      due = Math.min(due + ((now - last) / 1000) * pace, pace / 4);
-      last = now;
-      for (; due >= 1 && !trainer.problem && performance.now() - now < work; due--) trainer.step();
+      pace.train(trainer);
       if (hasSettled(trainer, since)) this.settledAt = { trainer, steps: trainer.steps };
       const goesOn = !trainer.problem && !this.isSettled && this.$("card").isConnected;
       this.training = goesOn ? requestAnimationFrame(frame) : 0;
-      const before = performance.now();
-      this.changed();
-      drawing = performance.now() - before;
+      if (goesOn) pace.draw(this.changed, () => this.showProgress());
+      else this.changed();
     };
     cancelAnimationFrame(this.training);
     this.settledAt = undefined;
@@ -141,25 +131,32 @@ export class Playground {
 
   /** @param {Stage} stage */
   show(stage) {
-    const { $, state, trainer } = this;
+    const { $, state } = this;
     const map = this.currentMap();
-    this.task = taskOfTraining(trainer);
+    this.task = taskOfTraining(this.trainer);
     $("plot").hidden = $("legend").hidden = !map.shown;
     refill($("legend"), ...legend(this.task, !map.isPlane));
-    $("train").textContent = this.training ? "Pause" : "Train";
-    $("steps").textContent = trainer.steps.toLocaleString("en");
+    setText($("train"), this.training ? "Pause" : "Train");
     $("held").hidden = !state.data.held.length;
-    this.showScore("rows", trainer.loss, $("loss"), $("right"));
-    this.showScore("held", trainer.heldLosses[trainer.steps], $("held-loss"), $("held-right"));
+    $("clear").hidden = !state.rivals.length;
     this.showExample();
     showSetup(this);
     this.showAdvice();
+    this.showProgress();
+    map.drawTiles(stage);
+  }
+
+  /** The score, the loss chart and the small map. */
+  showProgress() {
+    const { $, state, trainer } = this;
+    this.task = taskOfTraining(trainer);
+    setText($("steps"), trainer.steps.toLocaleString("en"));
+    this.showScore("rows", trainer.loss, $("loss"), $("right"));
+    this.showScore("held", trainer.heldLosses[trainer.steps], $("held-loss"), $("held-right"));
     const { rivals, run } = state;
     refill($("runs"), ...curveKey(rivals, run));
-    $("clear").hidden = !rivals.length;
     drawCurve($("losses"), $("loss-axes"), rivals, run);
-    if (map.shown) this.drawMap($("map"));
-    map.drawTiles(stage);
+    if (this.currentMap().shown) this.drawMap($("map"));
   }
 
   showAdvice() {
@@ -191,9 +188,9 @@ export class Playground {
   showScore(part, loss, number, count) {
     const rows = this.task.rows.filter(({ held }) => held === (part === "held"));
     const right = rows.filter(({ wrong }) => !wrong).length;
-    number.textContent = written(loss, 3);
+    setText(number, written(loss, 3));
     number.setAttribute("value", String(loss));
-    count.textContent = this.task.classes && rows.length ? `${right} of ${rows.length} right` : "";
+    setText(count, this.task.classes && rows.length ? `${right} of ${rows.length} right` : "");
     count.classList.toggle("all", right === rows.length);
   }
 
@@ -233,6 +230,6 @@ export class Playground {
     const { targets } = rows[row];
     const wanted = model.classes ? `class ${classWord(model, targets[0])}` : commaList(targets);
     $("edited").hidden = data.rows[row].every((x, i) => x === graph.numbers[i]);
-    $("edited").textContent = `Input edited. The target is still this row's: ${wanted}.`;
+    setText($("edited"), `Input edited. The target is still this row's: ${wanted}.`);
   }
 }

@@ -28,6 +28,18 @@ export function refill(element, ...contents) {
   if (fresh.innerHTML !== element.innerHTML) element.replaceChildren(...fresh.childNodes);
 }
 
+/**
+ * Change an element's text in place. A new text node would have the browser match every style
+ * around it again, which is most of the time of a frame in training.
+ * @param {Element} element
+ * @param {string} text
+ */
+export function setText(element, text) {
+  const { firstChild, lastChild } = element;
+  if (!(firstChild instanceof Text) || firstChild !== lastChild) element.replaceChildren(text);
+  else if (firstChild.data !== text) firstChild.data = text;
+}
+
 /** @param {number} x @param {number} low @param {number} high */
 export function clamp(x, low, high) {
   return Math.max(low, Math.min(x, high));

@@ -93,8 +93,11 @@ export class Chart {
     this.spans = spans;
     this.width = canvas.clientWidth;
     this.height = canvas.clientHeight;
-    [canvas.width, canvas.height] = [this.width, this.height].map((x) => x * devicePixelRatio);
+    const [width, height] = [this.width, this.height].map((x) => Math.floor(x * devicePixelRatio));
+    if (canvas.width !== width || canvas.height !== height)
+      Object.assign(canvas, { width, height });
     this.pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    this.pen.reset();
     this.pen.scale(devicePixelRatio, devicePixelRatio);
     this.pen.lineJoin = this.pen.lineCap = "round";
     this.ink = getComputedStyle(canvas).color;

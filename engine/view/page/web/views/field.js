@@ -9,6 +9,7 @@ import { clamp, make, upTo, written } from "../text/writing.js";
 
 // None is blue or orange, which stand for positive and negative.
 const CLASSES = "9659d6 1fa363 d9b400 f06eb0 2cc7c0 8a5a3c 8b939e 9bcf3a b3194f 56661a".split(" ");
+const CHANNELS = CLASSES.map((hex) => [0, 2, 4].map((i) => parseInt(hex.slice(i, i + 2), 16)));
 const HEAT = `#${CLASSES[0]}, transparent, #${CLASSES[1]}`;
 const MOST_NUMBERED = 60; // dots that have their class written above them
 const LETTER_WIDTH = 7; // pixels, in that writing
@@ -16,7 +17,7 @@ const LINE_HEIGHT = 13;
 
 /** @param {number} k  a class; past ten, the colours come round again */
 function channels(k) {
-  return [0, 2, 4].map((i) => parseInt(CLASSES[Math.max(k, 0) % 10].slice(i, i + 2), 16));
+  return CHANNELS[Math.max(k, 0) % 10];
 }
 
 /** @param {number} k */

@@ -6,10 +6,13 @@
 import { around, Chart, grid, span, tinted } from "./chart.js";
 import { colour, drawDots, drawGround, drawRing } from "./field.js";
 import { scoresOf, taskOfTraining } from "../numbers/rows.js";
+import { entry } from "../numbers/tape.js";
 import { classWord } from "../text/words.js";
 import { sum, upTo } from "../text/writing.js";
 
-const GRID = 32; // points a side at which the network is tried
+const GRID = 32; // points a side at which the network is tried,
+const TILE_GRID = 20; // and the same for the small picture of a unit
+const TILE_POINTS = upTo(TILE_GRID ** 2);
 const POSITIVE = [0, 114, 178];
 const NEGATIVE = [213, 94, 0];
 
@@ -28,6 +31,7 @@ export class InputMap {
     if (width === 1) this.spans[1] = span(heights, margin);
     this.grid = grid(this.spans, GRID, width > 2 ? 0 : width);
     this.sample = graph.probe(inputs, this.grid);
+    this.sampleTiles = graph.probeColumns(inputs, grid(this.spans, TILE_GRID, width === 2 ? 2 : 0));
 
     // A lone logit for targets that are no classes has nothing to be plotted against.
     const drawable = classes > 0 || (threshold !== 0 && (width === 1 || outputs.length === 1));
@@ -52,12 +56,15 @@ export class InputMap {
    */
   drawTiles({ cells, notation }) {
     const units = [...cells.values()].filter(({ tile }) => tile && !tile.hidden);
-    const responses = this.sample(this.graph.termsOf(units.map(({ spot }) => spot.value)));
+    const responses = this.sampleTiles(this.graph.termsOf(units.map(({ spot }) => spot.value)));
     units.forEach(({ tile, spot }, k) => {
-      const most = responses.reduce((a, xs) => Math.max(a, Math.abs(xs[k]) || 0), 1);
-      /** @param {number[]} xs @returns {Tint} */
-      const tint = (xs) => [xs[k] > 0 ? POSITIVE : NEGATIVE, Math.abs(xs[k]) / most];
-      tinted(responses.map(tint), tile);
+      const most = responses[k].reduce((a, x) => Math.max(a, Math.abs(x) || 0), 1);
+      /** @param {number} point @returns {Tint} */
+      const tint = (point) => {
+        const x = entry(responses[k], point);
+        return [x > 0 ? POSITIVE : NEGATIVE, Math.abs(x) / most];
+      };
+      tinted(TILE_POINTS.map(tint), tile);
       tile?.classList.toggle("withheld", !notation.revealed.hasValue(spot.value));
     });
   }
