@@ -211,7 +211,9 @@ def test_predict_hides_a_statements_numbers_until_they_are_revealed(chromium, pa
     press(page, "Reveal")
     assert tables(chromium, ".marked .grid")["rows"] == close(twin.values["rows"])
     chromium.press("backward")
-    assert set(tables(chromium, "#detail .grid")["output gains"]) == {None}
+    assert "output gains" not in tables(chromium, "#detail .grid")
+    press(page, "Reveal")
+    assert tables(chromium, "#detail .grid")["output gains"] == close(twin.gradient("output"))
 
 
 def largest_wins(x, y, z):
