@@ -16,6 +16,7 @@ from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
 
 import nn
+from benchmarks import slotted
 from benchmarks.eager import points
 from benchmarks.harness import duration, in_fresh_process, print_table, seconds
 from benchmarks.native import whole_process
@@ -42,6 +43,21 @@ def chain(nodes: int, x: Value | None = None) -> Value:
     for _ in range(nodes // 2):
         y = (y * x).tanh()
     return y
+
+
+def recurrence(xs: list[Value], w: Value) -> Value:
+    h = Value(0)
+    for x in xs:
+        h = (w * h + x).tanh()
+    return h
+
+
+class NextWord(nn.Module):
+    def __init__(self, words: int) -> None:
+        self.embed, self.out = nn.Embedding(words, 3, seed=0), nn.Layer(6, words, "linear", seed=0)
+
+    def __call__(self, tokens: Any) -> list[Value]:
+        return self.out(self.embed(tokens[0]) + self.embed(tokens[1]))
 
 
 def plotted(plot: Callable[..., object], *arguments: Any) -> Work:
@@ -73,6 +89,24 @@ def calls(k: int, folder: Path) -> Iterator[tuple[str, Work]]:
     yield "`draw` to SVG, 10,000 nodes", lambda: draw(graph).svg
     yield "`walk` to HTML, 6 nodes", lambda: walk(small)._repr_html_()
     yield "`gradcheck`, 3 inputs", lambda: gradcheck(lambda *xs: total(xs).tanh(), [0.1] * 3 * k)
+    theirs = [slotted.Value(0.1) for _ in range(30 * k)]
+    yield (
+        "`gradcheck`, another engine's 30",
+        lambda: gradcheck(lambda *xs: sum(xs[1:], xs[0]), theirs),
+    )
+
+    xs, w = [0.1] * 200 * k, Value(0.5)
+    yield "`draw` of a function, 200 passes", lambda: draw(recurrence, xs, w).svg
+    yield "`walk` of it, to HTML", lambda: walk(recurrence, xs, w)._repr_html_()
+    yield "`explain` of it", lambda: str(explain(lambda: recurrence(list(map(Value, xs)), w), w))
+    yield "`backward_steps` of it", lambda: backward_steps(recurrence, xs, w)
+    names = [f"w{i}" for i in range(20 * k)]
+    pairs, nexts = [[i, i // 2] for i in range(20 * k)], list(range(20 * k))
+    reader, with_words = NextWord(20 * k), {"classes": names, "tokens": names, "code": True}
+    yield (
+        "`playground` with its code, 20 words",
+        lambda: nn.playground(reader, pairs, nexts, **with_words)._repr_html_(),
+    )
 
     model, rows, y = nn.MLP(2, [16, 16, 2], seed=0), points(1000 * k, 2), [0, 1] * 500 * k
     yield "`fit`, an epoch of 1,000 rows", lambda: nn.fit(model, rows, y, epochs=1, progress=False)

@@ -139,13 +139,16 @@ def best_estimate(
 ) -> tuple[float, float]:
     """The slope of `run()` in a leaf, and how far off it may be, judging by `wider` nudges."""
     best, least_error = math.nan, math.inf
-    for h in (NUDGE, NUDGE * abs(to_float(leaf.data))):  # the second suits a tiny or a huge number
+    nudges = NUDGE, NUDGE * abs(to_float(leaf.data))  # the second suits a tiny or a huge number
+    for h in sorted(nudges, reverse=True):
         with suppress(ValueError, ZeroDivisionError):  # the nudge left the domain
             estimate = slope(run, leaf, h)
             scatter = sum(abs(estimate - slope(run, leaf, times * h)) for times in wider)
             error = scatter + rounding / h
             if error < least_error:
                 best, least_error = estimate, error
+                if not wider:  # With no scatter to go by, a smaller nudge could only look worse.
+                    break
     return best, least_error
 
 

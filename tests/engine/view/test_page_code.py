@@ -213,7 +213,7 @@ def test_predict_hides_a_statements_numbers_until_they_are_revealed(chromium, pa
     chromium.press("backward")
     assert "output gains" not in tables(chromium, "#detail .grid")
     press(page, "Reveal")
-    assert tables(chromium, "#detail .grid")["output gains"] == close(twin.gradient("output"))
+    assert tables(chromium, "#detail .grid")["output gains"] == close(twin.slopes("output"))
 
 
 def largest_wins(x, y, z):
