@@ -98,4 +98,4 @@ def usual_settings(optimizer: Optimizer) -> dict[str, float]:
             "usualRate": MOMENTUM_RATE if optimizer.momentum else PLAIN_RATE,
             "usualDecay": 0.05,
         }
-    return {"usualRate": DEFAULT_LR, "usualDecay": 1}  # Adam's steps are as long for any gradient.
+    return {"usualRate": DEFAULT_LR, "usualDecay": 2}  # Adam's steps are as long for any gradient.

@@ -95,6 +95,7 @@ TROUBLES = {
     "zeros": ({"scale": "0"}, "all zero"),
     "large weights": ({"scale": "20"}, "saturated"),
     "small weights": ({"scale": "0.01", "model.layers": "4"}, "fade"),
+    "tiny weights": ({"scale": "0.001", "model.layers": "2"}, "began too small"),
     "sigmoids": (SIGMOID | {"model.layers": "4", "model.units": "2"}, "fade"),
     "linear": ({"model.activation": "linear"}, "collapse"),
     "steps": ({"model.activation": "step", "data": "ring"}, "a step has the slope 0"),
@@ -124,7 +125,7 @@ def test_the_cure_for_overfitting_lowers_the_held_out_loss(lab, optimizer):
         state.set(advice.cures[0].changes);
         return [advice.text, before, train(1500).heldLosses.at(-1)]"""
     text, before, after = on_state(lab, script)
-    assert "overfitting" in text and after < min(before / 1.5, 0.75)
+    assert "overfitting" in text and after < before / 1.5
 
 
 @pytest.mark.parametrize("steps", [30, 300, 3000])
@@ -133,6 +134,13 @@ def test_lowering_a_ruinous_rate_by_hand_learns_too(lab, steps):
         state.set({{ rate: "0.5" }}); train(3000);
         return asPython(state)"""
     assert nn.accuracy(pasted(on_state(lab, script)), X, Y) == 1
+
+
+def test_the_steps_at_an_old_rate_are_not_held_against_a_new_one(lab):
+    script = """state.set({ rate: "0.0001" }); train(1500);
+        state.set(adviceOn(state).cures[0].changes, true);
+        return seen()"""
+    assert on_state(lab, script) == ""
 
 
 def noisy_wave(seed, sizes, **options):

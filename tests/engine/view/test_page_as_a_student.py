@@ -42,6 +42,8 @@ def test_a_rate_applies_when_it_is_finished(page, tmp_path):
     field.click(click_count=3)
     field.press_sequentially("100", delay=60)
     assert reader.text("right") == "4 of 4 right" and "rate=" not in page.url
+    field.press("Escape")
+    expect(field).to_have_value("0.5")
     field.fill("0,3")
     field.press("Tab")
     expect(field).to_have_value("0.3")

@@ -79,6 +79,13 @@ def test_on_a_phone_advice_is_in_view_and_moves_nothing(touch):
         assert page.locator("#frame").bounding_box() == picture
 
 
+def test_on_a_phone_a_question_is_in_view(touch):
+    with touch(lab()) as (page, _):
+        page.get_by_label("Predict").tap()
+        page.locator("#next").tap()
+        expect(page.locator("#question")).to_be_in_viewport(ratio=1)
+
+
 def test_no_edge_shows_through_an_inputs_name(touch):
     table = pd.DataFrame(X, columns=["sepal length", "petal width"])
     with touch(nn.playground(nn.MLP(2, [8, 2], seed=0), table, Y)) as (page, _):

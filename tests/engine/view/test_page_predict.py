@@ -232,6 +232,7 @@ def mark_of(page, tmp_path, make, where, typed):
         (with_two_paths, "Back from u to w", "−6", "Not right. That is the right size with the"),
         (with_two_paths, "Back from u to x", "24", "Right."),
         (with_two_paths, "Back from u to x", "10", "Not right. That is the sum with one path left"),
+        (with_two_paths, "Back from u to x", "5", "Not right. That is the local derivative alone"),
         (with_two_paths, "x", "14", "Not right. That is the sum with one path left out"),
         (with_two_paths, "Update", "-3", "Right."),
         (with_two_paths, "Update", "9", "Not right. That is a step with the wrong sign"),
@@ -247,7 +248,7 @@ def test_a_known_slip_is_named(page, tmp_path, make, where, typed, words):
 
 
 MARKS = [
-    (0.38123, {}, {"0.38", "0,381", ".3812", "3.8e-1", "0.3805", "8/21"}, {"0.39", "0.3", "-0.38"}),
+    (0.38123, {}, {"0.38", "0,381", ".3812", "3.8e-1", "0.3805", "8/21"}, {"0.39", "0.3", "0"}),
     (201, {}, {"201", "201.0", "402/2"}, {"200", "202"}),
     (123456, {}, {"123456", "1.23e5", "123500"}, {"125000"}),
     (0, {"largestTerm": 9}, {"0", "-0", "0.0"}, {"0.001"}),
@@ -318,3 +319,83 @@ def test_a_link_leads_to_the_same_question_in_the_same_view(page, tmp_path):
 
     page.goto(re.sub("predict=[^&]*", "predict=99", link))
     expect(page.locator("#problem")).to_have_text("this page has no step 99")
+
+
+def test_a_link_keeps_the_numbers_and_the_rate_of_its_question(page, tmp_path):
+    reader = Reader(page, tmp_path).open(with_two_paths())
+    reader.type("x", 2.5)
+    reader.press("update")
+    reader.type("η", 0.5)
+    reader.press("predict")
+    page.reload()
+    enter(page.locator("#guess"), str(2.5 - 0.5 * 2 * (5 + 7)))
+    expect(page.locator("#verdict")).to_have_text("Right.")
+
+    reader.open(trained()).press("once", 20)
+    reader.press("predict")
+    reader.press("next")
+    question = reader.text("given")
+    page.reload()
+    assert reader.text("given") == question
+
+    reader.set("optimizer", "Adam")  # Its memory is in no link, so that asks nothing.
+    reader.press("once", 3)
+    reader.press("update")
+    page.reload()
+    expect(page.locator("#question")).to_be_hidden()
+
+
+def saturating(xs, w, u):
+    h = 0
+    for x in xs:
+        h = (w * h + u * x).tanh()
+    return h
+
+
+def numbers_in(text):
+    return [float(x.replace("−", "-")) for x in re.findall(r"= (−?[\d.]+\d(?:e−\d+)?)", text)]
+
+
+def test_an_answer_from_the_numbers_that_are_shown_is_right_however_flat_the_slope(page, tmp_path):
+    reader = Reader(page, tmp_path)
+    for size in (3, 9):
+        reader.open(walk(nn.MLP(2, [3, 1], seed=1), [1, -size])).press("predict")
+        reader.press("next", 9)
+        upstream, h = numbers_in(reader.text("given"))
+        enter(page.locator("#guess"), f"{upstream * (1 - h * h):.4g}")
+        assert reader.text("verdict") == "Right."
+
+    reader.open(walk(saturating, [1, 1, 1], 1.5, 2, detail="variables")).press("predict")
+    page.locator("#slider").fill("4")
+    enter(page.locator("#guess"), f"{0.998 * (1 - 0.9982**2):.4g}")
+    assert reader.text("verdict") == "Right."
+
+
+def test_a_question_about_another_example_gives_its_numbers(page, tmp_path):
+    reader = Reader(page, tmp_path).open(batch())
+    reader.press("predict")
+    while "Back through example" not in reader.text("title"):
+        reader.press("next")
+    upstream, p = numbers_in(reader.text("given"))[-2:]
+    truth = reader.text("given").split(". ")[0].endswith("[0]")
+    enter(page.locator("#guess"), f"{upstream * (p - truth):.4g}")
+    assert reader.text("verdict") == "Right."
+
+
+def test_reveal_marks_an_answer_that_has_been_typed(visit):
+    page = visit(with_two_paths())
+    page.get_by_label("Predict").check()
+    press(page, "Next")
+    page.locator("#guess").fill("15")
+    press(page, "Reveal")
+    expect(page.locator("#verdict")).to_have_text("Right.")
+
+
+def test_the_place_in_a_function_is_kept_while_its_network_is_looked_at(page, tmp_path):
+    reader = Reader(page, tmp_path).open(walk(*WATCHED["attention"]()[0]))
+    reader.press("predict")
+    reader.press("next", 5)
+    question = reader.text("asked")
+    for view in ("Network", "Variables"):
+        reader.pick("view", view)
+    assert reader.text("asked") == question and reader.text("next") == "Reveal"

@@ -13,7 +13,7 @@
 //   card/        holds all of those together, and joins them to the buttons and the page around
 //   text/        numbers, words and elements
 /** @import { Lab, Method, Page } from "./types.js" */
-import { keepInAddress } from "./card/address.js";
+import { Address } from "./card/address.js";
 import { wireButtons, wireMenus } from "./card/controls.js";
 import { wireFields } from "./card/fields.js";
 import { wirePointer } from "./card/pointer.js";
@@ -108,7 +108,7 @@ async function upgrade(host, page) {
 
   // A saved page has the address to itself, and alone in its window it has the keys too.
   if (!saved) return;
-  keepInAddress(stepper);
+  new Address(stepper).keep();
   if (window === window.top) card.focus({ preventScroll: true });
 }
 

@@ -14,7 +14,12 @@ export function wireFields(stepper) {
     if (target instanceof HTMLInputElement && target.matches(".number")) target.dataset.typed = "";
   });
   card.addEventListener("keydown", ({ key, target }) => {
-    if (key === "Enter" && isTyped(target)) finish(stepper, target);
+    if (!isTyped(target)) return;
+    if (key === "Enter") finish(stepper, target);
+    if (key === "Escape") {
+      release(target);
+      stepper.show("");
+    }
   });
   // A field that is left holding a refused number goes back to the one in use. The message stays.
   card.addEventListener("focusout", ({ target }) => {

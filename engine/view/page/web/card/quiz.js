@@ -10,6 +10,8 @@ export class Quiz {
   score = new Score();
   /** @type {Mark | undefined} that of the last try at this question */
   mark;
+  /** The text of that try. */
+  tried = "";
 
   /** @param {Stepper} stepper */
   constructor(stepper) {
@@ -27,7 +29,7 @@ export class Quiz {
   /** Turn to another question. */
   clear() {
     this.mark = undefined;
-    this.stepper.$("guess").value = "";
+    this.tried = this.stepper.$("guess").value = "";
   }
 
   /** The numbers have changed, and so have all of the answers. */
@@ -41,14 +43,17 @@ export class Quiz {
     const { $, revealed, page, step, chosen } = this.stepper;
     const { question } = this;
     if (!question || !revealed.asking) return;
-    this.mark = marked($("guess").value, question, page.digits);
+    this.tried = $("guess").value;
+    this.mark = marked(this.tried, question, page.digits);
     if (this.mark.outcome !== "unmarked") this.score.note(chosen ?? step, this.mark.outcome);
     if (this.mark.outcome === "right") revealed.reveal();
     else $("guess").select();
   }
 
+  /** Reveal is the nearest button, so an answer that has been typed is marked first. */
   giveUp() {
-    const { revealed, step, chosen } = this.stepper;
+    const { $, revealed, step, chosen } = this.stepper;
+    if ($("guess").value.trim() && $("guess").value !== this.tried) return this.check();
     this.score.note(chosen ?? step, "revealed");
     this.mark = undefined;
     revealed.reveal();
@@ -60,6 +65,7 @@ export class Quiz {
     const isOver = chosen === null && !revealed.asking && !steps.beside(step, 1);
     refill($("tally"), revealed.isOn && isOver && this.score.summary);
     $("question").hidden = !question;
+    $("card").classList.toggle("predicting", Boolean(question));
     if (!question) return;
     const isRight = mark?.outcome === "right";
     refill($("asked"), question.asked);

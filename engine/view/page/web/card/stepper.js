@@ -33,6 +33,8 @@ const NETWORK_VIEWS = ["network", "probabilities", "matrices", "hidden"];
 export class Stepper {
   /** @type {number[][]} the root's value before and after each update so far */
   past = [];
+  /** The route to where the reader was in the pass of the other picture. */
+  otherPlace = [0];
   problem = "";
   timer = 0;
   /** @type {(() => unknown)[]} those that hear of each drawing */
@@ -126,12 +128,26 @@ export class Stepper {
     this.quiz.startOver();
   }
 
+  /** Variables and Network each have a pass, and each keeps the reader's place in it. */
+  turnToOtherPass() {
+    const place = this.otherPlace;
+    this.otherPlace = this.steps.route(this.step);
+    this.planSteps();
+    this.arriveAt(this.steps.atRoute(place) ?? this.step);
+  }
+
+  /** @param {Step} step */
+  arriveAt(step) {
+    this.revealed.arrive(step, Boolean(questionAt(this.say, step, this.state.optimizer)));
+  }
+
   /** Start a pass through another of a lab's models. */
   changeModel() {
     this.pause();
     if (this.page.trace?.isPictured && !this.say.graph.page.trace?.isPictured)
       this.$("view").value = "variables";
     this.planSteps();
+    this.otherPlace = [0];
     this.views = new Views(this);
     this.stage.columns = [];
     this.stage.build(this.page.examples[0]);
@@ -165,7 +181,7 @@ export class Stepper {
   /** @param {Step | undefined} step */
   go(step) {
     if (!step) return;
-    this.revealed.arrive(step, Boolean(questionAt(this.say, step, this.state.optimizer)));
+    this.arriveAt(step);
     if (step.phase === "start") this.example = this.steps.lead;
     this.choose(null);
   }
@@ -191,8 +207,7 @@ export class Stepper {
 
   /** Other numbers make other questions, so this one is open again and the score starts anew. */
   askAfresh() {
-    const { step, say, state } = this;
-    this.revealed.arrive(step, Boolean(questionAt(say, step, state.optimizer)));
+    this.arriveAt(this.step);
     this.quiz.startOver();
   }
 
@@ -306,7 +321,7 @@ export class Stepper {
     this.problem = problem;
     stage.tiled = !this.wantsStatements && (playground?.currentMap().isPlane ?? false);
     if (this.say.graph !== this.graph) this.changeModel();
-    if (this.byStatements !== this.wantsStatements) this.planSteps();
+    if (this.byStatements !== this.wantsStatements) this.turnToOtherPass();
     this.$("card").dataset.view = this.$("view").value;
     this.$("listing").hidden = !this.code.hasSource;
     this.light();

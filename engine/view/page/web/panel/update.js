@@ -28,11 +28,18 @@ export function aboutUpdate(say, optimizer, trainer) {
   // Of many weights, the one with the largest gradient is written out.
   const steepest = movable.toSorted((a, b) => Math.abs(grads[b]) - Math.abs(grads[a]));
   const worked = movable.length > MOST_WORKED ? working(say, optimizer, steepest[0]) : [];
+  const lines = worked.map((line) => make("p.note.worked", ...line));
   const isMany = movable.length > MOST_LISTED;
   const which = `These have the largest gradients, of ${counted(movable.length, "weight")}.`;
   return {
     title: `Update each ${nodes[movable[0]].kind}`,
-    text: [warning, ...rule, ...worked.map((line) => make("p.note.worked", ...line)), change, next],
+    // Predict's question is about the numbers, so they must then be the nearer to it.
+    text: [
+      warning,
+      ...(say.revealed.isOn ? [...lines, ...rule] : [...rule, ...lines]),
+      change,
+      next,
+    ],
     detail: [
       isMany && note(which),
       moves(say, optimizer, isMany ? steepest.slice(0, STEEPEST) : movable),
@@ -86,7 +93,7 @@ function working(say, optimizer, node) {
     return [
       result ? make("span", optimizer.method.memories[result - 1]) : say.link(node),
       `← ${filledWithNumbers(template, texts)}`,
-      equals(say.answer(numbers[after], digits)),
+      equals(result ? say.number(numbers[after], digits) : say.answer(numbers[after], digits)),
     ];
   });
 }

@@ -47,7 +47,7 @@ export function marked(text, { answer, slips, largestTerm = 0, from = 0 }, digit
   const made = slips().filter(({ x }) => agreesWith(x) && distance(x) < distance(answer) / 4);
   const isDistinct = made.some(({ x }) => Math.abs(x - answer) > SLACK * size(answer));
   if (agreesWith(answer) && !isDistinct) return { outcome: "right", text: "Right." };
-  if (!made.length && roundsToIt(answer))
+  if (!made.length && typed !== 0 && roundsToIt(answer))
     return { outcome: "unmarked", text: "That may be right, but give another digit or two." };
   const names = [...new Set(made.map(({ name }) => name))];
   // Past a closed ReLU the upstream gradient is the same number, and the ReLU is the lesson.

@@ -1,6 +1,6 @@
 // The one number that Predict asks for, at a step or of a clicked value.
 /** @import { Cell, Piece } from "../types.js" */
-/** @import { Edge } from "../numbers/graph.js" */
+/** @import { Edge, Graph } from "../numbers/graph.js" */
 /** @import { Optimizer } from "../numbers/optimizer.js" */
 /** @import { Step } from "../numbers/steps.js" */
 /** @import { Notation } from "../panel/notation.js" */
@@ -8,7 +8,14 @@
 import { CHANCES, classesOf, EXPS, exponentials, SUM } from "../numbers/classes.js";
 import { classWord } from "../text/words.js";
 import { clamp, sum, written } from "../text/writing.js";
-import { isRelu, slipsOfGradient, slipsOfNumber, slipsOfUpdate, slipsOfValue } from "./slips.js";
+import {
+  isFactorAlone,
+  isRelu,
+  slipsOfGradient,
+  slipsOfNumber,
+  slipsOfUpdate,
+  slipsOfValue,
+} from "./slips.js";
 
 /**
  * @typedef {object} Question
@@ -21,6 +28,7 @@ import { isRelu, slipsOfGradient, slipsOfNumber, slipsOfUpdate, slipsOfValue } f
  */
 
 const MOST_GIVEN = 16; // inputs of a unit
+const MOST_MAGNIFIED = 100;
 const MOST_SLIPPED = 50; // paths, of which one might have been left out
 
 /**
@@ -85,7 +93,27 @@ function ofShares(say, edges, isWorked) {
   if (edges.length < graph.uses[node].length)
     asked = edges.every(isWorked) ? `this share of ${asked}` : `${asked} so far`;
   const slips = () => slipsOfGradient(graph, edges, isWorked);
-  return { asked, answer: sum(shares), slips, largestTerm: largestOf(shares) };
+  const largestTerm = largestOf(shares) * magnification(graph, edges, isWorked);
+  return { asked, answer: sum(shares), slips, largestTerm };
+}
+
+/**
+ * How many times the rounding of the numbers on the page may grow on the way to a gradient.
+ * A small slope that is a difference, as 1 − 0.998² is, has lost most of its digits.
+ * @param {Graph} graph
+ * @param {Edge[]} edges
+ * @param {(edge: Edge) => boolean} isWorked
+ */
+function magnification(graph, edges, isWorked) {
+  const starts = edges.map((edge) => edge.node);
+  const later = [...graph.onward(starts, isWorked)].flatMap((node) => graph.uses[node]);
+  let most = 1;
+  for (const edge of [...edges, ...later].filter(isWorked)) {
+    const formula = graph.rules[graph.nodes[edge.node].rule].locals[edge.place];
+    const slope = Math.abs(graph.local(edge));
+    if (slope && formula.includes(" − ")) most = Math.max(most, 0.1 / slope);
+  }
+  return Math.min(most, MOST_MAGNIFIED);
 }
 
 /**
@@ -101,7 +129,8 @@ function goingForward(say, step) {
   if (size === "example" || size === "column") {
     let first = step.parts[0];
     while (first.size === "column") first = first.parts[0];
-    return { ...goingForward(say, first), given: first.cell && partsOfUnit(say, first.cell) };
+    const question = goingForward(say, first);
+    return { ...question, given: (first.cell && partsOfUnit(say, first.cell)) ?? question.given };
   }
   if (stage) return ofStage(say, last, stage);
   if (cell && term !== undefined) {
@@ -110,9 +139,27 @@ function goingForward(say, step) {
   }
   // Any activation but a ReLU needs a calculator, so of a whole unit it asks for the sum.
   const z = cell?.z ?? -1;
-  if (!nodes.includes(z)) return ofValue(say, last);
+  if (!nodes.includes(z)) {
+    // A cell that holds several operations may read values from other examples' pictures.
+    const isChain = cell && nodes.length > 1 && cell.sources.length > 0;
+    return { ...ofValue(say, last), given: isChain ? partsOfChain(say, nodes) : undefined };
+  }
   const ofSum = ofValue(say, z);
   return isRelu(graph, last) ? { ...ofValue(say, last), largestTerm: ofSum.largestTerm } : ofSum;
+}
+
+/** @param {Notation} say @param {number[]} nodes */
+function valuesInWords(say, nodes, digits = say.digits) {
+  return nodes.map((node) => `${say.name(node)} = ${written(say.graph.value(node), digits)}`);
+}
+
+/** @param {Notation} say @param {number[]} chain  results, each of which reads the one before */
+function partsOfChain(say, chain) {
+  const { nodes } = say.graph;
+  const inputs = new Set(chain.flatMap((node) => nodes[node].inputs));
+  const read = [...inputs].filter((node) => nodes[node].name && !chain.includes(node));
+  if (read.length > MOST_GIVEN) return "Step into it for the numbers.";
+  return read.length ? `Here ${valuesInWords(say, read).join(", ")}.` : undefined;
 }
 
 /** @param {Notation} say @param {Cell} cell */
@@ -154,7 +201,11 @@ function goingBack(say, step) {
   }
   const edges = graph.uses[node].filter((edge) => edge.node === first.node);
   const question = ofShares(say, edges, (edge) => edge.node === first.node);
-  return step.size === "cell" ? question : { ...question, given: partsOfEdge(say, first) };
+  if (step.size === "cell") return question;
+  // The panel says nothing of another example's values, so the question must.
+  const formula = `${say.name(first.node)} = ${say.formula(first.node, first.place)}. `;
+  const given = `${step.size === "example" ? formula : ""}${partsOfEdge(say, first)}`;
+  return { ...question, given };
 }
 
 /**
@@ -168,9 +219,16 @@ function partsOfEdge(say, { node, place }) {
   const formula = chances ? "" : graph.rules[rule].locals[place];
   const read = inputs.filter((_, i) => formula.includes(`{${i}}`));
   if (formula.includes("{out}")) read.push(node);
-  const facts = [`${say.inlineGradient(node)} = ${written(graph.grads[node], say.digits)}`];
-  for (const each of new Set(read))
-    facts.push(`${say.name(each)} = ${written(graph.value(each), say.digits)}`);
+  // A small slope may be the difference of two large numbers, which then need more digits.
+  const slope = Math.abs(graph.local({ node, place }));
+  const isDifference = slope > 0 && (chances || formula.includes(" − "));
+  const digits = clamp(say.digits - Math.floor(Math.log10(isDifference ? slope : 1)), 0, 17);
+  const facts = [
+    `${say.inlineGradient(node)} = ${written(graph.grads[node], say.digits)}`,
+    ...valuesInWords(say, [...new Set(read)], Math.max(digits, say.digits)),
+  ];
+  const own = chances && classesOf(graph, node).find((each) => each.place === place);
+  if (own) facts.push(`P(${classWord(graph.page, own.k)}) = ${written(own.p, digits)}`);
   return `Here ${facts.join(" and ")}.`;
 }
 
@@ -197,7 +255,12 @@ function ofStatement(say, step, piece) {
     .map((cell) => graph.uses[cell].filter(isWorked))
     .filter((edges) => edges.length);
   const edges = gains.find((some) => some.some((edge) => graph.share(edge))) ?? gains.at(0);
-  return edges && ofShares(say, edges, isWorked);
+  if (!edges) return undefined;
+  // Unless the edge leads straight to a cell of the statement, its two factors are not in sight.
+  const question = ofShares(say, edges, isWorked);
+  const isInSight = (graph.page.trace?.depths[edges[0].node] ?? -1) >= 0;
+  const slips = () => question.slips().filter((slip) => isInSight || !isFactorAlone(slip));
+  return { ...question, slips };
 }
 
 /**

@@ -20,6 +20,11 @@ export function isRelu({ page, nodes }, node) {
   return nodes[node].inputs.length === 1 && page.terms[nodes[node].term][0] === "relu";
 }
 
+/** @param {Slip} slip */
+export function isFactorAlone({ name }) {
+  return name === LOCAL_ALONE || name === UPSTREAM_ALONE;
+}
+
 /** @param {number} answer @returns {Slip[]} */
 export function slipsOfNumber(answer) {
   return [{ x: -answer, name: WRONG_SIGN }];
@@ -52,10 +57,17 @@ export function slipsOfGradient(graph, edges, isWorked, others = []) {
   // A share that came before this step is given, so the slip can only be in the others.
   const worked = edges.filter(isWorked);
   const given = answer - sum(worked.map((edge) => graph.share(edge)));
+  // The two factors of the chain rule, if the reader has just one edge to go along.
+  const factors =
+    worked.length > 1
+      ? []
+      : [0, given].flatMap((before) => [
+          { x: before + graph.local(worked[0]), name: LOCAL_ALONE },
+          { x: before + graph.grads[worked[0].node], name: UPSTREAM_ALONE },
+        ]);
   return [
     { x: given + withRelusOpen(graph, worked, isWorked), name: OPEN_RELU },
-    { x: given + sum(worked.map((edge) => graph.local(edge))), name: LOCAL_ALONE },
-    { x: given + sum(worked.map((edge) => graph.grads[edge.node])), name: UPSTREAM_ALONE },
+    ...factors,
     ...terms.map((term) => ({ x: answer - term, name: PATH_LEFT_OUT })),
     { x: graph.value(graph.source(edges[0])), name: VALUE_FOR_GRADIENT },
     ...slipsOfNumber(answer),

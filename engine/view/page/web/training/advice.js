@@ -7,7 +7,7 @@ import { written } from "../text/writing.js";
 import { betterActivation, higherRate, largerNetwork, lowerRate } from "./cures.js";
 import { newWeights, withAdam, withDecay } from "./cures.js";
 import { Diagnosis } from "./findings.js";
-import { hasOvershot, isClimbing, isJumping, standsStill, turningPoint } from "./history.js";
+import { hasOvershot, isClimbing, isJumping, isOverfitting, standsStill } from "./history.js";
 import { squaredLength } from "./survey.js";
 
 /** @typedef {Finding & {cures: Cure[]}} Advice */
@@ -116,7 +116,7 @@ function decayed({ trainer, optimizer }, diagnosis) {
 
 /** @param {State} state */
 function overfitting({ trainer, optimizer, method }) {
-  if (turningPoint(trainer) < 0) return undefined;
+  if (!isOverfitting(trainer)) return undefined;
   const text =
     "The held-out loss has turned upward while the training loss falls: the network is " +
     "overfitting, by learning the noise in its rows. Weight decay or more rows will help.";
@@ -162,6 +162,11 @@ function stalled(state, diagnosis) {
   if (!isStuck(state, diagnosis)) return undefined;
   if (optimizer.rate < TIMID * state.safeRate)
     return advice("timid", "The loss hardly falls, because η is too small.", higherRate(state));
+  const scale = +state.settings.scale;
+  if (scale !== 1) {
+    const cause = `the weights began too ${scale < 1 ? "small" : "large"}, at a scale of ${scale}`;
+    return advice("scale", `The loss has nearly stopped falling: ${cause}.`, newWeights(state));
+  }
   if (optimizer.decay) return undefined; // Keeping a network from fitting every row is its job.
   const text =
     "The loss has nearly stopped falling. Unless what is left is noise, this network is too " +

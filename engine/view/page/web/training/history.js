@@ -11,6 +11,7 @@ const SETTLED = 0.001; // A loss that changes by less than this share of itself 
 const FEWEST_JUMPS = 5;
 const OFTEN = 0.02; // the share of the steps that must be jumps, so that a rare spike passes
 const PROGRESS = 0.1; // A loss that is this share below its earlier best is still getting on.
+const AS_GOOD = 0.5; // A held-out loss within this share of the training loss is as good as it.
 const PATIENCE = 1000; // steps before a run can be said to stand still
 
 /**
@@ -82,13 +83,13 @@ export function hasSettled({ losses, heldLosses, steady, optimizer, steps }, sin
 }
 
 /**
- * The step after which the held-out loss turned upward while the training loss fell, or -1.
+ * Whether the held-out loss has turned upward while the training loss fell far below it.
  * @param {Trainer} trainer
  */
-export function turningPoint({ heldLosses, losses, loss, touched, steps }) {
+export function isOverfitting({ heldLosses, losses, loss, touched, steps }) {
   let best = touched;
   for (let step = best; step <= steps; step++) if (heldLosses[step] < heldLosses[best]) best = step;
-  const margin = 0.1 * Math.abs(heldLosses[best]) + 0.02 * Math.abs(heldLosses[0]);
+  const margin = PROGRESS * Math.abs(heldLosses[best]) + JUMP * Math.abs(heldLosses[0]);
   const hasRisen = heldLosses.slice(-10).every((held) => held > heldLosses[best] + margin);
-  return hasRisen && loss < losses[best] ? best : -1;
+  return hasRisen && loss < losses[best] && heldLosses[steps] - loss > AS_GOOD * Math.abs(loss);
 }

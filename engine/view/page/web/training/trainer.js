@@ -77,7 +77,8 @@ export class Trainer {
 
   /** The step since which the reader has changed nothing, not even η. */
   get steady() {
-    return Math.max(this.touched, this.rateSet);
+    const isNewRate = this.rates.at(-1) !== this.optimizer.rate;
+    return Math.max(this.touched, isNewRate ? this.steps : this.rateSet);
   }
 
   /**
@@ -132,7 +133,8 @@ export class Trainer {
    */
   edit(nodes, numbers) {
     const problem = this.attempt(() => this.graph.setNumbers(nodes, numbers));
-    if (problem || this.graph.nodes[nodes[0]].term < this.model.width) return problem;
+    const areInputs = this.graph.termsOf(nodes).every((term) => term < this.model.width);
+    if (problem || areInputs) return problem;
     this.touched = this.steps;
     if (!this.steps) this.edited = this.graph.numbers.slice();
     return "";
