@@ -18,7 +18,12 @@ no kernel.
 
 from engine.plumbing.errors import needs_extra
 
-with needs_extra("fast", "jit"):
+with needs_extra(
+    "fast",
+    "jit",
+    in_browser="It cannot run in a browser. Leave out jit=True, which gives the same results "
+    "more slowly, or install gradwalk on your own computer.",
+):
     import numba  # noqa: F401
 
 from engine.jit.descent import Descent as Descent

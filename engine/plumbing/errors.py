@@ -1,5 +1,6 @@
 """Helpers that make an error say more, or do less harm."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,16 +13,20 @@ BAD_INPUT = (ValueError, TypeError, ZeroDivisionError)  # the errors that one ro
 
 
 @contextmanager
-def needs_extra(extra: str, feature: str) -> Iterator[None]:
-    """Add the install command to an import that fails inside this block."""
+def needs_extra(extra: str, feature: str, *, in_browser: str) -> Iterator[None]:
+    """Add the install command to an import that fails inside this block.
+
+    A browser has no clone and no pip, so there the advice is `in_browser`.
+    """
     try:
         yield
     except ModuleNotFoundError as error:
-        raise ImportError(
-            f"{feature} needs {error.name}, which is not installed. "
-            f'In your clone of gradwalk, run: pip install ".[{extra}]"',
-            name=error.name,
-        ) from error
+        if sys.platform == "emscripten":
+            advice = in_browser
+        else:
+            advice = f'In your clone of gradwalk, run: pip install ".[{extra}]"'
+        message = f"{feature} needs {error.name}, which is not installed. {advice}"
+        raise ImportError(message, name=error.name) from error
 
 
 def blaming(place: str | int, f: Callable[..., Result], *arguments: object) -> Result:

@@ -2,7 +2,11 @@
 
 from engine.plumbing.errors import needs_extra
 
-with needs_extra("plot", "nn.plot"):
+with needs_extra(
+    "plot",
+    "nn.plot",
+    in_browser="Put `import matplotlib` at the top of the cell. That fetches it from the internet.",
+):
     import matplotlib  # noqa: F401
 
 from nn.plot.animation import Animation, training

@@ -23,7 +23,11 @@ def render(source: str, format: str, *, small: bool = False) -> bytes:
         viz = getattr(import_module("js"), "viz", None)
         if viz:
             if format != "svg":
-                raise RuntimeError(f"in the browser Graphviz gives SVG only, not {format}")
+                raise RuntimeError(
+                    f"in a browser Graphviz cannot make a {format.upper()}. Save the picture under "
+                    "a name that ends in .svg, and download it from the list of files. "
+                    "A browser can open that file, and print it on paper or as a PDF."
+                )
             return str(viz.renderString(source, format=format)).encode()
     try:
         import pygraphviz
