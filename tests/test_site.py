@@ -1,42 +1,104 @@
-"""The static site, served locally to a browser that can reach nothing else."""
+"""The static site, on a bare host, in browsers that can reach nothing else.
 
+A kernel takes seconds to start, so the tests share the few that they need.
+"""
+
+import json
+import re
 import shutil
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.browsers import running
 from tests.conftest import ROOT, lacking
+from tests.hosts import SCHOOL, confined_chromium, confined_firefox, serving
+from tests.notebook_tabs import (
+    SLOWLY,
+    choose,
+    follow,
+    open_notebook,
+    output_of,
+    run_from_the_top,
+    run_from_the_top_in_firefox,
+    start,
+    wait_for_kernel,
+)
 
-SLOWLY = {"timeout": 120_000}
+NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+LAPTOP = {"viewport": {"width": 1280, "height": 720}}
+PHONE = {"viewport": {"width": 390, "height": 760}, "is_mobile": True, "has_touch": True}
+PICTURES_SHOWN = "images => images.length > 0 && images.every((image) => image.naturalWidth)"
+
+
+def build(project, folder):
+    command = [sys.executable, project / "notebooks" / "build_site.py", folder]
+    return subprocess.run(command, capture_output=True, encoding="utf-8")
 
 
 @pytest.fixture(scope="module")
-def address(tmp_path_factory):
+def site(tmp_path_factory):
     if not shutil.which("npm"):
         lacking("npm on PATH")
-    host = tmp_path_factory.mktemp("host")
-    script = ROOT / "notebooks" / "build_site.py"
-    subprocess.run([sys.executable, script, host / "any" / "path"], check=True)
-    server = [sys.executable, "-u", "-m", "http.server", "0", "--bind", "127.0.0.1", "-d", host]
-    with running(server, host / "log", r"(http://127\.0\.0\.1:\d+)/") as root:
-        yield f"{root}/any/path/"
+    folder = tmp_path_factory.mktemp("host") / "any" / "path"
+    done = build(ROOT, folder)
+    assert done.returncode == 0, done.stderr
+    return folder
+
+
+@pytest.fixture(scope="module")
+def port(site):
+    with serving(site.parents[1]) as port:
+        yield port
+
+
+@pytest.fixture(scope="module")
+def address(port):
+    """Over plain HTTP."""
+    return f"http://{SCHOOL}:{port}/any/path/"
+
+
+@pytest.fixture(scope="module")
+def student():
+    """One student's browser, with its cache and its storage."""
+    with confined_chromium() as chromium, chromium.new_context(**LAPTOP) as context:
+        yield context
+
+
+@pytest.fixture(scope="module")
+def first(student, address):
+    """Notebook 1, over plain HTTP, where the kernel cannot see the site's files."""
+    page = open_notebook(student, address, "1. Values")
+    assert not page.evaluate("isSecureContext")
+    return page
+
+
+@pytest.fixture(scope="module")
+def sixth(student, port):
+    """Notebook 6, as over HTTPS, where a service worker shows the kernel the site's files."""
+    page = open_notebook(student, f"http://127.0.0.1:{port}/any/path/", "6. Build")
+    page.wait_for_function("navigator.serviceWorker.controller")
+    return page
+
+
+@pytest.fixture(params=["first", "sixth"], ids=["plain HTTP", "service worker"])
+def either(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture
-def front(browser, address):
-    with browser.new_context(viewport={"width": 1280, "height": 720}) as context:
-        strays = []
-        context.route(
-            lambda url: not url.startswith(address),
-            lambda route: (strays.append(route.request.url), route.abort()),
-        )
-        page = context.new_page()
+def front(student, address):
+    with student.new_page() as page:
         page.goto(address)
         yield page
-    assert [url for url in strays if not url.endswith("favicon.ico")] == []
+
+
+def test_a_folder_with_other_files_is_refused(site, tmp_path):
+    (tmp_path / "index.html").write_text("mine")
+    assert "name a new folder" in build(ROOT, tmp_path).stderr
+    assert (tmp_path / "index.html").read_text() == "mine"
 
 
 def test_the_front_page_trains(front):
@@ -47,41 +109,180 @@ def test_the_front_page_trains(front):
     expect(front.get_by_text("120 of 120")).to_be_visible(**SLOWLY)
 
 
-def run_from_the_top(page, title, more):
-    """Open a notebook by its link, and run it all, and then `more` in a new cell."""
-    page.get_by_role("link", name=title).click()
-    expect(page.get_by_text("Python (Pyodide) | Idle")).to_be_visible(**SLOWLY)
-    for menu, command in [("Edit", "Clear Outputs of All Cells"), ("Run", "Run All Cells")]:
-        page.get_by_role("menuitem", name=menu, exact=True).click()
-        page.get_by_role("menuitem", name=command, exact=True).click()
-    page.get_by_text("Click to add a cell.").click()
-    page.locator(".jp-Cell.jp-mod-active .cm-content").fill(f"{more}; print('all', 'run')")
-    page.keyboard.press("Control+Enter")
-    expect(page.get_by_text("all run", exact=False).last).to_be_visible(**SLOWLY)
-    expect(page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
-    return page.get_by_alt_text("A computation graph")
+def test_the_front_page_links_every_notebook_and_says_what_it_needs(front):
+    links = front.locator("nav a[href*='?path=']").all()
+    names = [link.get_attribute("href").split("?path=")[1] for link in links]
+    assert sorted(names) == [path.name for path in NOTEBOOKS]
+    course = front.get_by_role("listitem")
+    expect(course.filter(has_text="needs the internet")).to_contain_text(["2.", "3.", "5."])
+    expect(course.filter(has_text="needs a local install")).to_contain_text(["4."])
+    expect(course.filter(has_text="needs")).to_have_count(4)
 
 
-def test_notebook_1_runs_with_its_pictures_and_fit_gives_no_warning(front):
-    fit = "import nn; nn.fit(nn.MLP(2, [4, 2], seed=0), nn.xor.X, nn.xor.Y, progress=True)"
-    pictures = run_from_the_top(front, "1. Values", fit)
-    assert pictures.evaluate_all("images => images.filter((i) => i.naturalWidth).length") == 6
-    expect(front.locator("#count")).to_have_count(1)
-    expect(front.get_by_text("step 5: 0.693147180560")).to_have_count(1)
+def test_each_work_that_is_shipped_has_its_licence_and_its_source(front, site):
+    front.get_by_role("link", name="Licences").click()
+    for name, words, source in [
+        ("Pyodide", "Mozilla Public License Version 2.0", "github.com/pyodide/pyodide"),
+        ("Python", "PYTHON SOFTWARE FOUNDATION LICENSE", "github.com/python/cpython"),
+        ("Graphviz", "Eclipse Public License - v 2.0", "gitlab.com/graphviz/graphviz"),
+        ("jupyterlite-core", "Redistribution and use", "github.com/jupyterlite/jupyterlite"),
+    ]:
+        work = front.locator("details", has=front.get_by_text(re.compile(rf"^{name} \d")))
+        expect(work).to_contain_text(words)
+        assert source in work.get_by_role("link").get_attribute("href")
+    for wheel in site.rglob("*.whl"):
+        if not wheel.name.startswith("gradwalk_course"):
+            work = front.locator(f"details:has(a[href='{wheel.relative_to(site).as_posix()}'])")
+            expect(work).to_contain_text("Copyright", ignore_case=True)
 
 
-def test_a_function_is_watched_in_the_browsers_python(front):
+def test_on_a_phone_a_notebook_reads_well_says_what_it_needs_and_has_a_way_back(student, address):
+    cells = json.loads(NOTEBOOKS[2].read_text("utf-8"))["cells"]
+    outputs = [output for cell in cells for output in cell.get("outputs", [])]
+    lines = next(output["text"] for output in outputs if len(output.get("text", [])) > 1)
+    with student.browser.new_context(**PHONE) as phone:
+        page = open_notebook(phone, address, "3. Learning")
+        heading = page.locator(".jp-Notebook h1")
+        expect(heading).to_be_in_viewport(ratio=1)
+        assert heading.bounding_box()["width"] > 300
+        expect(page.get_by_text("This notebook needs the internet")).to_be_visible()
+        expect(page.locator(".jp-OutputArea", has_text="".join(lines)).first).to_be_attached()
+        expect(page.get_by_role("link", name="← Course")).to_be_in_viewport()
+        page.go_back()
+        assert page.url == address
+
+
+def test_notebook_1_runs_over_plain_http_with_its_pictures(first):
+    run_from_the_top(first)
+    assert first.get_by_alt_text("A computation graph").evaluate_all(PICTURES_SHOWN)
+    expect(first.get_by_role("button", name="Next", exact=True).first).to_be_attached()
+
+
+def test_notebook_6_runs_with_a_service_worker(sixth):
+    run_from_the_top(sixth)
+    answer = "check('6.1', lambda a, b: (1, 1), lambda a, b: (b, a))"
+    expect(output_of(sixth, answer)).to_have_text("Correct.")
+
+
+def test_fit_gives_no_warning(first):
+    fit = "nn.fit(nn.MLP(2, [4, 2], seed=0), nn.xor.X, nn.xor.Y, progress=True)"
+    output = output_of(first, f"import nn; {fit}; print('done')")
+    expect(output).to_contain_text("done")
+    expect(output).not_to_contain_text("Warning")
+
+
+def test_a_function_is_watched_in_the_browsers_python(first):
     f = "def f(xs):\n    squares = [x * x for x in xs]\n    return sum(squares)\n"
-    show = "from engine import walk; display(walk(f, [1, 2, 3], detail='variables'))"
-    run_from_the_top(front, "6. Build", f + show)
-    front.get_by_role("button", name="Next", exact=True).click()
-    expect(front.locator(".marked code")).to_have_text("squares = [x * x for x in xs]")
-    expect(front.locator(".marked data")).to_have_text(["1", "4", "9"])
+    output = output_of(first, f + "from engine import walk; walk(f, [1, 2, 3], detail='variables')")
+    output.get_by_role("button", name="Next", exact=True).click()
+    expect(output.locator(".marked code")).to_have_text("squares = [x * x for x in xs]")
+    expect(output.locator(".marked data")).to_have_text(["1", "4", "9"])
 
 
-def test_notebook_6_runs_with_its_picture(front):
-    pictures = run_from_the_top(
-        front, "6. Build", "check('6.1', lambda a, b: (1, 1), lambda a, b: (b, a))"
-    )
-    assert pictures.evaluate_all("images => images.filter((i) => i.naturalWidth).length") == 1
-    expect(front.locator(".jp-OutputArea").last).to_contain_text("Correct.")
+def test_data_is_found_by_its_name_and_beside_a_helper(either):
+    code = """import pathlib, shapes
+beside = pathlib.Path(shapes.__file__).with_name("sentences.txt")
+print(len(open("sentences.txt").read()), len(beside.read_text()))"""
+    length = len((ROOT / "notebooks" / "sentences.txt").read_text("utf-8"))
+    expect(output_of(either, code)).to_have_text(f"{length} {length}")
+
+
+def test_a_saved_picture_can_be_downloaded_and_an_uploaded_table_read(either):
+    output_of(either, "import engine; engine.draw(engine.Value(1).named('π')).save('mine.svg')")
+    with follow(either.get_by_role("link", name="Files", exact=True)) as files:
+        files.get_by_text("mine.svg").click(button="right")
+        with files.expect_download() as download:
+            files.get_by_role("menuitem", name="Download", exact=True).click()
+        assert "π" in ElementTree.parse(download.value.path()).getroot().itertext()
+
+        table = "größe;art\r\n1,5;a\r\n".encode("cp1252")
+        with files.expect_file_chooser() as chooser:
+            files.get_by_text("Upload").click()
+        chooser.value.set_files({"name": "mine.csv", "mimeType": "text/csv", "buffer": table})
+        expect(files.locator(".jp-DirListing-item", has_text="mine.csv")).to_be_visible()
+    expect(output_of(either, "print(open('mine.csv', 'rb').read())")).to_have_text(str(table))
+
+
+@pytest.mark.parametrize(
+    ("code", "advice"),
+    [
+        ("engine.draw(engine.Value(1)).save('a.pdf')", "cannot make a PDF. Save .* ends in .svg"),
+        ("engine.draw(engine.Value(1)).save('a.png')", "cannot make a PNG. Save .* ends in .svg"),
+        ("nn.plot", "ImportError: nn.plot needs matplotlib.* Put `import matplotlib` at the top"),
+        ("nn.fit(nn.MLP(1, [2]), [0], [0], jit=True)", "ImportError: jit .* Leave out jit=True"),
+        ("import matplotlib.pyplot", "matplotlib is not on this site.* needs the internet"),
+    ],
+)
+def test_what_a_browser_cannot_do_gets_advice_for_a_browser(first, code, advice):
+    output = output_of(first, f"import engine, nn; {code}")
+    expect(output).to_contain_text(re.compile(advice))
+    expect(output).not_to_contain_text("pip install")
+
+
+def test_a_restart_ends_an_endless_loop(sixth):
+    cell = start(sixth, "print('looping')\nwhile True: pass")
+    expect(cell.locator(".jp-OutputArea")).to_have_text("looping", **SLOWLY)
+    choose(sixth, "Kernel", "Restart Kernel…")
+    sixth.get_by_role("button", name="Confirm Kernel Restart").click()
+    expect(output_of(sixth, "import exercises; print(6 * 7)")).to_have_text("42")
+
+
+def test_two_tabs_each_hold_one_notebook(first, student, address):
+    with open_notebook(student, address, "7. When") as second:
+        expect(second.locator(".jp-Notebook")).to_have_count(1)
+        expect(first.locator(".jp-Notebook")).to_have_count(1)
+        second.get_by_role("link", name="← Course").click()
+        expect(second.get_by_role("button", name="Train")).to_be_visible()
+
+
+def test_notebook_1_runs_in_firefox_over_plain_http(address, port, tmp_path):
+    with confined_firefox(tmp_path, port) as firefox:
+        firefox.goto(f"{address}course/notebooks/index.html?path={NOTEBOOKS[0].name}")
+        assert firefox.evaluate("isSecureContext") is False
+        assert run_from_the_top_in_firefox(firefox) == []
+        pictures = """[...document.querySelectorAll("img[alt='A computation graph']")]"""
+        assert firefox.evaluate(f"({PICTURES_SHOWN})({pictures})")
+
+
+def publish_a_changed_course(project, site):
+    """Its library, its helpers and the end of notebook 6 each have something new."""
+    for name in ("engine", "nn", "notebooks"):
+        shutil.copytree(ROOT / name, project / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, project)
+    for name in ("engine/__init__.py", "notebooks/exercises/__init__.py"):
+        with (project / name).open("a") as file:
+            file.write("NEWS = 'new'\n")
+    for path in project.glob("notebooks/[16]-*.ipynb"):
+        notebook = json.loads(path.read_text("utf-8"))
+        notebook["cells"][0]["source"] += ["\n\nSomething new: [the order](../engine/order.py)."]
+        path.write_text(json.dumps(notebook), "utf-8")
+    done = build(project, site)
+    assert done.returncode == 0, done.stderr
+
+
+def test_a_new_build_arrives_whole_and_keeps_a_students_work(
+    first, student, site, address, tmp_path
+):
+    expect(output_of(first, "print('my', 'work')")).to_have_text("my work")
+    choose(first, "File", "Save Notebook")
+    with open_notebook(student, address, "6. Build") as only_read:
+        wait_for_kernel(only_read)
+        publish_a_changed_course(tmp_path, site)  # which gives it the time to save itself
+
+    with open_notebook(student, address, "6. Build") as page:
+        both = "import engine, exercises; print(engine.NEWS, exercises.NEWS)"
+        expect(output_of(page, both)).to_have_text("new new")
+        with follow(page.get_by_role("link", name="the order")) as source:
+            first_line = (ROOT / "engine" / "order.py").read_text("utf-8").splitlines()[0]
+            expect(source.locator(".cm-content")).to_contain_text(first_line, **SLOWLY)
+
+    # The manual's way to a fresh copy is to rename one's own.
+    first.reload()
+    expect(first.get_by_text("my work", exact=True)).to_be_attached(**SLOWLY)
+    choose(first, "File", "Rename")
+    first.get_by_role("dialog").get_by_role("textbox").fill("mine.ipynb")
+    first.get_by_role("dialog").get_by_role("button", name="Rename").click()
+    expect(first).to_have_url(re.compile("path=mine.ipynb"))
+    with open_notebook(student, address, "1. Values") as fresh:
+        expect(fresh.get_by_text("Something new")).to_be_visible()

@@ -18,13 +18,12 @@ def needs_extra(extra: str, feature: str, *, in_browser: str) -> Iterator[None]:
 
     A browser has no clone and no pip, so there the advice is `in_browser`.
     """
+    advice = f'In your clone of gradwalk, run: pip install ".[{extra}]"'
+    if sys.platform == "emscripten":
+        advice = in_browser
     try:
         yield
     except ModuleNotFoundError as error:
-        if sys.platform == "emscripten":
-            advice = in_browser
-        else:
-            advice = f'In your clone of gradwalk, run: pip install ".[{extra}]"'
         message = f"{feature} needs {error.name}, which is not installed. {advice}"
         raise ImportError(message, name=error.name) from error
 

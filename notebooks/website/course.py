@@ -12,12 +12,27 @@ PROJECT = COURSE.parent
 FOR_MAINTAINERS = {"build_site.py", "store.py", "website"}
 
 LINK = re.compile(r"(?<=\]\()[\w./-]+(?=[)#])")  # the path in [text](path), if it is not a URL
+# The browser's kernel writes this into a notebook that it opens. If that changed anything, then
+# just to read a notebook would save a copy of it, which would hide the next build's.
+KERNEL_METADATA = {
+    "kernelspec": {"name": "python", "display_name": "Python (Pyodide)", "language": "python"},
+    "language_info": {
+        "codemirror_mode": {"name": "python", "version": 3},
+        "file_extension": ".py",
+        "mimetype": "text/x-python",
+        "name": "python",
+        "nbconvert_exporter": "python",
+        "pygments_lexer": "ipython3",
+        "version": "3.8",
+    },
+}
 NEEDS_INSTALL = (
     "**You can read this notebook here, but not run it all.** It uses `jit`, which does not work "
     "in a browser. To run it, install gradwalk on your own computer."
 )
 NEEDS_INTERNET = (
-    "**This notebook needs the internet.** When you run it, it fetches {} from Pyodide's own host."
+    "**This notebook needs the internet.** When you run it, it fetches these packages from "
+    "Pyodide's own host: {}."
 )
 
 
@@ -48,6 +63,7 @@ def read_notebooks(remote: dict[str, str]) -> list[Notebook]:
     for path in sorted(COURSE.glob("*.ipynb")):
         # A file keeps an output as a list of lines. This joins them, as JupyterLite does not.
         content = nbformat.read(path, as_version=4)
+        content.metadata.update(KERNEL_METADATA)
         notebook = Notebook(path.name, title_of(content) or path.stem, content)
         say_what_it_needs(notebook, remote)
         point_links_at_source(notebook)
@@ -76,7 +92,7 @@ def say_what_it_needs(notebook: Notebook, remote: dict[str, str]) -> None:
         note = NEEDS_INSTALL
     elif fetched:
         notebook.needs = "the internet"
-        note = NEEDS_INTERNET.format(" and ".join(fetched))
+        note = NEEDS_INTERNET.format(", ".join(fetched))
     else:
         return
     cells = notebook.content.cells

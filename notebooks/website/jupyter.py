@@ -17,6 +17,17 @@ SETTINGS = {
     "@jupyterlab/docmanager-extension:plugin": {"autosaveInterval": 5},  # in seconds
     # A stepper is taller than the output that would otherwise be put in a small scrolling box.
     "@jupyter-notebook/notebook-extension:scroll-output": {"autoScrollOutputs": False},
+    # On a phone, keep the header with its way back, and keep code within the screen.
+    "@jupyter-notebook/application-extension:top": {"visible": "yes"},
+    "@jupyterlab/notebook-extension:tracker": {"codeCellConfig": {"lineWrap": True}},
+    "@jupyterlab/mainmenu-extension:plugin": {
+        "menus": [
+            {
+                "id": "jp-mainmenu-view",
+                "items": [{"command": "application:open-lab", "disabled": True}],  # it is not built
+            }
+        ]
+    },
 }
 
 
@@ -58,6 +69,7 @@ def configuration(loader: str) -> dict[str, Any]:
         "jupyter-lite-schema-version": 0,
         "jupyter-config-data": {
             "appUrl": "./tree",
+            "faviconUrl": "./notebooks/favicon.ico",
             "litePluginSettings": {lite.PYODIDE_KERNEL_PLUGIN_ID: kernel},
             "settingsOverrides": SETTINGS,
         },

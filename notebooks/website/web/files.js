@@ -29,13 +29,13 @@ export async function copyIn(FS) {
   before = datesOfFiles(FS);
 }
 
-/** Store each file that the cell wrote. */
-export function copyOut(FS) {
+/** Store each file that the cell wrote. `typeOf` gives the media type for a name. */
+export function copyOut(FS, typeOf) {
   if (FS.analyzePath(DRIVE).exists) return;
   const writes = [];
   for (const [name, date] of datesOfFiles(FS)) {
     if (date === before.get(name)) continue;
-    const file = fileOf(name, FS.readFile(`${HOME}/${name}`));
+    const file = fileOf(name, typeOf(name), FS.readFile(`${HOME}/${name}`));
     storedAt.set(name, file.last_modified);
     writes.push(ask((store) => store.put(file, name)));
   }
@@ -59,14 +59,14 @@ function contentOf({ format, content }) {
 }
 
 /** These bytes as Jupyter stores a file. */
-function fileOf(name, bytes) {
+function fileOf(name, mimetype, bytes) {
   const now = new Date().toISOString();
   return {
     name,
     path: name,
     type: "file",
     format: "base64",
-    mimetype: "application/octet-stream",
+    mimetype,
     content: btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join("")),
     size: bytes.length,
     created: now,

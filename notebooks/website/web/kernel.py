@@ -1,5 +1,6 @@
 """Gets the browser's Python ready for the course. It is the `__init__.py` of the course's wheel."""
 
+import mimetypes
 import shutil
 import sys
 from collections.abc import Callable
@@ -18,11 +19,16 @@ def start(after_each_cell: Callable[[], None]) -> None:
     # like the notebooks' own. Left among the installed packages, helpers could not be walked.
     home = Path.home()
     shutil.copytree(Path(__file__).parent / "files", home, dirs_exist_ok=True)
-    sys.path.insert(0, str(home))
+    sys.path.append(str(home))
 
     shell = get_ipython()
     shell.events.register("post_run_cell", lambda result: after_each_cell())
     shell.set_custom_exc((ModuleNotFoundError,), explain_missing_module)
+
+
+def type_of(name: str) -> str:
+    """Jupyter needs a stored file's type to show it."""
+    return mimetypes.guess_type(name)[0] or "application/octet-stream"
 
 
 def explain_missing_module(shell: Any, kind: type, error: Any, trace: Any, tb_offset: Any) -> None:

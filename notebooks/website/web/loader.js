@@ -22,7 +22,7 @@ export async function loadPyodide(options) {
   pyodide.loadPackagesFromImports = async (code) => {
     if (!started) {
       started = true;
-      course.start(() => copyOut(pyodide.FS));
+      course.start(() => copyOut(pyodide.FS, course.type_of));
     }
     await copyIn(pyodide.FS);
     return fetchImports(code);

@@ -5,6 +5,21 @@
 const fetchAsUsual = window.fetch;
 window.fetch = (resource, options) => fetchAsUsual(resource, { ...options, cache: "no-cache" });
 
+// JupyterLite opens a tab at a folder's address with no final slash, which not every host serves.
+// And it sends a link to a file by way of the list of files, which then gets in the way of Back.
+const openAsUsual = window.open;
+window.open = (address = "", ...options) => {
+  const url = new URL(address, location.href);
+  const page = ["notebooks", "edit", "tree"].find(
+    (name) => url.pathname === new URL(`../${name}`, location.href).pathname,
+  );
+  if (!page) return openAsUsual(address, ...options);
+  const file = url.searchParams.get("path");
+  const viewer = file?.endsWith(".ipynb") ? "notebooks" : "edit";
+  const direct = page === "tree" && file ? viewer : page;
+  return openAsUsual(`../${direct}/index.html${url.search}`, ...options);
+};
+
 // JupyterLite's logo gives its place to a way back.
 new MutationObserver((changes, observer) => {
   const logo = document.getElementById("jp-NotebookLogo");

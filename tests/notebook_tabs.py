@@ -1,0 +1,97 @@
+"""Using a notebook on the site as a student does, in Chromium or in Firefox."""
+
+import json
+import re
+import time
+
+from playwright.sync_api import expect
+
+SLOWLY = {"timeout": 120_000}
+ERRORS = "[data-mime-type='application/vnd.jupyter.stderr']"
+PROMPTS = ".jp-CodeCell .jp-InputPrompt"
+FROM_THE_TOP = [("Edit", "Clear Outputs of All Cells"), ("Run", "Run All Cells")]
+KERNEL_IS_READY = """document.querySelector(".jp-Notebook-ExecutionIndicator[data-status=idle]")
+    && document.querySelector(".jp-Toolbar-kernelName")?.textContent.includes("Pyodide")"""
+
+
+def open_notebook(context, address, title):
+    """Follow a link on the front page, in a new tab."""
+    page = context.new_page()
+    page.goto(address)
+    page.get_by_role("link", name=title).click()
+    expect(page.locator(".jp-Notebook h1")).to_contain_text(title, **SLOWLY)
+    return page
+
+
+def wait_for_kernel(page):
+    page.wait_for_function(KERNEL_IS_READY, **SLOWLY)
+
+
+def choose(page, menu, command):
+    page.get_by_role("menuitem", name=menu, exact=True).click()
+    page.get_by_role("menuitem", name=command).first.click()
+
+
+def follow(link):
+    """Press a link that opens a new tab, and give that tab."""
+    with link.page.context.expect_page() as opened:
+        link.click()
+    return opened.value
+
+
+def start(page, code):
+    """Run this in a new cell at the end, and give that cell without waiting for it."""
+    wait_for_kernel(page)
+    cells = page.locator(".jp-Cell")
+    page.get_by_text("Click to add a cell.").click()
+    expect(cells.last).to_have_class(re.compile("jp-CodeCell.*jp-mod-active"))
+    cells.last.locator(".cm-content").fill(code)
+    page.keyboard.press("Control+Enter")
+    return cells.last
+
+
+def output_of(page, code):
+    cell = start(page, code)
+    expect(cell.locator(".jp-InputPrompt")).to_have_text(re.compile(r"\d"), **SLOWLY)
+    return cell.locator(".jp-OutputArea")
+
+
+def run_from_the_top(page):
+    wait_for_kernel(page)
+    for menu, command in FROM_THE_TOP:
+        choose(page, menu, command)
+    expect(page.locator(PROMPTS).last).to_have_text(re.compile(r"\d"), **SLOWLY)
+    assert page.locator(ERRORS).all_inner_texts() == []
+
+
+def wait_in_firefox(firefox, condition):
+    deadline = time.monotonic() + SLOWLY["timeout"] / 1000
+    while not firefox.evaluate(f"Boolean({condition})"):
+        assert time.monotonic() < deadline, firefox.evaluate("document.body.innerText")
+        time.sleep(0.2)
+
+
+def click_in_firefox(firefox, selector, text):
+    element = f"""[...document.querySelectorAll({json.dumps(selector)})]
+        .find((element) => element.textContent === {json.dumps(text)})"""
+    wait_in_firefox(firefox, element)
+    box = json.loads(firefox.evaluate(f"JSON.stringify({element}.getBoundingClientRect())"))
+    actions = [
+        {"type": "pointerMove", "x": int(box["x"] + 5), "y": int(box["y"] + box["height"] / 2)},
+        {"type": "pointerDown", "button": 0},
+        {"type": "pointerUp", "button": 0},
+    ]
+    mouse = {"type": "pointer", "id": "mouse", "actions": actions}
+    firefox.send("input.performActions", context=firefox.context, actions=[mouse])
+
+
+def run_from_the_top_in_firefox(firefox):
+    """Give the text of each error."""
+    wait_in_firefox(firefox, KERNEL_IS_READY)
+    for menu, command in FROM_THE_TOP:
+        click_in_firefox(firefox, ".lm-MenuBar-itemLabel", menu)
+        click_in_firefox(firefox, ".lm-Menu-itemLabel", command)
+    last = f'[...document.querySelectorAll("{PROMPTS}")].at(-1).textContent'
+    errors = f'[...document.querySelectorAll("{ERRORS}")].map((error) => error.textContent)'
+    wait_in_firefox(firefox, rf"/\d/.test({last}) || {errors}.length")
+    return json.loads(firefox.evaluate(f"JSON.stringify({errors})"))
