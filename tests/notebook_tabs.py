@@ -7,9 +7,13 @@ import time
 from playwright.sync_api import expect
 
 SLOWLY = {"timeout": 120_000}
-ERRORS = "[data-mime-type='application/vnd.jupyter.stderr']"
-PROMPTS = ".jp-CodeCell .jp-InputPrompt"
 FROM_THE_TOP = [("Edit", "Clear Outputs of All Cells"), ("Run", "Run All Cells")]
+
+# These are scripts, so that both browsers can use them.
+ERRORS = """[...document.querySelectorAll("[data-mime-type='application/vnd.jupyter.stderr']")]
+    .map((error) => error.textContent)"""
+LAST_CELL_HAS_RUN = """/[0-9]/.test(
+    [...document.querySelectorAll(".jp-CodeCell .jp-InputPrompt")].at(-1).textContent)"""
 KERNEL_IS_READY = """document.querySelector(".jp-Notebook-ExecutionIndicator[data-status=idle]")
     && document.querySelector(".jp-Toolbar-kernelName")?.textContent.includes("Pyodide")"""
 
@@ -19,7 +23,7 @@ def open_notebook(context, address, title):
     page = context.new_page()
     page.goto(address)
     page.get_by_role("link", name=title).click()
-    expect(page.locator(".jp-Notebook h1")).to_contain_text(title, **SLOWLY)
+    page.locator(".jp-Notebook h1", has_text=title).wait_for(**SLOWLY)
     return page
 
 
@@ -28,8 +32,8 @@ def wait_for_kernel(page):
 
 
 def choose(page, menu, command):
-    page.get_by_role("menuitem", name=menu, exact=True).click()
-    page.get_by_role("menuitem", name=command).first.click()
+    page.locator(f".lm-MenuBar-itemLabel:text-is('{menu}')").click()
+    page.locator(f".lm-Menu-itemLabel:text-is('{command}')").click()
 
 
 def follow(link):
@@ -43,7 +47,7 @@ def start(page, code):
     """Run this in a new cell at the end, and give that cell without waiting for it."""
     wait_for_kernel(page)
     cells = page.locator(".jp-Cell")
-    page.get_by_text("Click to add a cell.").click()
+    page.locator(".jp-Notebook-footer").click()
     expect(cells.last).to_have_class(re.compile("jp-CodeCell.*jp-mod-active"))
     cells.last.locator(".cm-content").fill(code)
     page.keyboard.press("Control+Enter")
@@ -52,7 +56,7 @@ def start(page, code):
 
 def output_of(page, code):
     cell = start(page, code)
-    expect(cell.locator(".jp-InputPrompt")).to_have_text(re.compile(r"\d"), **SLOWLY)
+    page.wait_for_function(LAST_CELL_HAS_RUN, **SLOWLY)
     return cell.locator(".jp-OutputArea")
 
 
@@ -60,8 +64,8 @@ def run_from_the_top(page):
     wait_for_kernel(page)
     for menu, command in FROM_THE_TOP:
         choose(page, menu, command)
-    expect(page.locator(PROMPTS).last).to_have_text(re.compile(r"\d"), **SLOWLY)
-    assert page.locator(ERRORS).all_inner_texts() == []
+    page.wait_for_function(f"{LAST_CELL_HAS_RUN} || {ERRORS}.length", **SLOWLY)
+    assert page.evaluate(ERRORS) == []
 
 
 def wait_in_firefox(firefox, condition):
@@ -91,7 +95,5 @@ def run_from_the_top_in_firefox(firefox):
     for menu, command in FROM_THE_TOP:
         click_in_firefox(firefox, ".lm-MenuBar-itemLabel", menu)
         click_in_firefox(firefox, ".lm-Menu-itemLabel", command)
-    last = f'[...document.querySelectorAll("{PROMPTS}")].at(-1).textContent'
-    errors = f'[...document.querySelectorAll("{ERRORS}")].map((error) => error.textContent)'
-    wait_in_firefox(firefox, rf"/\d/.test({last}) || {errors}.length")
-    return json.loads(firefox.evaluate(f"JSON.stringify({errors})"))
+    wait_in_firefox(firefox, f"{LAST_CELL_HAS_RUN} || {ERRORS}.length")
+    return json.loads(firefox.evaluate(f"JSON.stringify({ERRORS})"))

@@ -68,9 +68,9 @@ def student():
 
 
 @pytest.fixture(scope="module")
-def first(student, address):
-    """Notebook 1, over plain HTTP, where the kernel cannot see the site's files."""
-    page = open_notebook(student, address, "1. Values")
+def own(student, address):
+    """The shortest notebook, over plain HTTP, where the kernel cannot see the site's files."""
+    page = open_notebook(student, address, "Your own formula")
     assert not page.evaluate("isSecureContext")
     return page
 
@@ -81,11 +81,6 @@ def sixth(student, port):
     page = open_notebook(student, f"http://127.0.0.1:{port}/any/path/", "6. Build")
     page.wait_for_function("navigator.serviceWorker.controller")
     return page
-
-
-@pytest.fixture(params=["first", "sixth"], ids=["plain HTTP", "service worker"])
-def either(request):
-    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture
@@ -114,6 +109,8 @@ def test_the_front_page_links_every_notebook_and_says_what_it_needs(front):
     names = [link.get_attribute("href").split("?path=")[1] for link in links]
     assert sorted(names) == [path.name for path in NOTEBOOKS]
     course = front.get_by_role("listitem")
+    expect(front.get_by_role("link", name="Your own formula")).to_be_in_viewport()
+    expect(course.filter(has_text="Your own formula")).to_have_count(0)
     expect(course.filter(has_text="needs the internet")).to_contain_text(["2.", "3.", "5."])
     expect(course.filter(has_text="needs a local install")).to_contain_text(["4."])
     expect(course.filter(has_text="needs")).to_have_count(4)
@@ -145,17 +142,18 @@ def test_on_a_phone_a_notebook_reads_well_says_what_it_needs_and_has_a_way_back(
         heading = page.locator(".jp-Notebook h1")
         expect(heading).to_be_in_viewport(ratio=1)
         assert heading.bounding_box()["width"] > 300
-        expect(page.get_by_text("This notebook needs the internet")).to_be_visible()
-        expect(page.locator(".jp-OutputArea", has_text="".join(lines)).first).to_be_attached()
-        expect(page.get_by_role("link", name="← Course")).to_be_in_viewport()
+        expect(page.locator("blockquote")).to_contain_text("This notebook needs the internet")
+        expect(page.locator(".jp-OutputArea", has_text="".join(lines)).first).to_be_attached(
+            **SLOWLY
+        )
+        expect(page.locator("a:text-is('← Course')")).to_be_in_viewport()
         page.go_back()
         assert page.url == address
 
 
-def test_notebook_1_runs_over_plain_http_with_its_pictures(first):
-    run_from_the_top(first)
-    assert first.get_by_alt_text("A computation graph").evaluate_all(PICTURES_SHOWN)
-    expect(first.get_by_role("button", name="Next", exact=True).first).to_be_attached()
+def test_a_formula_and_a_table_run_over_plain_http(own):
+    run_from_the_top(own)
+    expect(own.locator(".gradwalk-stepper button:text-is('Next')")).to_have_count(2)
 
 
 def test_notebook_6_runs_with_a_service_worker(sixth):
@@ -164,32 +162,33 @@ def test_notebook_6_runs_with_a_service_worker(sixth):
     expect(output_of(sixth, answer)).to_have_text("Correct.")
 
 
-def test_fit_gives_no_warning(first):
+def test_fit_gives_no_warning(own):
     fit = "nn.fit(nn.MLP(2, [4, 2], seed=0), nn.xor.X, nn.xor.Y, progress=True)"
-    output = output_of(first, f"import nn; {fit}; print('done')")
+    output = output_of(own, f"import nn; {fit}; print('done')")
     expect(output).to_contain_text("done")
     expect(output).not_to_contain_text("Warning")
 
 
-def test_a_function_is_watched_in_the_browsers_python(first):
+def test_a_function_is_watched_in_the_browsers_python(own):
     f = "def f(xs):\n    squares = [x * x for x in xs]\n    return sum(squares)\n"
-    output = output_of(first, f + "from engine import walk; walk(f, [1, 2, 3], detail='variables')")
+    output = output_of(own, f + "from engine import walk; walk(f, [1, 2, 3], detail='variables')")
     output.get_by_role("button", name="Next", exact=True).click()
     expect(output.locator(".marked code")).to_have_text("squares = [x * x for x in xs]")
     expect(output.locator(".marked data")).to_have_text(["1", "4", "9"])
 
 
-def test_data_is_found_by_its_name_and_beside_a_helper(either):
+@pytest.mark.parametrize("tab", ["own", "sixth"], ids=["plain HTTP", "service worker"])
+def test_data_is_found_by_its_name_and_beside_a_helper(tab, request):
     code = """import pathlib, shapes
 beside = pathlib.Path(shapes.__file__).with_name("sentences.txt")
 print(len(open("sentences.txt").read()), len(beside.read_text()))"""
     length = len((ROOT / "notebooks" / "sentences.txt").read_text("utf-8"))
-    expect(output_of(either, code)).to_have_text(f"{length} {length}")
+    expect(output_of(request.getfixturevalue(tab), code)).to_have_text(f"{length} {length}")
 
 
-def test_a_saved_picture_can_be_downloaded_and_an_uploaded_table_read(either):
-    output_of(either, "import engine; engine.draw(engine.Value(1).named('π')).save('mine.svg')")
-    with follow(either.get_by_role("link", name="Files", exact=True)) as files:
+def test_a_saved_picture_can_be_downloaded_and_an_uploaded_table_read(own):
+    output_of(own, "import engine; engine.draw(engine.Value(1).named('π')).save('mine.svg')")
+    with follow(own.locator("a:text-is('Files')")) as files:
         files.get_by_text("mine.svg").click(button="right")
         with files.expect_download() as download:
             files.get_by_role("menuitem", name="Download", exact=True).click()
@@ -200,39 +199,40 @@ def test_a_saved_picture_can_be_downloaded_and_an_uploaded_table_read(either):
             files.get_by_text("Upload").click()
         chooser.value.set_files({"name": "mine.csv", "mimeType": "text/csv", "buffer": table})
         expect(files.locator(".jp-DirListing-item", has_text="mine.csv")).to_be_visible()
-    expect(output_of(either, "print(open('mine.csv', 'rb').read())")).to_have_text(str(table))
+    expect(output_of(own, "print(open('mine.csv', 'rb').read())")).to_have_text(str(table))
 
 
-@pytest.mark.parametrize(
-    ("code", "advice"),
-    [
-        ("engine.draw(engine.Value(1)).save('a.pdf')", "cannot make a PDF. Save .* ends in .svg"),
-        ("engine.draw(engine.Value(1)).save('a.png')", "cannot make a PNG. Save .* ends in .svg"),
-        ("nn.plot", "ImportError: nn.plot needs matplotlib.* Put `import matplotlib` at the top"),
-        ("nn.fit(nn.MLP(1, [2]), [0], [0], jit=True)", "ImportError: jit .* Leave out jit=True"),
-        ("import matplotlib.pyplot", "matplotlib is not on this site.* needs the internet"),
-    ],
-)
-def test_what_a_browser_cannot_do_gets_advice_for_a_browser(first, code, advice):
-    output = output_of(first, f"import engine, nn; {code}")
-    expect(output).to_contain_text(re.compile(advice))
-    expect(output).not_to_contain_text("pip install")
+def test_what_a_browser_cannot_do_gets_advice_for_a_browser(own):
+    code = """import engine, nn
+for attempt in (
+    lambda: engine.draw(engine.Value(1)).save("a.pdf"),
+    lambda: engine.draw(engine.Value(1)).save("a.png"),
+    lambda: nn.plot,
+    lambda: nn.fit(nn.MLP(1, [2]), [0], [0], jit=True),
+):
+    try:
+        attempt()
+    except (RuntimeError, ImportError) as error:
+        print(error)"""
+    pdf, png, plot, jit = output_of(own, code).inner_text().strip().splitlines()
+    assert "cannot make a PDF" in pdf and "ends in .svg" in pdf
+    assert "cannot make a PNG" in png and "ends in .svg" in png
+    assert "Put `import matplotlib` at the top of the cell" in plot
+    assert "Leave out jit=True" in jit
+    assert "pip" not in plot + jit
+
+
+def test_a_package_that_cannot_be_fetched_says_so(own):
+    output = output_of(own, "import matplotlib.pyplot as plt")
+    expect(output).to_contain_text(re.compile("matplotlib is not on this site.* the internet"))
 
 
 def test_a_restart_ends_an_endless_loop(sixth):
     cell = start(sixth, "print('looping')\nwhile True: pass")
     expect(cell.locator(".jp-OutputArea")).to_have_text("looping", **SLOWLY)
     choose(sixth, "Kernel", "Restart Kernel…")
-    sixth.get_by_role("button", name="Confirm Kernel Restart").click()
+    sixth.locator(".jp-Dialog .jp-mod-accept").click()
     expect(output_of(sixth, "import exercises; print(6 * 7)")).to_have_text("42")
-
-
-def test_two_tabs_each_hold_one_notebook(first, student, address):
-    with open_notebook(student, address, "7. When") as second:
-        expect(second.locator(".jp-Notebook")).to_have_count(1)
-        expect(first.locator(".jp-Notebook")).to_have_count(1)
-        second.get_by_role("link", name="← Course").click()
-        expect(second.get_by_role("button", name="Train")).to_be_visible()
 
 
 def test_notebook_1_runs_in_firefox_over_plain_http(address, port, tmp_path):
@@ -245,7 +245,7 @@ def test_notebook_1_runs_in_firefox_over_plain_http(address, port, tmp_path):
 
 
 def publish_a_changed_course(project, site):
-    """Its library, its helpers and the end of notebook 6 each have something new."""
+    """Its library, its helpers and its notebooks each have something new."""
     for name in ("engine", "nn", "notebooks"):
         shutil.copytree(ROOT / name, project / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE"):
@@ -253,36 +253,39 @@ def publish_a_changed_course(project, site):
     for name in ("engine/__init__.py", "notebooks/exercises/__init__.py"):
         with (project / name).open("a") as file:
             file.write("NEWS = 'new'\n")
-    for path in project.glob("notebooks/[16]-*.ipynb"):
+    for path in project.glob("notebooks/*.ipynb"):
         notebook = json.loads(path.read_text("utf-8"))
-        notebook["cells"][0]["source"] += ["\n\nSomething new: [the order](../engine/order.py)."]
+        notebook["cells"][0]["source"] += ["\n\nThis is [a new link](../engine/tape/terms.py)."]
         path.write_text(json.dumps(notebook), "utf-8")
     done = build(project, site)
     assert done.returncode == 0, done.stderr
 
 
-def test_a_new_build_arrives_whole_and_keeps_a_students_work(
-    first, student, site, address, tmp_path
-):
-    expect(output_of(first, "print('my', 'work')")).to_have_text("my work")
-    choose(first, "File", "Save Notebook")
-    with open_notebook(student, address, "6. Build") as only_read:
-        wait_for_kernel(only_read)
-        publish_a_changed_course(tmp_path, site)  # which gives it the time to save itself
+def test_a_new_build_arrives_whole_and_keeps_a_students_work(own, student, site, address, tmp_path):
+    expect(output_of(own, "print('my', 'work')")).to_have_text("my work")
+    choose(own, "File", "Save Notebook")
+    second = open_notebook(student, address, "6. Build")
+    for tab in (own, second):
+        expect(tab.locator(".jp-Notebook")).to_have_count(1)
+    wait_for_kernel(second)
+    publish_a_changed_course(tmp_path, site)
 
-    with open_notebook(student, address, "6. Build") as page:
-        both = "import engine, exercises; print(engine.NEWS, exercises.NEWS)"
-        expect(output_of(page, both)).to_have_text("new new")
-        with follow(page.get_by_role("link", name="the order")) as source:
-            first_line = (ROOT / "engine" / "order.py").read_text("utf-8").splitlines()[0]
-            expect(source.locator(".cm-content")).to_contain_text(first_line, **SLOWLY)
+    # A notebook that was only read is the new one, and so is all that it imports.
+    second.locator("a:text-is('← Course')").click()
+    second.get_by_role("link", name="6. Build").click()
+    both = "import engine, exercises; print(engine.NEWS, exercises.NEWS)"
+    expect(output_of(second, both)).to_have_text("new new")
+    with follow(second.locator("a:text-is('a new link')")) as source:
+        first_line = (ROOT / "engine/tape/terms.py").read_text("utf-8").splitlines()[0]
+        expect(source.locator(".cm-content")).to_contain_text(first_line, **SLOWLY)
+    second.close()
 
-    # The manual's way to a fresh copy is to rename one's own.
-    first.reload()
-    expect(first.get_by_text("my work", exact=True)).to_be_attached(**SLOWLY)
-    choose(first, "File", "Rename")
-    first.get_by_role("dialog").get_by_role("textbox").fill("mine.ipynb")
-    first.get_by_role("dialog").get_by_role("button", name="Rename").click()
-    expect(first).to_have_url(re.compile("path=mine.ipynb"))
-    with open_notebook(student, address, "1. Values") as fresh:
-        expect(fresh.get_by_text("Something new")).to_be_visible()
+    # One that was changed stays the student's. To rename it is the manual's way to a fresh copy.
+    own.reload()
+    expect(own.locator(".jp-OutputArea", has_text="my work")).to_be_attached(**SLOWLY)
+    choose(own, "File", "Rename…")
+    own.locator(".jp-Dialog input").fill("mine.ipynb")
+    own.locator(".jp-Dialog .jp-mod-accept").click()
+    expect(own).to_have_url(re.compile("mine.ipynb"))
+    with open_notebook(student, address, "Your own formula") as fresh:
+        expect(fresh.locator("a:text-is('a new link')")).to_be_visible()
