@@ -43,6 +43,23 @@ def follow(link):
     return opened.value
 
 
+def download(page, name):
+    """The text of a file, by way of the list of files."""
+    with follow(page.locator("a:text-is('Files')")) as files:
+        files.get_by_text(name).click(button="right")
+        with files.expect_download() as started:
+            files.locator(".lm-Menu-itemLabel:text-is('Download')").click()
+        return started.value.path().read_text("utf-8")
+
+
+def upload(page, name, content):
+    with follow(page.locator("a:text-is('Files')")) as files:
+        with files.expect_file_chooser() as chooser:
+            files.get_by_text("Upload").click()
+        chooser.value.set_files({"name": name, "mimeType": "text/plain", "buffer": content})
+        files.locator(".jp-DirListing-item", has_text=name).wait_for()
+
+
 def start(page, code):
     """Run this in a new cell at the end, and give that cell without waiting for it."""
     wait_for_kernel(page)

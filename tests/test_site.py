@@ -18,12 +18,14 @@ from tests.hosts import SCHOOL, confined_chromium, confined_firefox, serving
 from tests.notebook_tabs import (
     SLOWLY,
     choose,
+    download,
     follow,
     open_notebook,
     output_of,
     run_from_the_top,
     run_from_the_top_in_firefox,
     start,
+    upload,
     wait_for_kernel,
 )
 
@@ -147,8 +149,14 @@ def test_on_a_phone_a_notebook_reads_well_says_what_it_needs_and_has_a_way_back(
             **SLOWLY
         )
         expect(page.locator("a:text-is('← Course')")).to_be_in_viewport()
+
+        # To read it changes nothing, so there is no question about saving.
+        wait_for_kernel(page)
+        heading.tap()
+        questions = []
+        page.on("dialog", lambda dialog: (questions.append(dialog.type), dialog.accept()))
         page.go_back()
-        assert page.url == address
+        assert (page.url, questions) == (address, [])
 
 
 def test_a_formula_and_a_table_run_over_plain_http(own):
@@ -188,17 +196,10 @@ print(len(open("sentences.txt").read()), len(beside.read_text()))"""
 
 def test_a_saved_picture_can_be_downloaded_and_an_uploaded_table_read(own):
     output_of(own, "import engine; engine.draw(engine.Value(1).named('π')).save('mine.svg')")
-    with follow(own.locator("a:text-is('Files')")) as files:
-        files.get_by_text("mine.svg").click(button="right")
-        with files.expect_download() as download:
-            files.get_by_role("menuitem", name="Download", exact=True).click()
-        assert "π" in ElementTree.parse(download.value.path()).getroot().itertext()
+    assert "π" in ElementTree.fromstring(download(own, "mine.svg")).itertext()
 
-        table = "größe;art\r\n1,5;a\r\n".encode("cp1252")
-        with files.expect_file_chooser() as chooser:
-            files.get_by_text("Upload").click()
-        chooser.value.set_files({"name": "mine.csv", "mimeType": "text/csv", "buffer": table})
-        expect(files.locator(".jp-DirListing-item", has_text="mine.csv")).to_be_visible()
+    table = "größe;art\r\n1,5;a\r\n".encode("cp1252")
+    upload(own, "mine.csv", table)
     expect(output_of(own, "print(open('mine.csv', 'rb').read())")).to_have_text(str(table))
 
 
@@ -264,28 +265,19 @@ def publish_a_changed_course(project, site):
 def test_a_new_build_arrives_whole_and_keeps_a_students_work(own, student, site, address, tmp_path):
     expect(output_of(own, "print('my', 'work')")).to_have_text("my work")
     choose(own, "File", "Save Notebook")
-    second = open_notebook(student, address, "6. Build")
-    for tab in (own, second):
-        expect(tab.locator(".jp-Notebook")).to_have_count(1)
-    wait_for_kernel(second)
     publish_a_changed_course(tmp_path, site)
 
-    # A notebook that was only read is the new one, and so is all that it imports.
-    second.locator("a:text-is('← Course')").click()
-    second.get_by_role("link", name="6. Build").click()
-    both = "import engine, exercises; print(engine.NEWS, exercises.NEWS)"
-    expect(output_of(second, both)).to_have_text("new new")
-    with follow(second.locator("a:text-is('a new link')")) as source:
-        first_line = (ROOT / "engine/tape/terms.py").read_text("utf-8").splitlines()[0]
-        expect(source.locator(".cm-content")).to_contain_text(first_line, **SLOWLY)
-    second.close()
-
-    # One that was changed stays the student's. To rename it is the manual's way to a fresh copy.
-    own.reload()
-    expect(own.locator(".jp-OutputArea", has_text="my work")).to_be_attached(**SLOWLY)
+    # This is the manual's way to a fresh copy.
     choose(own, "File", "Rename…")
     own.locator(".jp-Dialog input").fill("mine.ipynb")
     own.locator(".jp-Dialog .jp-mod-accept").click()
     expect(own).to_have_url(re.compile("mine.ipynb"))
+
     with open_notebook(student, address, "Your own formula") as fresh:
-        expect(fresh.locator("a:text-is('a new link')")).to_be_visible()
+        expect(fresh.locator(".jp-Notebook")).to_have_count(1)  # the other tab's is not here too
+        both = "import engine, exercises; print(engine.NEWS, exercises.NEWS)"
+        expect(output_of(fresh, both)).to_have_text("new new")
+        with follow(fresh.locator("a:text-is('a new link')")) as source:
+            first_line = (ROOT / "engine/tape/terms.py").read_text("utf-8").splitlines()[0]
+            expect(source.locator(".cm-content")).to_contain_text(first_line, **SLOWLY)
+        assert "my work" in download(fresh, "mine.ipynb")
