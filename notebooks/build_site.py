@@ -20,11 +20,11 @@ from website.runtime import fetch_npm_packages, remote_modules, write_runtime
 
 def build(site: Path, work: Path, npm: str) -> None:
     """Write the site into a new folder. `work` is for what is needed only on the way."""
-    packages = fetch_npm_packages(npm, work / "npm")
-    runtime = write_runtime(work / "runtime", packages)
+    node_modules = fetch_npm_packages(npm, work / "npm")
+    runtime = write_runtime(work / "runtime", node_modules)
     notebooks = read_notebooks(remote_modules(runtime))
     write_jupyter(site / "course", notebooks, runtime, work / "jupyter")
-    write_licences(site / "licences.html", site / "course", packages)
+    write_licences(site / "licences.html", site / "course", node_modules)
     write_front_page(site / "index.html", notebooks)
     (site / ".nojekyll").touch()  # or GitHub Pages would leave out __init__.py
 

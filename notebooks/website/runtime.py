@@ -5,7 +5,6 @@ import hashlib
 import json
 import shutil
 import sys
-import tarfile
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -22,20 +21,15 @@ UNLISTED = ["comm", "graphviz"]
 PRELOADED = ["gradwalk", "gradwalk-course", *LISTED, *UNLISTED]
 
 
-def fetch_npm_packages(npm: str, folder: Path) -> dict[str, Path]:
-    """Download and unpack them, and give the folder of each by its name."""
+def fetch_npm_packages(npm: str, folder: Path) -> Path:
+    """Give the folder in which each is found under its name."""
     folder.mkdir()
-    run(npm, "pack", "--silent", *NPM_PACKAGES, cwd=folder)
-    packages = {}
-    for path in list(folder.glob("*.tgz")):
-        with tarfile.open(path) as archive:
-            archive.extractall(folder / path.stem, filter="data")
-        package = folder / path.stem / "package"
-        packages[json.loads((package / "package.json").read_text("utf-8"))["name"]] = package
-    return packages
+    options = "--silent", "--ignore-scripts", "--no-audit", "--no-fund", f"--prefix={folder}"
+    run(npm, "install", *options, *NPM_PACKAGES, cwd=folder)
+    return folder / "node_modules"
 
 
-def write_runtime(parent: Path, packages: dict[str, Path]) -> Path:
+def write_runtime(parent: Path, node_modules: Path) -> Path:
     """Write it into a folder inside `parent`, and give that folder.
 
     The folder is named after what it holds. A browser that has kept the files of another build
@@ -43,13 +37,13 @@ def write_runtime(parent: Path, packages: dict[str, Path]) -> Path:
     """
     folder = parent / "unnamed"
     folder.mkdir(parents=True)
-    pyodide = packages["pyodide"]
+    pyodide = node_modules / "pyodide"
     for name in ("pyodide.asm.wasm", "python_stdlib.zip"):
         shutil.copy(pyodide / name, folder)
     # A browser runs a module only if the host says that it is JavaScript. Many do not know .mjs.
     shutil.copy(pyodide / "pyodide.mjs", folder / "pyodide.js")
     shutil.copy(pyodide / "pyodide.asm.mjs", folder / "pyodide.asm.js")
-    shutil.copy(packages["@viz-js/viz"] / "dist" / "viz.js", folder)
+    shutil.copy(node_modules / "@viz-js/viz" / "dist" / "viz.js", folder)
     for name in ("loader.js", "files.js"):
         shutil.copy(WEB / name, folder)
 

@@ -37,9 +37,9 @@ def explain_missing_module(shell: Any, kind: type, error: Any, trace: Any, tb_of
         host = urlsplit(package["file_name"]).hostname
         if host and error.name in package["imports"]:
             error.add_note(
-                f"{package['name']} is not on this site. A cell that says `import {error.name}` "
-                f"fetches it from Pyodide's own host, {host}, which needs the internet.\n"
-                "If that host is out of reach, connect and run the cell again, or install "
-                "gradwalk on your own computer."
+                f"\n{package['name']} is not on this site, so it needs the internet.\n"
+                f"A cell that says `import {error.name}` fetches it from Pyodide's host, {host}.\n"
+                "If that is out of reach, connect and run the cell again, or install gradwalk on "
+                "your own computer."
             )
     shell.showtraceback((kind, error, trace), tb_offset=tb_offset)
