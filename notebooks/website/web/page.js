@@ -5,6 +5,10 @@
 const fetchAsUsual = window.fetch;
 window.fetch = (resource, options) => fetchAsUsual(resource, { ...options, cache: "no-cache" });
 
+// On a host that isolates its pages, JupyterLite reaches files through shared memory, and a cell
+// that reads one can hang. This makes it treat that host as it treats any other.
+Object.defineProperty(window, "crossOriginIsolated", { value: false });
+
 // JupyterLite opens a tab at a folder's address with no final slash, which not every host serves.
 // And it sends a link to a file by way of the list of files, which then gets in the way of Back.
 const openAsUsual = window.open;
