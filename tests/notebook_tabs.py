@@ -9,11 +9,17 @@ from playwright.sync_api import expect
 SLOWLY = {"timeout": 120_000}
 FROM_THE_TOP = [("Edit", "Clear Outputs of All Cells"), ("Run", "Run All Cells")]
 
-# These are scripts, so that both browsers can use them.
+# Scripts to run in a notebook's page.
 ERRORS = """[...document.querySelectorAll("[data-mime-type='application/vnd.jupyter.stderr']")]
     .map((error) => error.textContent)"""
 LAST_CELL_HAS_RUN = """/[0-9]/.test(
     [...document.querySelectorAll(".jp-CodeCell .jp-InputPrompt")].at(-1).textContent)"""
+HAS_UNSAVED_CHANGES = """() => {
+    const leaving = document.createEvent("BeforeUnloadEvent");
+    leaving.initEvent("beforeunload", false, true);
+    dispatchEvent(leaving);
+    return leaving.returnValue;
+}"""
 KERNEL_IS_READY = """document.querySelector(".jp-Notebook-ExecutionIndicator[data-status=idle]")
     && document.querySelector(".jp-Toolbar-kernelName")?.textContent.includes("Pyodide")"""
 
@@ -54,6 +60,7 @@ def download(page, name):
 
 def upload(page, name, content):
     with follow(page.locator("a:text-is('Files')")) as files:
+        files.get_by_text("sentences.txt").wait_for()
         with files.expect_file_chooser() as chooser:
             files.get_by_text("Upload").click()
         chooser.value.set_files({"name": name, "mimeType": "text/plain", "buffer": content})

@@ -8,6 +8,7 @@ import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import pytest
@@ -16,6 +17,7 @@ from playwright.sync_api import expect
 from tests.conftest import ROOT, lacking
 from tests.hosts import SCHOOL, confined_chromium, confined_firefox, serving
 from tests.notebook_tabs import (
+    HAS_UNSAVED_CHANGES,
     SLOWLY,
     choose,
     download,
@@ -40,14 +42,38 @@ def build(project, folder):
     return subprocess.run(command, capture_output=True, encoding="utf-8")
 
 
+def write_a_changed_course(project):
+    """Its library, its helpers and its notebooks each have something new."""
+    for name in ("engine", "nn", "notebooks"):
+        shutil.copytree(ROOT / name, project / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, project)
+    for name in ("engine/__init__.py", "notebooks/exercises/__init__.py"):
+        with (project / name).open("a") as file:
+            file.write("NEWS = 'new'\n")
+    for path in project.glob("notebooks/*.ipynb"):
+        notebook = json.loads(path.read_text("utf-8"))
+        notebook["cells"][0]["source"] += ["\n\nThis is [a new link](../engine/tape/terms.py)."]
+        path.write_text(json.dumps(notebook), "utf-8")
+
+
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
+def builds(tmp_path_factory):
+    """The site, and the next edition of it. They are built side by side, to save time."""
     if not shutil.which("npm"):
         lacking("npm on PATH")
-    folder = tmp_path_factory.mktemp("host") / "any" / "path"
-    done = build(ROOT, folder)
-    assert done.returncode == 0, done.stderr
-    return folder
+    write_a_changed_course(changed := tmp_path_factory.mktemp("changed"))
+    folders = [tmp_path_factory.mktemp("host") / "any" / "path", changed / "site"]
+    (folders[0] / "course" / "runtime" / "earlier").mkdir(parents=True)
+    with ThreadPoolExecutor() as pool:
+        for done in pool.map(build, [ROOT, changed], folders):
+            assert done.returncode == 0, done.stderr
+    return folders
+
+
+@pytest.fixture(scope="module")
+def site(builds):
+    return builds[0]
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +118,8 @@ def front(student, address):
         yield page
 
 
-def test_a_folder_with_other_files_is_refused(site, tmp_path):
+def test_an_earlier_build_is_replaced_but_a_folder_with_other_files_is_refused(site, tmp_path):
+    assert not (site / "course" / "runtime" / "earlier").exists()
     (tmp_path / "index.html").write_text("mine")
     assert "name a new folder" in build(ROOT, tmp_path).stderr
     assert (tmp_path / "index.html").read_text() == "mine"
@@ -149,14 +176,8 @@ def test_on_a_phone_a_notebook_reads_well_says_what_it_needs_and_has_a_way_back(
             **SLOWLY
         )
         expect(page.locator("a:text-is('← Course')")).to_be_in_viewport()
-
-        # To read it changes nothing, so there is no question about saving.
-        wait_for_kernel(page)
-        heading.tap()
-        questions = []
-        page.on("dialog", lambda dialog: (questions.append(dialog.type), dialog.accept()))
         page.go_back()
-        assert (page.url, questions) == (address, [])
+        assert page.url == address
 
 
 def test_a_formula_and_a_table_run_over_plain_http(own):
@@ -245,27 +266,12 @@ def test_notebook_1_runs_in_firefox_over_plain_http(address, port, tmp_path):
         assert firefox.evaluate(f"({PICTURES_SHOWN})({pictures})")
 
 
-def publish_a_changed_course(project, site):
-    """Its library, its helpers and its notebooks each have something new."""
-    for name in ("engine", "nn", "notebooks"):
-        shutil.copytree(ROOT / name, project / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md", "LICENSE"):
-        shutil.copy(ROOT / name, project)
-    for name in ("engine/__init__.py", "notebooks/exercises/__init__.py"):
-        with (project / name).open("a") as file:
-            file.write("NEWS = 'new'\n")
-    for path in project.glob("notebooks/*.ipynb"):
-        notebook = json.loads(path.read_text("utf-8"))
-        notebook["cells"][0]["source"] += ["\n\nThis is [a new link](../engine/tape/terms.py)."]
-        path.write_text(json.dumps(notebook), "utf-8")
-    done = build(project, site)
-    assert done.returncode == 0, done.stderr
-
-
-def test_a_new_build_arrives_whole_and_keeps_a_students_work(own, student, site, address, tmp_path):
+def test_a_new_build_arrives_whole_and_keeps_a_students_work(own, student, builds, address):
     expect(output_of(own, "print('my', 'work')")).to_have_text("my work")
     choose(own, "File", "Save Notebook")
-    publish_a_changed_course(tmp_path, site)
+    site, next_edition = builds
+    shutil.rmtree(site)
+    shutil.copytree(next_edition, site, copy_function=shutil.copyfile)
 
     # This is the manual's way to a fresh copy.
     choose(own, "File", "Rename…")
@@ -275,6 +281,8 @@ def test_a_new_build_arrives_whole_and_keeps_a_students_work(own, student, site,
 
     with open_notebook(student, address, "Your own formula") as fresh:
         expect(fresh.locator(".jp-Notebook")).to_have_count(1)  # the other tab's is not here too
+        wait_for_kernel(fresh)
+        assert not fresh.evaluate(HAS_UNSAVED_CHANGES)  # or just to read it would save a copy
         both = "import engine, exercises; print(engine.NEWS, exercises.NEWS)"
         expect(output_of(fresh, both)).to_have_text("new new")
         with follow(fresh.locator("a:text-is('a new link')")) as source:
