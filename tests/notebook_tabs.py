@@ -34,16 +34,19 @@ def open_notebook(context, address, title):
 
 
 def wait_for_kernel(page):
+    page.bring_to_front()  # behind another tab it draws once a second, which slows each click
     page.wait_for_function(KERNEL_IS_READY, **SLOWLY)
 
 
 def choose(page, menu, command):
+    page.bring_to_front()
     page.locator(f".lm-MenuBar-itemLabel:text-is('{menu}')").click()
     page.locator(f".lm-Menu-itemLabel:text-is('{command}')").click()
 
 
 def follow(link):
     """Press a link that opens a new tab, and give that tab."""
+    link.page.bring_to_front()
     with link.page.context.expect_page() as opened:
         link.click()
     return opened.value
