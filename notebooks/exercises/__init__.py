@@ -37,8 +37,11 @@ def hint_for(error: Exception) -> str:
     if isinstance(error, NotYet):
         return str(error)
     hint = f"Trying your answer raised {type(error).__name__}: {error}"
-    wanted_a_node = isinstance(error, AttributeError) and error.name == "data"
-    if wanted_a_node and isinstance(error.obj, (int, float)):
+    if (
+        isinstance(error, AttributeError)
+        and error.name == "data"
+        and isinstance(error.obj, (int, float))
+    ):
         hint += "\nA plain number came where a node was wanted, so look at the code that made it."
         hint += f"\n{own_engine.CUT}"
     return hint

@@ -1,7 +1,7 @@
 """The markers for notebooks 1 to 5, and 7."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import nn
@@ -36,7 +36,7 @@ def softplus(op: Any) -> None:
     compare(xs, [y.local_grads[0] for y in results], wanted, hint)
 
 
-def output(model: Any, x: list[float]) -> Value:
+def output(model: Any, x: Sequence[float]) -> Value:
     """The one output of a Neuron, a Layer, an MLP, or a function that joins some up."""
     is_stack = isinstance(model, (list, tuple)) and any(isinstance(k, nn.Layer) for k in model)
     require(not is_stack, "Join the layers into one network, with nn.MLP.from_layers.")
@@ -44,7 +44,7 @@ def output(model: Any, x: list[float]) -> Value:
     require(is_model, f"A model is wanted, as from nn.Layer.from_weights. This is {kind(model)}.")
     found = items(model([Value(each) for each in x]))
     require(len(found) == 1, f"One output is wanted, and this model has {len(found)}.")
-    [y] = found
+    y: Value = found[0]
     require(isinstance(y, Value), "Build it from units, whose outputs are Values.")
     return y
 

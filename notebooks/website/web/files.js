@@ -4,6 +4,17 @@
 // So they are copied from the browser's storage before each cell, and back to it afterwards.
 // Folders and notebooks are left out.
 
+/**
+ * What is used here of the kernel's file system, which is Emscripten's.
+ * @typedef {object} FileSystem
+ * @property {(path: string) => {exists: boolean}} analyzePath
+ * @property {(path: string) => string[]} readdir
+ * @property {(path: string) => {mode: number, mtime: Date}} lstat
+ * @property {(mode: number) => boolean} isFile
+ * @property {(path: string) => Uint8Array} readFile
+ * @property {(path: string, content: string | Uint8Array) => void} writeFile
+ */
+
 const HOME = "/home/pyodide";
 const DRIVE = "/drive"; // JupyterLite makes this folder only if it can show the files itself.
 const SITE = new URL("../..", import.meta.url).pathname;
@@ -13,13 +24,18 @@ const DATABASE = `JupyterLite Storage - ${SITE}`;
 const storedAt = new Map();
 /** @type {Map<string, number>} Each of the kernel's files' date, before the cell ran. */
 let before = new Map();
+/** @type {Promise<unknown>} */
 let saving = Promise.resolve();
 
-/** Give the kernel each file that was uploaded or edited since the last cell. */
+/**
+ * Give the kernel each file that was uploaded or edited since the last cell.
+ * @param {FileSystem} FS
+ */
 export async function copyIn(FS) {
   if (FS.analyzePath(DRIVE).exists) return;
   await saving;
-  for (const name of await ask((store) => store.getAllKeys())) {
+  const keys = await ask((store) => store.getAllKeys());
+  for (const name of keys.map(String)) {
     if (name.includes("/") || name.endsWith(".ipynb")) continue;
     const file = await ask((store) => store.get(name));
     if (file.type === "directory" || file.last_modified === storedAt.get(name)) continue;
@@ -29,7 +45,11 @@ export async function copyIn(FS) {
   before = datesOfFiles(FS);
 }
 
-/** Store each file that the cell wrote. `typeOf` gives the media type for a name. */
+/**
+ * Store each file that the cell wrote.
+ * @param {FileSystem} FS
+ * @param {(name: string) => string} typeOf  gives a file's media type
+ */
 export function copyOut(FS, typeOf) {
   if (FS.analyzePath(DRIVE).exists) return;
   const writes = [];
@@ -43,6 +63,7 @@ export function copyOut(FS, typeOf) {
   saving = Promise.all(writes).catch(console.error);
 }
 
+/** @param {FileSystem} FS */
 function datesOfFiles(FS) {
   const dates = new Map();
   for (const name of FS.readdir(HOME)) {
@@ -52,13 +73,21 @@ function datesOfFiles(FS) {
   return dates;
 }
 
-/** The text or the bytes of a file as Jupyter stores it. */
+/**
+ * The text or the bytes of a file as Jupyter stores it.
+ * @param {{format: string, content: string}} file
+ */
 function contentOf({ format, content }) {
   if (format === "base64") return Uint8Array.from(atob(content), (byte) => byte.charCodeAt(0));
   return format === "json" ? JSON.stringify(content) : content;
 }
 
-/** These bytes as Jupyter stores a file. */
+/**
+ * These bytes as Jupyter stores a file.
+ * @param {string} name
+ * @param {string} mimetype
+ * @param {Uint8Array} bytes
+ */
 function fileOf(name, mimetype, bytes) {
   const now = new Date().toISOString();
   return {
@@ -75,7 +104,11 @@ function fileOf(name, mimetype, bytes) {
   };
 }
 
-/** Make one request of the store of files. An open database would hold up other tabs. */
+/**
+ * Make one request of the store of files. An open database would hold up other tabs.
+ * @template T
+ * @param {(store: IDBObjectStore) => IDBRequest<T>} request
+ */
 async function ask(request) {
   const database = await answerTo(indexedDB.open(DATABASE));
   try {
@@ -85,6 +118,7 @@ async function ask(request) {
   }
 }
 
+/** @template T @param {IDBRequest<T>} request @returns {Promise<T>} */
 function answerTo(request) {
   return new Promise((resolve, reject) => {
     request.onsuccess = () => resolve(request.result);
