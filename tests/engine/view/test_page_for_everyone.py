@@ -14,7 +14,7 @@ from engine import walk
 from nn.xor import X, Y, candidate
 from tests.browsers import Reader
 from tests.conftest import lacking
-from tests.pages import PHONE, example, middle
+from tests.pages import PHONE, example, inside, middle
 from tests.watched import attention
 
 TABLET = {"width": 768, "height": 1024}
@@ -84,6 +84,14 @@ def test_on_a_phone_a_question_is_in_view(touch):
         page.get_by_label("Predict").tap()
         page.locator("#next").tap()
         expect(page.locator("#question")).to_be_in_viewport(ratio=1)
+
+
+def test_as_narrow_as_a_phones_notebook_the_picture_and_its_controls_are_whole(touch):
+    for stepper in (walk(lambda x, y: x * y + x.sin(), 2, 3), lab()):
+        with touch(stepper, {"width": 330, "height": 500}) as (page, reader):
+            reader.press("update")
+            assert page.locator("#frame").bounding_box()["height"] > 200
+            assert inside(page.locator("#fit"), page.locator("#card"))
 
 
 def test_no_edge_shows_through_an_inputs_name(touch):
