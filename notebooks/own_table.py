@@ -61,7 +61,7 @@ def read(
     predict_number: str | None = None,
     inputs: Sequence[str] | None = None,
     leave_out: Sequence[str] = (),
-    decimal_comma: bool = False,
+    decimal_comma: bool | None = None,
 ) -> Table:
     """Read a CSV file, or the table's own text if `source` has more than one line.
 
@@ -80,7 +80,11 @@ def read(
     numeric = {name: columns[name] for name in inputs}
     if predict_number is not None:
         numeric[target] = columns[target]
-    numbers = numbers_in(numeric, target, decimal_comma or separator == ";")
+    if decimal_comma is None:
+        decimal_comma = separator == ";"
+    numbers = numbers_in(numeric, target, decimal_comma)
+    if decimal_comma:
+        check_no_thousands(numeric)
 
     kept = list(columns[target])
     lines = [f"{len(kept):,} rows."]
@@ -169,10 +173,11 @@ def split(text: str, separator: str) -> dict[str, Column]:
     columns: dict[str, Column] = {}
     for i, name in enumerate(names):
         column = {number: row[i] for number, row in rows.items()}
+        if not name and not any(column.values()):
+            continue
         if name in columns:
             raise ValueError(f"Two columns are named {name!r}. Give each a name of its own.")
-        if name or any(column.values()):
-            columns[name] = column
+        columns[name] = column
     return columns
 
 
@@ -261,6 +266,19 @@ def numbers_in(
             "kind of decimal mark, and with no mark between the thousands."
         )
     return numbers
+
+
+def check_no_thousands(columns: dict[str, Column]) -> None:
+    """Where decimal commas are usual, 1.200 is 1200, unless a number like 0.5 shows otherwise."""
+    pointed = [
+        (name, text) for name, column in columns.items() for text in column.values() if "." in text
+    ]
+    if pointed and all(re.fullmatch(r"[+-]?[1-9]\d{0,2}\.\d{3}", text) for _, text in pointed):
+        name, text = pointed[0]
+        raise ValueError(
+            f"{text!r} in the column {name!r} can be read in two ways. If that is a decimal point, "
+            "add decimal_comma=False. If it groups thousands, save the numbers without it."
+        )
 
 
 def is_number(text: str) -> bool:

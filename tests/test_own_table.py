@@ -211,3 +211,16 @@ def test_math_has_each_function_that_the_text_names():
     sentence = re.search(r"which has (.*?)\.", SOURCES["formula-notes"])[1]
     names = re.findall(r"`(\w+)`", sentence)
     assert names and all(callable(getattr(engine.math, name)) for name in names)
+
+
+def test_among_semicolons_a_point_that_may_group_thousands_must_be_explained(read):
+    text = "a;k\n1.200;x\n950;y\n"
+    with pytest.raises(ValueError, match=r"'1.200' in the column 'a'.*decimal_comma=False"):
+        read(text, predict_class="k")
+    [[small], [large]] = read(text, predict_class="k", decimal_comma=False).X
+    assert small < large
+
+
+def test_row_numbers_and_a_blank_last_column_may_both_have_no_name(read):
+    table = read(",a,k,\n0,5,x,\n1,7,y,\n", predict_class="k", leave_out=[""])
+    assert list(table.X) == [[-1], [1]]

@@ -58,10 +58,10 @@ SENTENCES = {
         "small random weights, and with a lower learning rate if training did this."
     ),
     "fades in time": (
-        "The gradient fades through time: in {layer}, step {first} gets less than a millionth of "
-        "what step {last} does. So it cannot learn from the early steps. Try shorter sequences, or "
-        "a cell that adds to its state, such as an LSTM whose forget gate starts with a bias of 1 "
-        "or more."
+        "The gradient fades through time: in {layer}, step {first} gets under "
+        f"1/{1 / FADED_IN_TIME:,.0f} of what step {{last}} does. So it cannot learn from the early "
+        "steps. Try shorter sequences, or a cell that adds to its state, such as an LSTM whose "
+        "forget gate starts with a bias of 1 or more."
     ),
     "blows up in time": (
         f"The gradient blows up through time: in {{layer}}, step {{first}} gets over "

@@ -18,7 +18,7 @@ from nn.diagnosis.groups import Group, groups_of
 from nn.diagnosis.overflow import first_overflow
 from nn.diagnosis.recurrence import TimeFault, time_fault
 from nn.diagnosis.rules import FLAT, LARGE, STEEPEST, TINY
-from nn.diagnosis.units import first_weight, parts_of, reads_only_sums, units_in
+from nn.diagnosis.units import add_unit, first_weight, units_in
 from nn.fitting.guards import grad_of
 from nn.fitting.logits import reader_of_logits, refuse_own_softmax
 from nn.fitting.rows import cost_of, outputs_for, sources
@@ -118,22 +118,12 @@ class Survey:
             unit = first_weight(z, self.weights)
             group = self.group_of[unit]
             if unit not in group.units:
-                self.add_unit(group, unit, z)
+                add_unit(z, h, self.group_of, self.layers)
             group.runs += 1
             group.squared_gradients += z.grad * z.grad
             group.squared_outputs += h.data * h.data
-            if h is not z and h.op is not None:
-                group.activation = h.op.name
-                if abs(h.local_grads[0]) < FLAT * STEEPEST.get(group.activation, 1):
-                    group.flat_runs[unit] += 1
-
-    def add_unit(self, group: Group, unit: Value, z: Value) -> None:
-        if not group.units:
-            before = self.layers[-1].units if self.layers else {}
-            group.reads_only_sums = reads_only_sums(z, before, self.weights)
-            self.layers.append(group)
-        weights, _sources, bias = parts_of(z, self.weights)
-        group.units[unit] = (*weights, bias)
+            if h is not z and abs(h.local_grads[0]) < FLAT * STEEPEST.get(group.activation, 1):
+                group.flat_runs[unit] += 1
 
     def look_at_peaks(self, i: int, results: list[Value]) -> None:
         """A column's scale matters only if it meets a weight as it is. A token's id does not."""

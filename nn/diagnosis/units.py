@@ -1,8 +1,9 @@
 """The units in one row's graph. A unit is a `dot` of weights, with the activation after it."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 
 from engine import Value, ops
+from nn.diagnosis.groups import Group
 
 
 def units_in(results: Iterable[Value], weights: Container[Value]) -> dict[Value, Value]:
@@ -35,7 +36,17 @@ def parts_of(z: Value, weights: Container[Value]) -> tuple[Sequence[Value], Sequ
     return (left, right, bias) if left[0] in weights else (right, left, bias)
 
 
-def reads_only_sums(z: Value, units: Container[Value], weights: Container[Value]) -> bool:
-    """Whether a unit reads nothing but the sums of these `units`, with no activation between."""
-    _, sources, _ = parts_of(z, weights)
-    return all(x.op is ops.DOT and first_weight(x, weights) in units for x in sources)
+def add_unit(z: Value, h: Value, group_of: Mapping[Value, Group], layers: list[Group]) -> None:
+    """Enter a unit in its group. A group that gets its first unit becomes the next of `layers`."""
+    weights, sources, bias = parts_of(z, group_of)
+    group = group_of[weights[0]]
+    if not group.units:
+        before = layers[-1].units if layers else {}
+        are_sums = all(x.op is ops.DOT for x in sources)
+        group.reads_only_sums = are_sums and all(
+            first_weight(x, group_of) in before for x in sources
+        )
+        layers.append(group)
+    group.units[weights[0]] = (*weights, bias)
+    if h is not z and h.op is not None:
+        group.activation = h.op.name

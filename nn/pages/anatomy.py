@@ -8,7 +8,7 @@ from typing import Any
 from engine import Value, ops
 from nn.diagnosis.groups import Group, groups_of
 from nn.diagnosis.recurrence import through_time
-from nn.diagnosis.units import first_weight, parts_of, reads_only_sums, units_in
+from nn.diagnosis.units import add_unit, first_weight, units_in
 from nn.layers import GAINS
 from nn.module import Module
 
@@ -21,19 +21,13 @@ class Anatomy:
         self.group_of = groups_of(model, parameters)
         self.results = sorted((v for v in nodes if v.op is not None), key=lambda v: v.born)
         self.activation_of = units_in(self.results, self.group_of)
-        # The sums of each group that has units, in the order in which the groups first ran.
-        self.layers: dict[Group, list[Value]] = {}
+        in_order: list[Group] = []
+        sums = defaultdict(list)
         for z, h in self.activation_of.items():
-            unit = first_weight(z, self.group_of)
-            group = self.group_of[unit]
-            if group not in self.layers:
-                before = list(self.layers)[-1].units if self.layers else {}
-                group.reads_only_sums = reads_only_sums(z, before, self.group_of)
-            self.layers.setdefault(group, []).append(z)
-            weights, _sources, bias = parts_of(z, self.group_of)
-            group.units[unit] = (*weights, bias)
-            if h is not z and h.op is not None:
-                group.activation = h.op.name
+            add_unit(z, h, self.group_of, in_order)
+            sums[self.group_of[first_weight(z, self.group_of)]].append(z)
+        # The sums of each group that has units, in the order in which the groups first ran.
+        self.layers = {group: sums[group] for group in in_order}
 
     def as_json(self) -> dict[str, Any]:
         """An `Anatomy` of `web/types.js`."""
@@ -66,7 +60,7 @@ class Anatomy:
         """The root mean square that each weight should have after New weights.
 
         A unit starts as a new `Neuron` would, whatever was wrong with the start that it was given.
-        Any other weight keeps that of its group, such as an embedding's table.
+        Any other weight keeps that of its group, such as an embedding's table, unless that is 0.
         """
         spread_of = {}
         for group in self.layers:
@@ -77,6 +71,7 @@ class Anatomy:
         for group in set(self.group_of.values()):
             others = [w for w in group.weights if w not in spread_of]
             if others:
-                spread = math.hypot(*[w.data for w in others]) / math.sqrt(len(others))
+                length = math.hypot(*[w.data for w in others]) or 1.0
+                spread = length / math.sqrt(len(others))
                 spread_of.update(dict.fromkeys(others, spread))
         return [spread_of[w] for w in moved]

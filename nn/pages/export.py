@@ -13,25 +13,33 @@ Code = list[str | int]  # text, and between it the terms of the tape whose numbe
 NAMED_ACTIVATIONS = (ops.TANH, ops.SIGMOID, ops.RELU, ops.STEP)
 
 FILL = """
-if "model" not in globals() or len(model.parameters()) != len(weights):
-    raise ValueError(needed)
-before = [parameter.data for parameter in model.parameters()]
-for parameter, weight in zip(model.parameters(), weights):
-    parameter.data = weight
+try:
+    model({x})  # This fails if there is no model, or if it takes other inputs.
+    parameters = dict(zip(model.parameters(), weights, strict=True))
+except Exception as error:
+    raise ValueError(needed) from error
 
-# The right model now gives what the page's did. Any other gets its own weights back.
-outputs = model({x})
-outputs = [outputs] if isinstance(outputs, Value) else outputs
-if any(abs(a - b) > 1e-6 * (1 + abs(b)) for a, b in zip(outputs, expected)):
-    for parameter, weight in zip(model.parameters(), before):
+# The right model will give what the page's did. Any other gets its own weights back.
+before = [parameter.data for parameter in parameters]
+try:
+    for parameter, weight in parameters.items():
         parameter.data = weight
-    raise ValueError(needed)
+    outputs = model({x})
+    outputs = [outputs] if isinstance(outputs, Value) else outputs
+    if any(abs(a - b) > 1e-6 * (1 + abs(b)) for a, b in zip(outputs, expected, strict=True)):
+        raise ValueError("this model gives other outputs with them")
+except Exception as error:
+    for parameter, weight in zip(parameters, before):
+        parameter.data = weight
+    raise ValueError(needed) from error
 """
 
 
-def filling(name: str, weights: Sequence[int], x: Any, outputs: Sequence[int]) -> Code:
-    """Code that puts the weights into the reader's own model. `outputs` are its answer to `x`."""
-    needed = f"these weights need model = {name}, with {len(weights)} parameters, as in the page"
+def filling(needed: str, weights: Sequence[int], x: Any, outputs: Sequence[int]) -> Code:
+    """Code that puts the weights into the reader's own model. `outputs` are its answer to `x`.
+
+    If that is not the right model, the error says what is `needed`.
+    """
     return [
         f"from engine import Value\n\nneeded = {needed!r}\nweights = ",
         *as_list(weights),

@@ -59,9 +59,8 @@ def lab(
         name = ", ".join(f"{key}={label}" for key, label in chosen.items()) or "the network"
         arguments = {key: menus[key][label] for key, label in chosen.items()}
         made = naming(name, partial(network, **arguments))
-        model = naming(
-            name, PageModel, made, loss, datasets, code, None, call_of(network, arguments)
-        )
+        call = call_of(network, arguments)
+        model = naming(name, partial(PageModel, made, loss, datasets, code, call=call))
         models.append((name, model))
         parameters += len(model.guard.parameters)
         check_size("parameters in all of its networks", parameters)
@@ -82,7 +81,8 @@ def call_of(network: Callable[..., Any], arguments: dict[str, Any]) -> str:
     for key, option in arguments.items():
         label = label_of(option)
         texts.append(f"{key}={label!r}" if isinstance(option, str) else f"{key}={label}")
-    return f"{getattr(network, '__name__', 'network')}({', '.join(texts)})"
+    name = getattr(network, "__name__", "")
+    return f"{name if name.isidentifier() else 'network'}({', '.join(texts)})"
 
 
 def with_bar(networks: list[Any]) -> Any:

@@ -141,7 +141,7 @@ class PageModel:
         last_column["heading"] = last_column["heading"] or "loss"
 
         anatomy = Anatomy(self.model, parameters, scene.nodes)
-        python = self.python(anatomy, inputs, outputs, page["outputs"])
+        python = self.python(inputs, outputs, page["outputs"])
         if means:
             python.append(f'model.output_meaning = "{means}"\n')
         return page | {
@@ -152,18 +152,23 @@ class PageModel:
             "sample": flat(self.shown_row[0]),
         }
 
-    def python(
-        self, anatomy: Anatomy, row: list[Value], outputs: list[Value], output_terms: list[int]
-    ) -> Code:
-        """A lab's reader has no model yet, but one with a class of their own wants to keep it."""
+    def python(self, row: list[Value], outputs: list[Value], output_terms: list[int]) -> Code:
+        """Code that builds an MLP where it can, and otherwise fills the reader's own model.
+
+        A lab's reader has no model yet, but someone with a class of their own wants to keep it.
+        """
         x, own = self.shown_row[0], self.guard.own
         term_of = {p: term for term, p in enumerate(own, len(row))}
-        may_replace = bool(self.call) or type(self.model) is MLP
         is_flat = not isinstance(x, list) or x == flat(x)
-        if may_replace and is_flat and is_mlp(anatomy, row[: len(flat(x))], outputs, own):
-            return building(anatomy, term_of)
+        if is_flat and (self.call or type(self.model) is MLP):
+            without_loss = Anatomy(self.model, own, topological_order(*outputs))
+            if is_mlp(without_loss, row[: len(flat(x))], outputs, own):
+                return building(without_loss, term_of)
         name = self.call or f"{type(self.model).__name__}(...)"
-        return filling(name, list(term_of.values()), x, output_terms)
+        needed = f"these weights need model = {name}, with {len(own)} parameters, as in the page"
+        if not set(self.guard.parameters) <= set(own):
+            needed += ". They leave out the optimizer's other weights: keep those in the model too"
+        return filling(needed, list(term_of.values()), x, output_terms)
 
 
 def demands(recording: Recording) -> object:

@@ -33,9 +33,7 @@ class Scalar(nn.Module):
 def test_a_long_rnn_fades_by_the_figures_of_backpropagation_through_time():
     model, (X, y) = Rnn(), first_number_task(30)
     [finding] = about_time(model, X, y)
-    assert re.search(
-        r"fades .* in cell, step 1 gets less than a millionth of what step 30", finding
-    )
+    assert re.search(r"fades .* in cell, step 1 gets under 1/1,000,000 of what step 30", finding)
     pattern = r"cell, step (?:1|30) of row (\d+) +(\S+)"
     (row, first), (_, last) = re.findall(pattern, str(nn.diagnose(model, X, y)))
     deltas, _ = by_hand(model, X[int(row)], y[int(row)])

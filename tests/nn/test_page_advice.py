@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import nn
+from engine import Value
 from nn.xor import X, Y, candidate
 from tests.browsers import Reader
 from tests.nn.test_diagnose import BROKEN, MOONS, TABLE, network
@@ -141,6 +142,27 @@ def test_the_steps_at_an_old_rate_are_not_held_against_a_new_one(lab):
         state.set(adviceOn(state).cures[0].changes, true);
         return seen()"""
     assert on_state(lab, script) == ""
+
+
+class BareZeros(nn.Module):
+    def __init__(self):
+        self.W, self.U = (
+            [[Value(0) for _ in range(n)] for _ in range(m)] for m, n in [(6, 3), (2, 6)]
+        )
+
+    def __call__(self, x):
+        h = [(a * x[0] + b * x[1] + c).tanh() for a, b, c in self.W]
+        return [sum(u * each for u, each in zip(row, h, strict=True)) for row in self.U]
+
+
+def test_new_weights_cure_zeros_that_are_in_no_layer_and_are_not_offered_in_vain():
+    script = "state.set(adviceOn(state).cures[0].changes); return train(1000).loss"
+    assert on_state(nn.playground(BareZeros(), X, Y), script) < 0.1
+
+    model = network(change=lambda p: 0.5, layers=slice(1))
+    head_only = nn.SGD(model.layers[1].parameters(), 0.5)
+    advice = on_state(nn.playground(model, X, Y, optimizer=head_only), "return adviceOn(state)")
+    assert "identical" in advice["text"] and advice["cures"] == []
 
 
 def noisy_wave(seed, sizes, **options):

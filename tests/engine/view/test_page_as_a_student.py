@@ -187,6 +187,21 @@ def test_any_other_model_is_asked_for_by_name_and_a_wrong_one_is_left_alone(make
     assert pasted(code, model=own) is own and outputs(own) == after_five_steps(make())
 
 
+def test_a_model_that_cannot_take_the_row_keeps_its_weights():
+    code = on_state(nn.playground(nn.Layer(2, 3, "linear"), X, Y), "return asPython(state)")
+    other = nn.Layer(8, 1)  # It has as many parameters.
+    before = other.weights
+    with pytest.raises(ValueError, match=r"need model = Layer\("):
+        pasted(code, model=other)
+    assert other.weights == before
+
+
+def test_the_loss_is_no_part_of_a_copied_model():
+    model = nn.MLP(2, [3, 1], seed=0)
+    stepper = nn.playground(model, X, Y, loss=lambda zs, y: (zs[0].sigmoid() - y) ** 2)
+    assert outputs(pasted(on_state(stepper, "return asPython(state)"))) == outputs(model)
+
+
 def test_copied_weights_go_once_they_are_stale(visit):
     page = visit(xor())
     press(page, "Settings")

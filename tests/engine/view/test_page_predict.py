@@ -262,7 +262,7 @@ TOO_ROUGH = {0.38123: {"0.4"}, 2.9987: {"3"}}
 def test_an_answer_is_marked_to_a_sensible_number_of_digits(answer, more, right, wrong):
     unmarked = {"", "abc", "1/0", "1e400", "1.2.3"} | TOO_ROUGH.get(answer, set())
     script = f"""const question = {{ ...{json.dumps({"answer": answer} | more)}, slips: () => [] }};
-        return given.map((text) => marked(text, question, 4).outcome)"""
+        return given.map((text) => marked(text, question).outcome)"""
     expected = dict.fromkeys(right, "right") | dict.fromkeys(wrong, "wrong")
     expected |= dict.fromkeys(unmarked, "unmarked")
     assert dict(zip(expected, in_node(script, list(expected)), strict=True)) == expected
@@ -399,3 +399,27 @@ def test_the_place_in_a_function_is_kept_while_its_network_is_looked_at(page, tm
     for view in ("Network", "Variables"):
         reader.pick("view", view)
     assert reader.text("asked") == question and reader.text("next") == "Reveal"
+
+
+def test_a_mark_goes_when_its_question_changes(page, tmp_path):
+    reader = Reader(page, tmp_path).open(with_two_paths())
+    reader.press("predict")
+    reader.press("update")
+    enter(page.locator("#guess"), "-3")
+    reader.type("η", 0.5)
+    assert (reader.text("verdict"), reader.text("next")) == ("", "Reveal")
+
+    for button in ("once", "redraw"):
+        reader.open(trained()).press("predict")
+        reader.press("next", 2)
+        reader.press(button)
+        assert reader.text("next") == "Reveal"
+
+
+def test_few_digits_do_not_make_the_marking_loose(page, tmp_path):
+    reader = Reader(page, tmp_path).open(walk(lambda a, b: a * b, 0.7312, 0.8214, digits=1))
+    reader.press("predict")
+    reader.press("next")
+    assert "0.7312 · 0.8214" in reader.text("text")
+    enter(page.locator("#guess"), "0.56")
+    assert reader.text("verdict") == "Not right."

@@ -84,7 +84,7 @@ export class Address {
     this.isReading = true;
     let problem = playground
       ? playground.set({ ...playground.state.lab.settings, ...settings })
-      : this.readRate(settings.rate);
+      : stepper.state.optimizer.setRate(settings.rate ? numberIn(settings.rate) : this.firstRate);
 
     const isOffered = [...$("view").options].some(({ value, hidden }) => value === view && !hidden);
     if (view && !isOffered) problem ||= `this page has no view "${view}"`;
@@ -93,14 +93,6 @@ export class Address {
     const refusal = predict ? this.readQuestion(predict, example, numbers) : "";
     stepper.show(problem || refusal);
     this.isReading = false;
-  }
-
-  /** @param {string | undefined} text  a walk's η @returns {string} why not, or "" */
-  readRate(text) {
-    const rate = text === undefined ? this.firstRate : numberIn(text);
-    if (!(rate >= 0 && rate < Infinity)) return "η must be a number that is not negative";
-    this.stepper.state.optimizer.rate = rate;
-    return "";
   }
 
   /**

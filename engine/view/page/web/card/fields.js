@@ -71,8 +71,5 @@ function useNumber(stepper, field, x) {
   const { playground, state, chosen } = stepper;
   const setting = stepper.rateFields.includes(field) ? "rate" : field.name;
   if (!setting) return stepper.edit([nodeAt(field) ?? chosen ?? 0], [x]);
-  if (playground) return playground.set({ [setting]: String(x) });
-  if (x < 0) return "η must be a number that is not negative";
-  state.optimizer.rate = x;
-  return "";
+  return playground?.set({ [setting]: String(x) }) ?? state.optimizer.setRate(x);
 }

@@ -2,6 +2,7 @@
 /** @import { Stepper } from "./stepper.js" */
 import { wordAt } from "../text/words.js";
 import { make, refill } from "../text/writing.js";
+import { light } from "./lighting.js";
 
 /**
  * Do what may remove the element that has the focus, and keep the focus here.
@@ -99,7 +100,7 @@ export function wirePointer(stepper) {
     const path =
       target instanceof Element ? target.closest("[data-path]")?.getAttribute("data-path") : null;
     if (stepper.chosen !== null && !stepper.byStatements)
-      stepper.light(path ? Number(path) : undefined);
+      light(stepper, path ? Number(path) : undefined);
     mark(nodeAt(target));
   };
   for (const text of [$("speech"), $("sheet"), $("listing")]) {

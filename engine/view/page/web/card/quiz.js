@@ -1,4 +1,5 @@
 // Predict's place in the panel: the question, the field for its answer, and the mark.
+/** @import { Step } from "../numbers/steps.js" */
 /** @import { Mark } from "../practice/marking.js" */
 /** @import { Stepper } from "./stepper.js" */
 import { marked } from "../practice/marking.js";
@@ -16,6 +17,9 @@ export class Quiz {
   /** @param {Stepper} stepper */
   constructor(stepper) {
     this.stepper = stepper;
+    const { optimizer } = stepper.state;
+    /** The optimizer as it was when the present question was put. */
+    this.asked = { optimizer, steps: optimizer.steps, rate: optimizer.rate };
   }
 
   /** That of the clicked value, or else of the step. A gradient that the pass has given has none. */
@@ -32,19 +36,37 @@ export class Quiz {
     this.tried = this.stepper.$("guess").value = "";
   }
 
-  /** The numbers have changed, and so have all of the answers. */
-  startOver() {
-    this.score = new Score();
+  /** @param {Step} step  whose question is open again, even if it has been answered before */
+  arriveAt(step) {
+    const { revealed, say, state } = this.stepper;
+    revealed.arrive(step, Boolean(questionAt(say, step, state.optimizer)));
     this.clear();
+  }
+
+  /** Other numbers make other questions, so the score starts anew as well. */
+  askAfresh() {
+    this.arriveAt(this.stepper.step);
+    this.score = new Score();
+  }
+
+  /** An update or a new run changes every answer. Another η changes only that of the update. */
+  followOptimizer() {
+    const { state, step } = this.stepper;
+    const { optimizer } = state;
+    const { steps, rate } = optimizer;
+    const before = this.asked;
+    this.asked = { optimizer, steps, rate };
+    if (before.optimizer !== optimizer || before.steps !== steps) this.askAfresh();
+    else if (before.rate !== rate && step.phase === "update") this.arriveAt(step);
   }
 
   /** Mark what has been typed. A right answer reveals the working. */
   check() {
-    const { $, revealed, page, step, chosen } = this.stepper;
+    const { $, revealed, step, chosen } = this.stepper;
     const { question } = this;
     if (!question || !revealed.asking) return;
     this.tried = $("guess").value;
-    this.mark = marked(this.tried, question, page.digits);
+    this.mark = marked(this.tried, question);
     if (this.mark.outcome !== "unmarked") this.score.note(chosen ?? step, this.mark.outcome);
     if (this.mark.outcome === "right") revealed.reveal();
     else $("guess").select();
@@ -60,7 +82,7 @@ export class Quiz {
   }
 
   show() {
-    const { $, revealed, steps, step, chosen, page } = this.stepper;
+    const { $, revealed, steps, step, chosen, say } = this.stepper;
     const { question, mark } = this;
     const isOver = chosen === null && !revealed.asking && !steps.beside(step, 1);
     refill($("tally"), revealed.isOn && isOver && this.score.summary);
@@ -74,6 +96,6 @@ export class Quiz {
     $("question").dataset.outcome = mark?.outcome ?? "";
     $("guess").readOnly = !revealed.asking;
     $("check").ariaDisabled = String(!revealed.asking);
-    if (!revealed.asking && !isRight) $("guess").value = written(question.answer, page.digits);
+    if (!revealed.asking && !isRight) $("guess").value = written(question.answer, say.digits);
   }
 }

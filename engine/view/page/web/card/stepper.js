@@ -4,7 +4,6 @@
 /** @import { State } from "../training/state.js" */
 /** @import { Step } from "../numbers/steps.js" */
 /** @import { Speech } from "../panel/notation.js" */
-/** @import { Moment } from "../picture/paint.js" */
 /** @import { Find } from "../main.js" */
 import { aboutBackward } from "../panel/backward.js";
 import { Code } from "../code/code.js";
@@ -15,9 +14,8 @@ import { Notation } from "../panel/notation.js";
 import { Painter } from "../picture/paint.js";
 import { Playground } from "../playground/playground.js";
 import { aboutTraining, firstRound, laterRound } from "../panel/rounds.js";
-import { winner } from "../numbers/rows.js";
-import { questionAt } from "../practice/questions.js";
 import { Revealed } from "../practice/revealed.js";
+import { light } from "./lighting.js";
 import { Quiz } from "./quiz.js";
 import { Undo } from "./undo.js";
 import { Stage } from "../picture/stage.js";
@@ -39,7 +37,6 @@ export class Stepper {
   timer = 0;
   /** @type {(() => unknown)[]} those that hear of each drawing */
   listeners = [];
-  quiz = new Quiz(this);
   undo = new Undo(this);
 
   /**
@@ -49,6 +46,7 @@ export class Stepper {
   constructor(state, $) {
     this.state = state;
     this.$ = $;
+    this.quiz = new Quiz(this);
     this.say = new Notation(new Revealed(this.newSteps()), state.graph.page.digits);
     this.stage = new Stage($("frame"), this.say);
     this.painter = new Painter(this.stage);
@@ -125,7 +123,7 @@ export class Stepper {
     this.say = this.stage.notation = new Notation(revealed, this.page.digits);
     this.painter = new Painter(this.stage);
     this.example = this.steps.lead;
-    this.quiz.startOver();
+    this.quiz.askAfresh();
   }
 
   /** Variables and Network each have a pass, and each keeps the reader's place in it. */
@@ -133,12 +131,7 @@ export class Stepper {
     const place = this.otherPlace;
     this.otherPlace = this.steps.route(this.step);
     this.planSteps();
-    this.arriveAt(this.steps.atRoute(place) ?? this.step);
-  }
-
-  /** @param {Step} step */
-  arriveAt(step) {
-    this.revealed.arrive(step, Boolean(questionAt(this.say, step, this.state.optimizer)));
+    this.quiz.arriveAt(this.steps.atRoute(place) ?? this.step);
   }
 
   /** Start a pass through another of a lab's models. */
@@ -166,7 +159,7 @@ export class Stepper {
    */
   showExample(example) {
     if (this.playground) {
-      this.askAfresh();
+      this.quiz.askAfresh();
       return this.show(this.playground.state.choose(example));
     }
     const [route, { phase }] = [this.steps.route(this.step), this.step];
@@ -181,7 +174,7 @@ export class Stepper {
   /** @param {Step | undefined} step */
   go(step) {
     if (!step) return;
-    this.arriveAt(step);
+    this.quiz.arriveAt(step);
     if (step.phase === "start") this.example = this.steps.lead;
     this.choose(null);
   }
@@ -201,14 +194,8 @@ export class Stepper {
   /** @param {boolean} isOn */
   setPredict(isOn) {
     this.$("predict").checked = this.revealed.isOn = isOn;
-    this.askAfresh();
+    this.quiz.askAfresh();
     this.choose(this.chosen);
-  }
-
-  /** Other numbers make other questions, so this one is open again and the score starts anew. */
-  askAfresh() {
-    this.arriveAt(this.step);
-    this.quiz.startOver();
   }
 
   next() {
@@ -244,7 +231,6 @@ export class Stepper {
     this.problem = this.playground?.trainer.learn() ?? this.state.optimizer.step(this.graph);
     if (this.problem) return false;
     this.past.push([before, this.graph.value(this.graph.root)]);
-    this.askAfresh();
     return true;
   }
 
@@ -299,7 +285,7 @@ export class Stepper {
     const change = () => graph.setNumbers(nodes, numbers);
     const problem = playground?.trainer.edit(nodes, numbers) ?? graph.attempt(change);
     if (!problem && graph.movable.includes(nodes[0])) this.state.optimizer.trail = [];
-    if (!problem) this.askAfresh();
+    if (!problem) this.quiz.askAfresh();
     this.show(problem);
     return problem;
   }
@@ -311,7 +297,7 @@ export class Stepper {
     [this.past, this.state.optimizer.trail] = [[], []];
     this.undo = new Undo(this);
     this.views.surface.fit();
-    this.quiz.startOver();
+    this.quiz.askAfresh();
     this.go(this.steps.top[0]);
   }
 
@@ -322,9 +308,10 @@ export class Stepper {
     stage.tiled = !this.wantsStatements && (playground?.currentMap().isPlane ?? false);
     if (this.say.graph !== this.graph) this.changeModel();
     if (this.byStatements !== this.wantsStatements) this.turnToOtherPass();
+    this.quiz.followOptimizer();
     this.$("card").dataset.view = this.$("view").value;
     this.$("listing").hidden = !this.code.hasSource;
-    this.light();
+    light(this);
     this.code.show();
     showControls(this);
     playground?.show(stage);
@@ -337,87 +324,6 @@ export class Stepper {
     refill(this.$("detail"), ...detail);
     refill(this.$("problem"), problem || playground?.trainer.problem);
     for (const listener of this.listeners) listener();
-  }
-
-  /**
-   * Paint the picture.
-   * @param {number} [path]  the only one of the chosen node's paths to light
-   */
-  light(path) {
-    const { $, step, chosen, stage } = this;
-    /** @type {Moment} */
-    let moment = { time: this.time, backward: true, nodes: step.nodes, edges: step.edges };
-    if (chosen === null) {
-      moment.backward = step.phase === "backward" || step.phase === "update";
-      moment.column = step.size === "column" ? step.column : undefined;
-      this.example = step.example ?? this.exampleWith(step.parts.length ? [] : step.nodes);
-    } else {
-      moment = { ...moment, chosen, ...this.behind(chosen, path) };
-    }
-    this.painter.moment = moment;
-    $("stage").dataset.shows = moment.backward ? "gradients" : "values";
-    this.setPicture();
-    if (this.isBoxed) return this.code.paintBoard();
-    if (stage.deep) moment.rows = this.playground?.trainer.overAllRows();
-    this.painter.paint(moment);
-    $("example").value = String(this.example);
-  }
-
-  /**
-   * What to point out for a chosen node. It also turns to the example that has its largest path.
-   * @param {number} chosen
-   * @param {number} [path]
-   */
-  behind(chosen, path) {
-    const { graph } = this;
-    if (this.byStatements) return { nodes: [chosen], edges: graph.uses[chosen] };
-    const { edges, largest } = graph.paths(chosen, (path ?? 0) + 1);
-    const barrier = this.say.asking || !this.revealed.hasAllValues ? [] : graph.barrier([chosen]);
-    const way = largest[path ?? 0].edges;
-    this.example = this.exampleWith([chosen, ...way.map((edge) => edge.node)]);
-    const nodes = [chosen, ...barrier.map((edge) => edge.node)];
-    return { nodes, edges: path === undefined ? edges : way };
-  }
-
-  /** Put in the frame the picture that suits the step: an example, a layer, or the variables. */
-  setPicture() {
-    const { $, stage, code, page, byStatements } = this;
-    const columns = byStatements ? code.layer : page.examples[this.example];
-    const picture = columns ? stage : code.board;
-    let isNew = picture !== stage.camera.subject;
-    stage.camera.turnTo(picture);
-    if (!columns) isNew = code.buildBoard() || isNew;
-    else if (stage.columns !== columns) {
-      stage.build(columns, byStatements || page.network);
-      isNew ||= Boolean(page.trace?.isPictured);
-    }
-    $("card").classList.toggle("boxed", !columns);
-    $("card").classList.toggle("network", !columns || stage.network);
-    if (isNew) this.refit();
-  }
-
-  /**
-   * How much of the pass the picture shows. Without Predict a clicked value gets all of it, and so
-   * does a playground or a view between passes.
-   */
-  get time() {
-    const { $, step, revealed } = this;
-    if (revealed.isOn) return revealed.time;
-    const isPicture = ["network", "variables"].includes($("view").value);
-    const isLive = step.phase === "start" && (this.playground || !isPicture);
-    return isLive || this.chosen !== null ? Infinity : revealed.time;
-  }
-
-  /**
-   * The example whose picture has the most of these nodes, and at a tie the present one.
-   * @param {number[]} nodes
-   */
-  exampleWith(nodes) {
-    const counts = this.page.examples.map((columns) => {
-      const cells = columns.flatMap((column) => column.cells);
-      return cells.filter((c) => nodes.some((v) => v === c.value || c.inside.includes(v))).length;
-    });
-    return winner(counts.with(this.example, counts[this.example] + 0.5));
   }
 
   /** @returns {Speech} */

@@ -61,7 +61,7 @@ export function cellsIn(table) {
  * @param {number} least  the smallest size that may get the deepest colour
  */
 export function numberGrid(table, caption, readings, read, least = 0) {
-  const { digits } = readings.graph.page;
+  const { digits } = readings.painter.stage.notation;
   const columns = table.rows[0].length;
   const isRow = table.rows.length === 1;
   const isWritten = isRow || columns <= MOST_WRITTEN;

@@ -10,6 +10,7 @@ import { pythonic, upTo } from "../text/writing.js";
  */
 
 const LONGEST_TRAIL = 800;
+export const RATE_RULE = "η must be a number that is not negative";
 
 export class Optimizer {
   /** @type {Float64Array[]} the weights before each update so far, thinned out in a long run */
@@ -30,6 +31,13 @@ export class Optimizer {
     /** The new weights, and then the new memories. */
     this.results = method.results.map((term) => this.tape.columns[term]);
     method.memory?.forEach((numbers, k) => this.memory[k].set(numbers));
+  }
+
+  /** @param {number} rate @returns {string} why not, or "" */
+  setRate(rate) {
+    if (!(rate >= 0 && rate < Infinity)) return RATE_RULE;
+    this.rate = rate;
+    return "";
   }
 
   /** Work out the results, and move nothing yet. */

@@ -3,6 +3,7 @@
 /** @import { Cell } from "../types.js" */
 /** @import { Revealed } from "../practice/revealed.js" */
 /** @import { Content } from "../text/writing.js" */
+import { WORKING_DIGITS } from "../practice/marking.js";
 import { classWord, isToken, wordAt } from "../text/words.js";
 import {
   abridged,
@@ -27,7 +28,11 @@ export class Notation {
     this.revealed = revealed;
     this.steps = revealed.steps;
     this.graph = this.steps.graph;
-    this.digits = digits;
+    this.statedDigits = digits;
+  }
+
+  get digits() {
+    return this.revealed.isOn ? Math.max(this.statedDigits, WORKING_DIGITS) : this.statedDigits;
   }
 
   /** Whether the answers to the present question are withheld. */

@@ -83,9 +83,10 @@ function overshooting(state, diagnosis, finding) {
   if (!hasFailed && !isJumping(trainer)) {
     const isRuined = finding ? BAD_STARTS.includes(finding.kind) : isStuck(state, diagnosis);
     if (!isRuined || !hasOvershot(trainer) || rate <= state.safeRate) return undefined;
-    const sign = finding?.text.replace(/\. .*/, ".") ?? "The loss has nearly stopped falling.";
+    // A finding's first sentence says what is seen. The rest is its cure, and we have a better one.
+    const [sign] = finding?.text.split(". ") ?? ["The loss has nearly stopped falling"];
     const cause = `η = ${rate} was too large, and its steps have spoiled the weights.`;
-    return advice("overshoot", `${sign} ${cause}`, lowerRate(state, false));
+    return advice("overshoot", `${sign}. ${cause}`, lowerRate(state, false));
   }
 
   let sign = hasFailed ? "The loss is climbing" : "The loss jumps up and down";

@@ -36,8 +36,15 @@ export function withDecay(decay) {
   return { label, changes: { decay: String(decay) } };
 }
 
-/** @param {State} state @returns {Cure} */
+/**
+ * There is no such cure if the optimizer leaves some weights alone, as the fault may be in those.
+ * @param {State} state
+ * @returns {Cure | undefined}
+ */
 export function newWeights(state) {
+  const movable = new Set(state.graph.movable);
+  const weights = state.model.anatomy.groups.flatMap((group) => group.weights);
+  if (+state.settings.scale === 1 && !weights.every((weight) => movable.has(weight))) return;
   const atScale = +state.settings.scale === 1 ? "" : " at scale 1";
   return {
     label: `Start from new weights${atScale}`,

@@ -1,5 +1,5 @@
 // What `diagnose` would say of the network as it is now. Its thresholds and sentences come from
-// nn/diagnosis/rules.py, and each function here has a namesake in nn/diagnosis/findings.py.
+// nn/diagnosis/rules.py, and the findings are found as in nn/diagnosis/findings.py.
 /** @import { Layer, Rules } from "../types.js" */
 /** @import { Batch } from "../numbers/batch.js" */
 /** @import { Trainer } from "./trainer.js" */

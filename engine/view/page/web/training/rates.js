@@ -23,6 +23,7 @@ export function safeRate(state) {
   const room = (rate) => {
     // Under a squared error the valley gets steeper as the network learns.
     if (state.model.baseline === "variance") return 4;
+    // The usual rate is known to be sound on most networks, so it needs the least room.
     return rate < usualRate ? 2 : 1.1;
   };
   const found = ROUND_RATES.find((rate) => rate <= usualRate && descends(state, rate * room(rate)));

@@ -2,7 +2,7 @@
 // The panels change it through its methods, and draw themselves from it.
 /** @import { Lab } from "../types.js" */
 import { Graph } from "../numbers/graph.js";
-import { Optimizer } from "../numbers/optimizer.js";
+import { Optimizer, RATE_RULE } from "../numbers/optimizer.js";
 import { fullest } from "../numbers/rows.js";
 import { adviceOn } from "./advice.js";
 import { Diagnosis } from "./findings.js";
@@ -19,7 +19,7 @@ const MOST_RUNS = 5; // earlier ones
  * @type {Map<string, [string, (x: number, empty: boolean) => boolean]>}
  */
 const NUMBERS = new Map([
-  ["rate", ["η must be a number that is not negative", (x) => x >= 0]],
+  ["rate", [RATE_RULE, (x) => x >= 0]],
   ["batch", ["the batch size must be 1, 2, 3, ...", (x, empty) => empty || (x > 0 && !(x % 1))]],
   ["decay", ["the weight decay must be a number that is not negative", (x) => x >= 0]],
   ["scale", ["the scale must be a number that is not negative", (x) => x >= 0]],
@@ -120,7 +120,7 @@ export class State {
     const changed = Object.keys(changes).filter((key) => changes[key] !== settings[key]);
     const objections = changed.map((key) => this.objection(key, changes[key]));
     const keys = changed.filter((_, i) => !objections[i]);
-    const isRateAlone = String(keys) === "rate" && Boolean(changes.rate);
+    const isRateAlone = keys.length === 1 && keys[0] === "rate" && Boolean(changes.rate);
     const carriesOn = isRateAlone && (goesOn ?? !this.isSpoiled);
     for (const key of keys) settings[key] = changes[key];
     if (carriesOn) this.optimizer.rate = +changes.rate;

@@ -102,6 +102,12 @@ export class LayerSheet {
     return this.units.map((_, j) => row(j).map((e) => ({ ...e, isMarked: j === this.markedRow })));
   }
 
+  /** @param {string} name @param {(j: number) => Entry} read  the entry of each unit */
+  vector(name, read) {
+    const rows = this.byUnit((j) => [read(j)]);
+    return matrix(name, rows);
+  }
+
   get W() {
     return this.byUnit((j) => this.weights[j].map(this.valueOf));
   }
@@ -117,19 +123,15 @@ export class LayerSheet {
   forward() {
     const { W, x, b, z, h, g } = this.names;
     /** @param {string} name @param {(number | null)[]} nodes */
-    const vector = (name, nodes) =>
-      matrix(
-        name,
-        this.byUnit((j) => [this.valueOf(nodes[j])]),
-      );
+    const values = (name, nodes) => this.vector(name, (j) => this.valueOf(nodes[j]));
     const isLinear = `${this.zs}` === `${this.hs}`;
     const weighted = `${W} ${x}${this.hasBias ? ` + ${b}` : ""}`;
     const formula = isLinear ? `${z} = ${weighted}` : `${h} = ${g}(${weighted})`;
     const parts = [
       ...[matrix(W, this.W), matrix(x, this.x)],
-      ...(this.hasBias ? ["+", vector(b, this.biases)] : []),
-      ...["=", vector(z, this.zs)],
-      ...(isLinear ? [] : [`→ ${g} →`, vector(h, this.hs)]),
+      ...(this.hasBias ? ["+", values(b, this.biases)] : []),
+      ...["=", values(z, this.zs)],
+      ...(isLinear ? [] : [`→ ${g} →`, values(h, this.hs)]),
     ];
     return [sheetLine(`${this.heading}: ${formula}`, ...parts)];
   }
@@ -139,34 +141,27 @@ export class LayerSheet {
     const { graph, zs, units } = this;
     const { W, x, b, z, h, g } = this.names;
     const by = (/** @type {string} */ name) => `∂${graph.nodes[graph.root].name}/∂${name}`;
-    /** @param {string} name @param {(j: number) => Entry} read */
-    const vector = (name, read) =>
-      matrix(
-        name,
-        this.byUnit((j) => [read(j)]),
-      );
-    const delta = () => vector("δ", (j) => this.gradientOf(zs[j]));
+    const delta = () => this.vector("δ", (j) => this.gradientOf(zs[j]));
 
     const edges = graph.activationEdges(units);
     const chain = [delta()];
     if (edges.length === units.length) {
       const isKnown = (/** @type {number} */ j) => this.painter.value(this.hs[j]) !== null;
       const slope = (/** @type {number} */ j) => (isKnown(j) ? graph.local(edges[j]) : null);
-      const upstream = vector(by(h), (j) => this.gradientOf(this.hs[j]));
-      const local = vector(`${g}′(${z})`, (j) => ({ x: slope(j), node: edges[j].node }));
+      const upstream = this.vector(by(h), (j) => this.gradientOf(this.hs[j]));
+      const local = this.vector(`${g}′(${z})`, (j) => ({ x: slope(j), node: edges[j].node }));
       chain.push(make("span", "="), upstream, make("span", "⊙"), local);
     }
 
     const outer = this.byUnit((j) => this.weights[j].map((w) => this.passedTo(w, [zs[j]])));
     const toWeights = [matrix(by(W), outer), "=", delta(), matrix(`${x}ᵀ`, transposed(this.x))];
-    const toBiases = vector(by(b), (j) => this.passedTo(this.biases[j], [zs[j]]));
+    const toBiases = this.vector(by(b), (j) => this.passedTo(this.biases[j], [zs[j]]));
     const back = this.sources.map((node) => [this.passedTo(node, zs)]);
     const toInputs = [matrix(by(x), back), "=", matrix(`${W}ᵀ`, transposed(this.W)), delta()];
     const [ofWeights, ofInputs] = [this.shareOf(this.weights.flat()), this.shareOf(this.sources)];
     return [
       sheetLine(`${this.heading}: δ = ${by(z)}`, ...chain),
-      this.hasBias &&
-        sheetLine(`${this.shareOf(this.biases) && "Share of "}${by(b)} = δ`, toBiases),
+      this.hasBias && sheetLine(`${this.shareOf(this.biases)}${by(b)} = δ`, toBiases),
       sheetLine(`${ofWeights}${by(W)} = δ ${x}ᵀ`, ...toWeights),
       sheetLine(`${ofInputs}${by(x)} = ${W}ᵀ δ`, ...toInputs),
     ];
