@@ -47,7 +47,9 @@ export function clamp(x, low, high) {
 
 /** @param {number[]} numbers */
 export function sum(numbers) {
-  return numbers.reduce((a, b) => a + b, 0);
+  let total = 0;
+  for (let i = 0; i < numbers.length; i++) total += numbers[i];
+  return total;
 }
 
 /**
