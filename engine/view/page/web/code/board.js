@@ -7,9 +7,8 @@
 /** @import { Slot } from "./packing.js" */
 import { drawBox, LETTER, paintBox, ROW_NAMES } from "./boxes.js";
 import { pack } from "./packing.js";
-import { largest } from "../picture/paint.js";
 import { curve, SVG } from "../picture/stage.js";
-import { clamp, make } from "../text/writing.js";
+import { clamp, largest, make } from "../text/writing.js";
 
 /**
  * A stretch of an arrow, from one column to the next. `to` is -1 if it passes that column by.

@@ -3,10 +3,10 @@
 /** @import { Graph } from "../numbers/graph.js" */
 /** @import { Readings } from "./grids.js" */
 import { cellsIn } from "./grids.js";
-import { largest, shade } from "../picture/paint.js";
+import { shade } from "../picture/paint.js";
 import { classesOf } from "../numbers/classes.js";
 import { classMark, hasClassWords, longestMark, wordAt } from "../text/words.js";
-import { brief, make, written } from "../text/writing.js";
+import { brief, largest, make, written } from "../text/writing.js";
 
 /**
  * @typedef {{cell: number, element: HTMLElement, looks: string}} Tile

@@ -1,10 +1,10 @@
 // A variable's cells, in its own shape, for the source and for the panel.
 /** @import { Table, Trace } from "../types.js" */
 /** @import { Painter } from "../picture/paint.js" */
-import { largest, shade } from "../picture/paint.js";
+import { shade } from "../picture/paint.js";
 import { CodeSteps } from "./statements.js";
 import { wordAt } from "../text/words.js";
-import { brief, make, written } from "../text/writing.js";
+import { brief, largest, make, written } from "../text/writing.js";
 
 /** @typedef {(cell: number) => number | null} Reading  null for a number that is not known yet */
 

@@ -1,6 +1,6 @@
 // Where the boxes of a level go, in pixels: `along` from the inputs to the root, and `across`.
 /** @import { Level } from "../types.js" */
-import { sum } from "../text/writing.js";
+import { mean, sum } from "../text/writing.js";
 
 /**
  * A box's middle and its size or, if it is `passing`, a place where that box's arrows go by.
@@ -53,7 +53,7 @@ export function pack({ boxes, arrows }, sizes, leanings, gap) {
   let along = length;
   for (let k = columns.length - 1; k >= 0; k--) {
     const pull = (/** @type {Slot} */ { onward, box }) =>
-      (sum(onward.map(({ across }) => across)) / onward.length || breadth) + leanings[box];
+      (mean(onward.map(({ across }) => across)) || breadth) + leanings[box];
     let across = (breadth - heights[k]) / 2;
     along -= widths[k] + gap;
     for (const slot of columns[k].sort((a, b) => pull(a) - pull(b))) {

@@ -3,7 +3,7 @@
 // It runs many rows at once: a term is a column, with a number for each row. A term that is the
 // same for all of them, such as a weight, is a column of one.
 /** @import { Program } from "../types.js" */
-import { filled, pythonic, sum, upTo } from "../text/writing.js";
+import { filled, mean, pythonic, sum, upTo } from "../text/writing.js";
 
 /** @typedef {{at: number, op: string, operands: Float64Array[]}} Result  a term that is no leaf */
 
@@ -74,7 +74,7 @@ const SCALAR = {
  */
 const FUSED = {
   total: sum,
-  mean: (xs) => sum(xs) / xs.length,
+  mean,
   largest: (xs) => xs.reduce((most, x) => Math.max(most, x)),
   pick: (xs) => (xs[xs.length - 1] < xs.length - 1 ? (xs[xs[xs.length - 1]] ?? null) : null),
 };

@@ -1,7 +1,7 @@
 // Where each cell and edge goes, and how much a cell has room to say.
 // Places are fractions: `along` from the inputs to the root, and `across` within a column.
 /** @import { Cell, Column } from "../types.js" */
-import { sum } from "../text/writing.js";
+import { mean, sum } from "../text/writing.js";
 
 /**
  * A cell's place or, with no cell, a place where a long edge passes through a column.
@@ -76,7 +76,7 @@ export function arrange(columns, sorted, depths) {
     const stack = [...stacks[k].values()];
     const pull = (/** @type {Spot} */ spot) => {
       const next = onward.get(spot) ?? [];
-      return sum(next.map(({ across }) => across)) / next.length;
+      return mean(next.map(({ across }) => across));
     };
     if (sorted) stack.sort((a, b) => pull(a) - pull(b));
     let across = (1 - heights[k] * pitches[k]) / 2;

@@ -8,7 +8,7 @@ import { gradientSize } from "../training/survey.js";
 import { repeatedWeights, weightEdge } from "./sharing.js";
 import { classesOf } from "../numbers/classes.js";
 import { classMark, hasClassWords, wordAt } from "../text/words.js";
-import { brief, clamp, make, refill, setText, written } from "../text/writing.js";
+import { brief, clamp, largest, make, refill, setText, written } from "../text/writing.js";
 
 /**
  * @typedef {object} Moment
@@ -24,14 +24,6 @@ import { brief, clamp, make, refill, setText, written } from "../text/writing.js
 const MOST_RINGS = 24; // around values; more would point at nothing
 const MOST_TAGS = 8; // weights that may have their numbers on them at once
 const MOST_STACKED = 4; // classes or tokens that have room on a phone for a word on a line of its own
-
-/**
- * The largest finite size.
- * @param {number[]} numbers
- */
-export function largest(numbers) {
-  return numbers.reduce((most, x) => (Number.isFinite(x) ? Math.max(most, Math.abs(x)) : most), 0);
-}
 
 /**
  * |x| from 0 to 1. The square root keeps a tenth of the largest well in sight.

@@ -7,7 +7,7 @@
 /** @import { Slip } from "./slips.js" */
 import { CHANCES, classesOf, EXPS, exponentials, SUM } from "../numbers/classes.js";
 import { classWord } from "../text/words.js";
-import { clamp, sum, written } from "../text/writing.js";
+import { clamp, largest, sum, written } from "../text/writing.js";
 import {
   isFactorAlone,
   isRelu,
@@ -63,17 +63,12 @@ function ofSeed(say) {
   return ofNumber(say.inlineGradient(say.graph.root), 1);
 }
 
-/** @param {number[]} terms */
-function largestOf(terms) {
-  return terms.reduce((most, x) => Math.max(most, Math.abs(x)), 0);
-}
-
 /** @param {Notation} say @param {number} node @returns {Question} */
 function ofValue(say, node) {
   const { graph } = say;
   // Rounding an input moves the result by about its slope times the change.
   const terms = graph.edgesInto(node).map((e) => graph.local(e) * graph.value(graph.source(e)));
-  const largestTerm = largestOf(terms.filter(Number.isFinite));
+  const largestTerm = largest(terms);
   const slips = () => slipsOfValue(graph, node);
   return { asked: say.name(node), answer: graph.value(node), slips, largestTerm };
 }
@@ -93,7 +88,7 @@ function ofShares(say, edges, isWorked) {
   if (edges.length < graph.uses[node].length)
     asked = edges.every(isWorked) ? `this share of ${asked}` : `${asked} so far`;
   const slips = () => slipsOfGradient(graph, edges, isWorked);
-  const largestTerm = largestOf(shares) * magnification(graph, edges, isWorked);
+  const largestTerm = largest(shares) * magnification(graph, edges, isWorked);
   return { asked, answer: sum(shares), slips, largestTerm };
 }
 

@@ -52,6 +52,19 @@ export function sum(numbers) {
   return total;
 }
 
+/** @param {number[]} numbers */
+export function mean(numbers) {
+  return sum(numbers) / numbers.length;
+}
+
+/**
+ * The largest finite size.
+ * @param {number[]} numbers
+ */
+export function largest(numbers) {
+  return numbers.reduce((most, x) => (Number.isFinite(x) ? Math.max(most, Math.abs(x)) : most), 0);
+}
+
 /**
  * 0, 1, ..., count − 1.
  * @param {number} count

@@ -3,7 +3,7 @@
 /** @import { Layer, Rules } from "../types.js" */
 /** @import { Batch } from "../numbers/batch.js" */
 /** @import { Trainer } from "./trainer.js" */
-import { sum, upTo, written } from "../text/writing.js";
+import { mean, sum, upTo, written } from "../text/writing.js";
 import { constantLoss, flatRuns, isReached, layerGradient, sizesInTime } from "./survey.js";
 
 /** @typedef {{kind: string, text: string}} Finding  its kind is the key of its sentence */
@@ -132,7 +132,7 @@ export class Diagnosis {
     return rows[0].flatMap((_, j) => {
       const sizes = rows.map((row) => Math.abs(row[j]));
       const size = Math.max(...sizes);
-      const isLarge = sum(sizes) / sizes.length > this.rules.LARGE;
+      const isLarge = mean(sizes) > this.rules.LARGE;
       return isLarge || (size > 0 && size < this.rules.TINY) ? [{ j, size }] : [];
     });
   }

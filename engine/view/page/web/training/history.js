@@ -1,6 +1,6 @@
 // What the losses of a run show: whether they climb, jump about, stand still or overfit.
 /** @import { Trainer } from "./trainer.js" */
-import { sum } from "../text/writing.js";
+import { mean } from "../text/writing.js";
 
 // These four are shares of the first loss. Small batches may stray further than a full one.
 const [CLIMB, CLIMB_IN_BATCHES] = [0.1, 0.5];
@@ -29,7 +29,7 @@ function allowance({ isWhole, losses }) {
 export function isClimbing(trainer) {
   const { losses, touched, steps } = trainer;
   const recent = losses.slice(Math.max(touched, steps - 5));
-  return sum(recent) / recent.length > Math.max(losses[0], losses[touched]) + allowance(trainer);
+  return mean(recent) > Math.max(losses[0], losses[touched]) + allowance(trainer);
 }
 
 /**
@@ -52,7 +52,7 @@ export function isJumping({ losses, steps, steady, isWhole }) {
   const jumps = recent.filter((loss, i) => loss - recent[i - 1] > JUMP * Math.abs(losses[0]));
   if (!isWhole || jumps.length < Math.max(FEWEST_JUMPS, OFTEN * recent.length)) return false;
   const best = losses.slice(0, first + 1).reduce((least, loss) => Math.min(least, loss));
-  return sum(recent) / recent.length > best - PROGRESS * Math.abs(best);
+  return mean(recent) > best - PROGRESS * Math.abs(best);
 }
 
 /**
@@ -65,8 +65,8 @@ export function standsStill(losses, since, share) {
   const steps = losses.length - 1 - since;
   if (steps < PATIENCE) return false;
   const quarter = steps >> 2;
-  const before = sum(losses.slice(-2 * quarter, -quarter)) / quarter;
-  const after = sum(losses.slice(-quarter)) / quarter;
+  const before = mean(losses.slice(-2 * quarter, -quarter));
+  const after = mean(losses.slice(-quarter));
   const least = Math.max(share * Math.abs(after), NEGLIGIBLE * Math.abs(losses[0]));
   return !(Math.abs(before - after) > least); // With no held-out rows, theirs are all NaN.
 }

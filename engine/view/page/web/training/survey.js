@@ -3,7 +3,7 @@
 /** @import { Batch } from "../numbers/batch.js" */
 /** @import { Trainer } from "./trainer.js" */
 import { entry, Tape, times } from "../numbers/tape.js";
-import { sum, upTo } from "../text/writing.js";
+import { mean, sum, upTo } from "../text/writing.js";
 
 /** @param {ArrayLike<number>} numbers */
 export function squaredLength(numbers) {
@@ -27,10 +27,10 @@ export function constantLoss(trainer) {
 /** @param {number[][]} targets */
 function variance(targets) {
   const variances = targets[0].map((_, j) => {
-    const mean = sum(targets.map((row) => row[j])) / targets.length;
-    return squaredLength(targets.map((row) => row[j] - mean)) / targets.length;
+    const middle = mean(targets.map((row) => row[j]));
+    return squaredLength(targets.map((row) => row[j] - middle)) / targets.length;
   });
-  return sum(variances) / variances.length;
+  return mean(variances);
 }
 
 /** @param {number[]} classes */
@@ -48,14 +48,14 @@ function entropy(classes) {
 function lossOfMeanAnswer(trainer) {
   const { model, data, graph } = trainer;
   const { columns } = trainer.batch("rows").tape;
-  const means = model.outputs.map((term) => sum([...columns[term]]) / columns[term].length);
+  const means = model.outputs.map((term) => mean([...columns[term]]));
   const tape = new Tape(model, data.rows.length, [...upTo(data.rows[0].length), ...model.outputs]);
   const [root] = graph.termsOf([graph.root]);
   tape.strict = false;
   tape.setRows(data.rows.map((row) => [...row, ...means]));
   tape.setShared(graph.numbers);
   tape.run(0, root);
-  return sum([...tape.columns[root]]) / tape.columns[root].length;
+  return mean([...tape.columns[root]]);
 }
 
 /**

@@ -2,7 +2,7 @@
 //
 // Each is the direction in which some vectors spread most, found by power iteration. That goes on
 // from the last answer, a turn at a time, so the picture never flips or jumps while a model trains.
-import { sum, upTo } from "../text/writing.js";
+import { mean, sum, upTo } from "../text/writing.js";
 
 const SETTLING = 50; // turns at the start
 
@@ -13,7 +13,7 @@ export function inner(a, b) {
 
 /** @param {number[][]} vectors */
 export function middleOf(vectors) {
-  return vectors[0].map((_, i) => sum(vectors.map((v) => v[i])) / vectors.length);
+  return vectors[0].map((_, i) => mean(vectors.map((v) => v[i])));
 }
 
 /**
