@@ -39,7 +39,7 @@ export class Quiz {
   /** @param {Step} step  whose question is open again, even if it has been answered before */
   arriveAt(step) {
     const { revealed, say, state } = this.stepper;
-    revealed.arrive(step, Boolean(questionAt(say, step, state.optimizer)));
+    revealed.arrive(step, revealed.isOn && Boolean(questionAt(say, step, state.optimizer)));
     this.clear();
   }
 
