@@ -100,7 +100,7 @@ def check_ours(f: Callable[..., Any], leaves: list[Value], tolerance: float) -> 
 
 
 def check_theirs(f: Callable[..., Any], leaves: list[Any], tolerance: float) -> GradCheck:
-    """The same for another engine, whose graph we cannot see."""
+    """Check the gradient of another engine, whose graph we cannot see."""
     other_engines.check_leaves(leaves)
     grads = other_engines.their_gradients(f, leaves)
 

@@ -14,7 +14,7 @@ from nn.training import Loss
 
 
 def kind_of_baseline(loss: Loss) -> str:
-    """What the best constant's loss is, of the targets. It is known only for our own losses."""
+    """A constant answer's least loss is the targets' "variance" or "entropy", or unknown ("")."""
     if loss is losses.mse:
         return "variance"
     return "entropy" if loss in (losses.cross_entropy, losses.binary_cross_entropy) else ""

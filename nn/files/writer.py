@@ -195,7 +195,7 @@ class Writer:
 
 
 def helpers_attributes(helper: Any) -> dict[str, Any]:
-    """All of them, but for the note that an optimizer's `zero_grad()` keeps."""
+    """A helper's attributes, without the note that an optimizer's `zero_grad()` keeps."""
     return {name: x for name, x in attributes(helper).items() if not isinstance(x, UpdateCheck)}
 
 

@@ -58,7 +58,10 @@ export function wireButtons(stepper) {
     once: () => stepper.refusing || playground?.once(),
     train: () => (playground?.training || stepper.refusing ? playground?.pause() : train()),
   };
-  /** @param {() => unknown} action  any but Reveal or Check ends Play */
+  /**
+   * Every action but Reveal and Check also ends Play.
+   * @param {() => unknown} action
+   */
   const act = (action) => {
     const isAnswer = stepper.say.asking && (action === actions.next || action === actions.check);
     if (!isAnswer) stepper.pause();

@@ -9,7 +9,7 @@ import { refill, written } from "../text/writing.js";
 
 export class Quiz {
   score = new Score();
-  /** @type {Mark | undefined} that of the last try at this question */
+  /** @type {Mark | undefined} how the last try at this question was marked */
   mark;
   /** The text of that try. */
   tried = "";
@@ -22,7 +22,7 @@ export class Quiz {
     this.asked = { optimizer, steps: optimizer.steps, rate: optimizer.rate };
   }
 
-  /** That of the clicked value, or else of the step. A gradient that the pass has given has none. */
+  /** It is about the clicked value, or else the step. A gradient already given is not asked for. */
   get question() {
     const { say, step, chosen, state, revealed } = this.stepper;
     if (!revealed.isOn) return undefined;

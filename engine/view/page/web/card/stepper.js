@@ -35,7 +35,7 @@ export class Stepper {
   otherPlace = [0];
   problem = "";
   timer = 0;
-  /** @type {(() => unknown)[]} those that hear of each drawing */
+  /** @type {(() => unknown)[]} functions to call each time that the page has been drawn */
   listeners = [];
   undo = new Undo(this);
 

@@ -6,7 +6,7 @@
 import { mean, sum, upTo, written } from "../text/writing.js";
 import { constantLoss, flatRuns, isReached, layerGradient, sizesInTime } from "./survey.js";
 
-/** @typedef {{kind: string, text: string}} Finding  its kind is the key of its sentence */
+/** @typedef {{kind: string, text: string}} Finding  its kind is a key of `SENTENCES` */
 
 export class Diagnosis {
   /** @param {Trainer} trainer @param {Rules} rules */

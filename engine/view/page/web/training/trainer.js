@@ -53,7 +53,7 @@ export class Trainer {
     this.problem = this.attempt(() => {});
   }
 
-  /** Those that it moves. */
+  /** The present numbers of the weights that it moves. */
   get weights() {
     return this.model.moved.map((term) => this.graph.numbers[term]);
   }
